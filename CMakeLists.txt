@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.24)
+project(ambidex VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Arrays for scientific computing, on the CPU or an NVIDIA GPU")
+
+option(AMBIDEX_CUDA "Build the CUDA module if the toolkit is present" ON)
+option(AMBIDEX_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(AMBIDEX_WERROR "Treat compiler warnings as errors" OFF)
+set(AMBIDEX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(BuildSettings)
+include(Dependencies)
+
+add_subdirectory(src)
+
+if(AMBIDEX_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

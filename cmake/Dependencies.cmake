@@ -1,0 +1,30 @@
+# The libraries that the core needs.
+
+find_package(Threads REQUIRED)
+find_package(hwy REQUIRED)
+
+# Only fmt's headers are used: src/base/text.cpp compiles what they declare.
+find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+
+find_library(SLEEF_LIBRARY sleef REQUIRED)
+
+# Set BLA_VENDOR to use another library.
+if(NOT BLA_VENDOR)
+  set(BLA_VENDOR OpenBLAS)
+  find_package(BLAS QUIET)
+  if(NOT BLAS_FOUND)
+    unset(BLA_VENDOR)
+  endif()
+endif()
+find_package(BLAS REQUIRED)
+find_package(LAPACK REQUIRED)
+find_path(CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas REQUIRED)
+find_path(LAPACKE_INCLUDE_DIR lapacke.h PATH_SUFFIXES openblas REQUIRED)
+find_library(LAPACKE_LIBRARY lapacke)
+
+add_library(ambidex_blas INTERFACE)
+target_include_directories(ambidex_blas SYSTEM INTERFACE ${CBLAS_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR})
+target_link_libraries(ambidex_blas INTERFACE BLAS::BLAS LAPACK::LAPACK)
+if(LAPACKE_LIBRARY)  # Some builds of OpenBLAS contain it.
+  target_link_libraries(ambidex_blas INTERFACE ${LAPACKE_LIBRARY})
+endif()

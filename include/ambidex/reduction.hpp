@@ -1,0 +1,29 @@
+// Reductions. Each fuses with the element-wise work that feeds it. `keepdims` leaves the reduced axes in
+// place with extent 1. Sums are pairwise along every axis, and NaN propagates.
+#pragma once
+
+#include <optional>
+
+#include "ambidex/array.hpp"
+
+namespace ambidex {
+
+/// Booleans and integers are summed in 64 bits unless `dtype` says otherwise.
+Array sum(Array x, const Axes& axes = {}, bool keepdims = false, std::optional<DType> dtype = std::nullopt);
+Array prod(Array x, const Axes& axes = {}, bool keepdims = false, std::optional<DType> dtype = std::nullopt);
+
+/// The mean of booleans or integers is float64; the mean of nothing is NaN.
+Array mean(Array x, const Axes& axes = {}, bool keepdims = false);
+
+/// These throw ShapeError when a reduced axis is empty.
+Array min(Array x, const Axes& axes = {}, bool keepdims = false);
+Array max(Array x, const Axes& axes = {}, bool keepdims = false);
+
+/// The position of the first extreme value or first NaN along `axis`, or in the flattened array.
+Array argmin(const Array& x, std::optional<int> axis = std::nullopt, bool keepdims = false);
+Array argmax(const Array& x, std::optional<int> axis = std::nullopt, bool keepdims = false);
+
+Array all(Array x, const Axes& axes = {}, bool keepdims = false);
+Array any(Array x, const Axes& axes = {}, bool keepdims = false);
+
+}  // namespace ambidex

@@ -1,0 +1,32 @@
+# What code that sees the library's internals needs: the library itself, its module, tests and benchmarks.
+add_library(ambidex_internals INTERFACE)
+target_include_directories(ambidex_internals INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(ambidex_internals SYSTEM INTERFACE ${FMT_INCLUDE_DIR})
+
+# Stateless helpers, linked into both the core library and the CUDA module.
+add_library(ambidex_common OBJECT
+  base/dtypes.cpp base/shapes.cpp base/text.cpp backend/blas_layout.cpp backend/program.cpp)
+target_link_libraries(ambidex_common PRIVATE ambidex_internals)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpu/*.cpp engine/*.cpp ops/*.cpp io/*.cpp)
+add_library(ambidex SHARED base/notify.cpp base/settings.cpp ${core_sources} $<TARGET_OBJECTS:ambidex_common>)
+add_library(ambidex::ambidex ALIAS ambidex)
+set_target_properties(ambidex PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_features(ambidex PUBLIC cxx_std_20)
+target_include_directories(ambidex PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(ambidex PRIVATE
+  ambidex_internals ambidex_blas hwy::hwy ${SLEEF_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+# The library is never unloaded, because its threads and its CUDA context outlive any one user.
+target_link_options(ambidex PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_source_files_properties(engine/info.cpp PROPERTIES COMPILE_DEFINITIONS AMBIDEX_VERSION="${PROJECT_VERSION}")
+
+# Highway compiles each of these files for AVX-512, for AVX2 and for any processor.
+file(GLOB simd_sources CONFIGURE_DEPENDS cpu/simd/*.cpp)
+set_source_files_properties(${simd_sources} PROPERTIES
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_EMU128|HWY_SCALAR))")
+
+if(AMBIDEX_CUDA)
+  add_subdirectory(cuda)
+endif()

@@ -1,0 +1,92 @@
+// The arguments of the library calls that a back end offers. No extent in them is zero.
+#pragma once
+
+#include <cstdint>
+
+#include "base/op_table.hpp"
+#include "base/shapes.hpp"
+
+namespace ambidex::backend {
+
+struct View {
+  void* data;
+  DType dtype;
+  Shape shape;
+  Strides strides;
+};
+
+/// c = a b, for floating types. The three views have the same leading batch axes. Each matrix of `a` and `b`
+/// passes `suits_blas`, and `c` is row-major.
+struct Product {
+  View a;
+  View b;
+  View c;
+};
+
+/// `count` dense matrices, one after another.
+struct Matrices {
+  void* data;
+  DType dtype;
+  std::int64_t count;
+  std::int64_t rows;
+  std::int64_t columns;
+
+  void* at(std::int64_t index) const {
+    return static_cast<char*>(data) + index * rows * columns * static_cast<std::int64_t>(itemsize(dtype));
+  }
+};
+
+/// P A = L U with partial pivoting, in place and column-major, as LAPACK's getrf leaves it.
+struct LuFactors {
+  Matrices factors;
+  std::int32_t* pivots;  ///< n for each matrix, from 1.
+};
+
+enum class Transpose { none, plain, conjugate };
+
+/// Sorts each row of a dense matrix of a real type, stably, with NaN as the largest value.
+struct Sort {
+  const void* input;
+  DType dtype;
+  std::int64_t rows;
+  std::int64_t length;
+  bool descending;
+  void* values;  ///< The sorted rows, or null.
+  std::int64_t*
+      positions;  ///< Where in its row each sorted value was, or null. Exactly one of the two is set.
+};
+
+/// Running sums or products along the middle axis of a dense (outer, length, inner) array.
+struct Scan {
+  const void* input;
+  void* output;
+  DType dtype;
+  Op combine;  ///< add or multiply.
+  std::int64_t outer;
+  std::int64_t length;
+  std::int64_t inner;
+};
+
+/// target[offsets[i]] = values[i], or += when `accumulate` is set. Of several writes to one element the last
+/// wins, and several additions are made in an order that does not vary from run to run.
+struct Scatter {
+  void* target;
+  std::int64_t target_size;
+  DType dtype;
+  const std::int64_t* offsets;  ///< Each from 0 to below `target_size`.
+  const void* values;
+  std::int64_t count;
+  bool accumulate;
+};
+
+/// Keeps the elements whose flag is set, in order.
+struct Compact {
+  const std::uint8_t* flags;
+  std::int64_t size;
+  const void* values;  ///< Null keeps the positions themselves, as int64.
+  DType dtype;
+  void* output;
+  std::int64_t kept;  ///< The number of flags that are set.
+};
+
+}  // namespace ambidex::backend

@@ -1,0 +1,15 @@
+// The library's side of the warning handler and the interrupt check.
+#pragma once
+
+#include <string>
+
+#include "ambidex/error.hpp"
+
+namespace ambidex {
+
+void warn(Warning::Kind kind, std::string message);
+
+/// Throws Interrupted if the user's check is due and says so. Cheap enough to call every few microseconds.
+void poll_interrupt();
+
+}  // namespace ambidex

@@ -1,0 +1,183 @@
+// The element-wise operations that back ends implement. Each is a function of the same name in base/scalar/.
+// Public functions that only rearrange these, such as `greater` or `logical_not`, are in ops/.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "base/dtypes.hpp"
+
+// X(name, operands, domain, result, rough cost in additions)
+// clang-format off
+#define AMBIDEX_ARITHMETIC_OPS(X)                      \
+  X(add,                 2, wrapping, same,    1)      \
+  X(subtract,            2, wrapping, same,    1)      \
+  X(multiply,            2, wrapping, same,    1)      \
+  X(divide,              2, floating, same,    5)      \
+  X(floor_divide,        2, real,     same,    200)    \
+  X(remainder,           2, real,     same,    200)    \
+  X(fma,                 3, floats,   same,    1)      \
+  X(negative,            1, wrapping, same,    1)      \
+  X(abs,                 1, numbers,  part,    1)      \
+  X(sign,                1, numbers,  same,    2)      \
+  X(sqrt,                1, floating, same,    6)      \
+  X(rsqrt,               1, floats,   same,    10)     \
+  X(minimum,             2, real,     same,    2)      \
+  X(maximum,             2, real,     same,    2)      \
+  X(ceil,                1, floats,   same,    1)      \
+  X(floor,               1, floats,   same,    1)      \
+  X(trunc,               1, floats,   same,    1)      \
+  X(round,               1, floating, same,    1)      \
+  X(copysign,            2, floats,   same,    1)      \
+  X(nextafter,           2, floats,   same,    40)     \
+  X(logb,                1, floats,   same,    4)      \
+  X(scalb,               2, floating, same,    6)      \
+  X(real,                1, complex,  part,    1)      \
+  X(imag,                1, complex,  part,    1)      \
+  X(conj,                1, complex,  same,    1)
+
+#define AMBIDEX_LOGIC_OPS(X)                           \
+  X(equal,               2, wrapping, boolean, 1)      \
+  X(not_equal,           2, wrapping, boolean, 1)      \
+  X(less,                2, real,     boolean, 1)      \
+  X(less_equal,          2, real,     boolean, 1)      \
+  X(signbit,             1, floats,   boolean, 1)      \
+  X(isfinite,            1, floating, boolean, 1)      \
+  X(isinf,               1, floating, boolean, 1)      \
+  X(isnan,               1, floating, boolean, 1)      \
+  X(where,               3, wrapping, same,    1)      \
+  X(bitwise_and,         2, bits,     same,    1)      \
+  X(bitwise_or,          2, bits,     same,    1)      \
+  X(bitwise_xor,         2, bits,     same,    1)      \
+  X(bitwise_left_shift,  2, bits,     same,    1)      \
+  X(bitwise_right_shift, 2, integers, same,    1)
+
+#define AMBIDEX_TRANSCENDENTAL_OPS(X)                  \
+  X(pow,                 2, numbers,  same,    80)     \
+  X(hypot,               2, floats,   same,    30)     \
+  X(exp,                 1, floating, same,    12)     \
+  X(expm1,               1, floating, same,    40)     \
+  X(log,                 1, floating, same,    25)     \
+  X(log1p,               1, floating, same,    30)     \
+  X(log2,                1, floating, same,    25)     \
+  X(log10,               1, floating, same,    25)     \
+  X(logaddexp,           2, floats,   same,    300)    \
+  X(erf,                 1, floats,   same,    60)     \
+  X(lgamma,              1, floats,   same,    400)    \
+  X(sin,                 1, floating, same,    25)     \
+  X(cos,                 1, floating, same,    25)     \
+  X(tan,                 1, floating, same,    40)     \
+  X(asin,                1, floating, same,    35)     \
+  X(acos,                1, floating, same,    35)     \
+  X(atan,                1, floating, same,    45)     \
+  X(atan2,               2, floats,   same,    55)     \
+  X(sinh,                1, floating, same,    55)     \
+  X(cosh,                1, floating, same,    55)     \
+  X(tanh,                1, floating, same,    60)     \
+  X(asinh,               1, floating, same,    90)     \
+  X(acosh,               1, floating, same,    90)     \
+  X(atanh,               1, floating, same,    70)
+
+// These take more than values of one type, so each back end treats them one by one.
+#define AMBIDEX_STRUCTURAL_OPS(X)                      \
+  X(load,                0, numbers,  same,    0)      \
+  X(constant,            0, numbers,  same,    0)      \
+  X(position,            0, integers, same,    1)      \
+  X(cast,                1, numbers,  same,    1)      \
+  X(gather,              1, numbers,  same,    30)     \
+  X(count_below,         1, real,     same,    400)    \
+  X(count_not_above,     1, real,     same,    400)
+
+#define AMBIDEX_OPS(X) \
+  AMBIDEX_ARITHMETIC_OPS(X) AMBIDEX_LOGIC_OPS(X) AMBIDEX_TRANSCENDENTAL_OPS(X) AMBIDEX_STRUCTURAL_OPS(X)
+// clang-format on
+
+namespace ambidex {
+
+enum class Op : std::uint8_t {
+#define AMBIDEX_OP_NAME(name, ...) name,
+  AMBIDEX_OPS(AMBIDEX_OP_NAME)
+#undef AMBIDEX_OP_NAME
+};
+
+/// The operand types for which an operation has kernels. Booleans always run as uint8.
+enum class Domain : std::uint8_t {
+  numbers,   ///< Every type.
+  wrapping,  ///< Every type, with signed integers run as unsigned ones, whose bits come out the same.
+  real,      ///< Every type that is not complex.
+  integers,
+  bits,  ///< Integers, run as unsigned ones.
+  floats,
+  floating,  ///< Floats and complex types.
+  complex,
+};
+
+/// The type of the result: the operands', that of their real part, or bool.
+enum class Yields : std::uint8_t { same, part, boolean };
+
+struct OpInfo {
+  std::string_view name;
+  int arity;
+  Domain domain;
+  Yields yields;
+  int cost;
+};
+
+inline constexpr OpInfo op_table[] = {
+#define AMBIDEX_OP_INFO(name, arity, domain, yields, cost) \
+  {#name, arity, Domain::domain, Yields::yields, cost},
+    AMBIDEX_OPS(AMBIDEX_OP_INFO)
+#undef AMBIDEX_OP_INFO
+};
+
+inline constexpr std::size_t op_count = std::size(op_table);
+
+constexpr const OpInfo& op_info(Op op) { return op_table[static_cast<std::size_t>(op)]; }
+
+/// Whether the operation reads a whole table beside its one element-wise operand.
+constexpr bool reads_table(Op op) {
+  return op == Op::gather || op == Op::count_below || op == Op::count_not_above;
+}
+
+constexpr bool in_domain(Domain domain, DType dtype) {
+  switch (domain) {
+    case Domain::real: return !is_complex(dtype);
+    case Domain::integers:
+    case Domain::bits: return !is_floating(dtype);
+    case Domain::floats: return is_real_floating(dtype);
+    case Domain::floating: return is_floating(dtype);
+    case Domain::complex: return is_complex(dtype);
+    default: return true;
+  }
+}
+
+/// The type whose kernel serves operands of `dtype`.
+constexpr DType kernel_type(Op op, DType dtype) {
+  const Domain domain = op_info(op).domain;
+  const bool sign_blind = domain == Domain::wrapping || domain == Domain::bits;
+  return sign_blind || dtype == DType::boolean ? without_sign(dtype) : dtype;
+}
+
+constexpr DType yielded_type(Op op, DType dtype) {
+  if (op_info(op).yields == Yields::boolean) return DType::boolean;
+  return op_info(op).yields == Yields::part ? real_type(dtype) : dtype;
+}
+
+/// The value that leaves others unchanged under `op`, which is add, multiply, minimum or maximum.
+inline ElementBits identity_of(Op op, DType dtype) {
+  if (dtype == DType::boolean) return ElementBits::of(op == Op::multiply || op == Op::minimum);
+  return visit_dtype(real_type(dtype), [&]<class T>(T) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      using Limits = std::numeric_limits<T>;
+      if (op == Op::minimum)
+        return ElementBits::of<T>(Limits::has_infinity ? Limits::infinity() : Limits::max());
+      if (op == Op::maximum)
+        return ElementBits::of<T>(Limits::has_infinity ? -Limits::infinity() : Limits::min());
+      if (op == Op::multiply) return ElementBits::of<T>(1);
+    }
+    return ElementBits{};
+  });
+}
+
+}  // namespace ambidex

@@ -1,0 +1,42 @@
+// Column-major BLAS, overloaded on the element type.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "backend/calls.hpp"
+
+namespace ambidex::cpu {
+
+/// A column-major matrix, or the transpose of one.
+struct BlasMatrix {
+  void* data;
+  std::int64_t leading;
+  bool transposed = false;
+};
+
+/// c = alpha a b + beta c, where c is m × n and is not transposed. With beta = 0, c is not read.
+struct Gemm {
+  DType dtype;
+  std::int64_t m;
+  std::int64_t n;
+  std::int64_t k;
+  BlasMatrix a;
+  BlasMatrix b;
+  BlasMatrix c;
+  double alpha = 1;
+  double beta = 0;
+};
+
+void gemm(const Gemm& call);
+
+void matmul(const backend::Product& product);
+
+/// `value` for a BLAS or LAPACK with 32-bit integers. Throws when it does not fit.
+int blas_int(std::int64_t value);
+
+/// The library's name and version, and the processor family that its kernels are for.
+std::string blas_description();
+std::string blas_kernel();
+
+}  // namespace ambidex::cpu

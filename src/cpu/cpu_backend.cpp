@@ -1,0 +1,48 @@
+#include "cpu/cpu_backend.hpp"
+
+#include <fstream>
+
+#include "cpu/blas.hpp"
+#include "cpu/indexed.hpp"
+#include "cpu/interpreter.hpp"
+#include "cpu/lapack.hpp"
+
+namespace ambidex::cpu {
+namespace {
+
+void run(const backend::Launch& launch) {
+  if (launch.reduced != 0) {
+    run_reduction(launch);
+  } else {
+    run_map(launch);
+  }
+}
+
+}  // namespace
+
+const backend::Backend& table() {
+  using backend::guarded;
+  static constexpr backend::Backend functions = {
+      .run = guarded<run>,
+      .matmul = guarded<matmul>,
+      .lu_factor = guarded<lu_factor>,
+      .lu_solve = guarded<lu_solve>,
+      .qr_solve = guarded<qr_solve>,
+      .sort = nullptr,
+      .scan = nullptr,
+      .scatter = guarded<scatter>,
+      .compact = guarded<compact>,
+  };
+  return functions;
+}
+
+std::string processor_name() {
+  std::ifstream description("/proc/cpuinfo");
+  for (std::string line; std::getline(description, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "unknown processor";
+}
+
+}  // namespace ambidex::cpu

@@ -1,0 +1,149 @@
+#include "cpu/interpreter.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+namespace ambidex::cpu {
+namespace {
+
+using backend::Instruction;
+
+constexpr std::int64_t cache_line = 64;
+// Measured on a Zen 5 core with 48 KiB of first-level cache, which also holds the tile being fetched.
+constexpr std::int64_t workspace_budget = 16 << 10;
+constexpr std::int64_t smallest_capacity = 256;
+constexpr std::int64_t largest_capacity = 2048;
+// About 25 µs of work, which repays waking a thread.
+constexpr std::int64_t task_cost = 1 << 19;
+
+bool is_source(Op op) { return op_info(op).arity == 0; }
+
+std::int64_t size_of(DType dtype) { return static_cast<std::int64_t>(itemsize(dtype)); }
+
+/// For each value, the last instruction that reads it. Results and sources are never given up.
+std::vector<std::size_t> last_uses(const backend::Program& program) {
+  const std::size_t never = program.code.size();
+  std::vector<std::size_t> last(program.code.size(), never);
+  for (std::size_t i = 0; i < program.code.size(); ++i) {
+    for (int k = 0; k < op_info(program.code[i].op).arity; ++k) {
+      const std::uint16_t operand = program.code[i].operands[k];
+      if (!is_source(program.code[operand].op)) last[operand] = i;
+    }
+  }
+  for (const backend::Result& result : program.results) last[result.value] = never;
+  return last;
+}
+
+}  // namespace
+
+Schedule::Schedule(const backend::Launch& launch) : steps(launch.program.code.size()) {
+  const std::vector<Instruction>& code = launch.program.code;
+  const Kernels& table = kernels();
+  const std::vector<std::size_t> last = last_uses(launch.program);
+  std::vector<std::size_t> finished;  // Values whose blocks are free.
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const Instruction& instruction = code[i];
+    const std::int64_t size = size_of(instruction.dtype);
+    const int arity = op_info(instruction.op).arity;
+    for (const auto* operand = instruction.operands.begin(); operand != instruction.operands.begin() + arity;
+         ++operand) {
+      const bool repeated = std::find(instruction.operands.begin(), operand, *operand) != operand;
+      if (last[*operand] == i && !repeated) finished.push_back(*operand);
+    }
+    // Only the same type may be overwritten in place: the kernels are compiled on that assumption.
+    const auto reusable = std::find_if(finished.rbegin(), finished.rend(), [&](std::size_t value) {
+      return last[value] == i ? code[value].dtype == instruction.dtype : size_of(code[value].dtype) == size;
+    });
+    if (arity > 0 && reusable != finished.rend()) {
+      steps[i].block = steps[*reusable].block;
+      finished.erase(std::next(reusable).base());
+    } else {
+      steps[i].block = bytes_per_element;
+      bytes_per_element += size;
+    }
+    if (arity > 0) steps[i].kernel = table.find(instruction.op, instruction.dtype, instruction.operand_dtype);
+    cost += (op_info(instruction.op).cost + 2) * std::max<std::int64_t>(size / 4, 1);
+  }
+  const auto fitting = std::bit_floor(static_cast<std::uint64_t>(workspace_budget / bytes_per_element));
+  capacity = std::clamp(static_cast<std::int64_t>(fitting), smallest_capacity, largest_capacity);
+  capacity = std::min(capacity, element_count(launch.shape));
+}
+
+std::int64_t Schedule::tiles_per_task(std::int64_t tile_size) const {
+  return divide_up(task_cost, cost * tile_size);
+}
+
+Interpreter::Interpreter(const backend::Launch& launch, const Schedule& schedule)
+    : launch_(launch),
+      schedule_(schedule),
+      pitch_(round_up(schedule.capacity, cache_line)),
+      workspace_(static_cast<std::size_t>(pitch_ * schedule.bytes_per_element)),
+      values_(schedule.steps.size()) {
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    const Instruction& instruction = launch.program.code[i];
+    if (instruction.op != Op::constant) continue;
+    fill_elements(block(i), launch.constants[instruction.slot].bytes, schedule.capacity,
+                  itemsize(instruction.dtype));
+    values_[i].data = block(i);
+  }
+}
+
+void Interpreter::load(std::size_t index, const Tile& tile) {
+  const backend::Stream& input = launch_.inputs[launch_.program.code[index].slot];
+  Value& value = values_[index];
+  const std::int64_t offset = tile.offset_in(input.strides);
+  const char* start =
+      input.data != nullptr ? static_cast<const char*>(input.data) + offset * size_of(input.dtype) : nullptr;
+  if (start != nullptr && is_row_major(tile.extents, input.strides)) {
+    value.data = start;
+    return;
+  }
+  value.data = block(index);
+  if (value.packed_offset == offset && value.packed_extents == tile.extents) return;
+  if (start != nullptr) {
+    pack(block(index), start, tile.extents, input.strides, itemsize(input.dtype));
+  } else {
+    write_offsets(reinterpret_cast<std::int64_t*>(block(index)), input.origin + offset, tile.extents,
+                  input.strides);
+  }
+  value.packed_offset = offset;
+  value.packed_extents = tile.extents;
+}
+
+void Interpreter::plan_fetches(const Tile& next) {
+  for (const backend::Stream& input : launch_.inputs) {
+    if (input.data == nullptr || !is_row_major(next.extents, input.strides)) continue;
+    const char* start =
+        static_cast<const char*>(input.data) + next.offset_in(input.strides) * size_of(input.dtype);
+    fetches_.push_back({start, start + next.size() * size_of(input.dtype)});
+  }
+}
+
+void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {
+  const std::vector<Instruction>& code = launch_.program.code;
+  const auto count = static_cast<std::size_t>(tile.size());
+  fetches_.clear();
+  if (next != nullptr) plan_fetches(*next);
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const Instruction& instruction = code[i];
+    const Kernel kernel = schedule_.steps[i].kernel;
+    if (kernel == nullptr) {
+      if (instruction.op != Op::constant) load(i, tile);
+      continue;
+    }
+    // The hardware stops fetching while a step works within the cache, so each step asks for its share.
+    for (Fetch& fetch : fetches_) {
+      const char* stop = fetch.next + (fetch.end - fetch.next) / static_cast<std::int64_t>(code.size() - i);
+      for (; fetch.next < stop; fetch.next += std::min(cache_line, fetch.end - fetch.next))
+        __builtin_prefetch(fetch.next);
+    }
+    void* out = destination != nullptr && i + 1 == code.size() ? destination : block(i);
+    const auto& [a, b, c] = instruction.operands;
+    const void* second = reads_table(instruction.op) ? &launch_.tables[instruction.slot] : values_[b].data;
+    kernel(out, values_[a].data, second, values_[c].data, count);
+    values_[i].data = out;
+  }
+}
+
+}  // namespace ambidex::cpu

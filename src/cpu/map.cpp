@@ -1,0 +1,75 @@
+// Element-wise launches: threads take runs of consecutive tiles.
+#include <algorithm>
+#include <cstring>
+
+#include "cpu/interpreter.hpp"
+#include "cpu/threads.hpp"
+
+namespace ambidex::cpu {
+namespace {
+
+// A result this large has left the cache before anything reads it, so writing it through the cache would
+// only add a read of every line. Measured with 32 MiB of last-level cache.
+constexpr std::int64_t streaming_bytes = 24 << 20;
+// Tasks per thread: enough to even out the load, few enough that each runs through whole huge pages.
+constexpr std::int64_t tasks_per_thread = 16;
+constexpr std::int64_t longest_task = 256;  // In units of the shortest; bounds the wait for an interrupt.
+
+bool should_stream(const backend::Launch& launch) {
+  const backend::Stream& output = launch.outputs.front();
+  const bool in_place = std::any_of(launch.inputs.begin(), launch.inputs.end(),
+                                    [&](const backend::Stream& input) { return input.data == output.data; });
+  return !in_place &&
+         element_count(launch.shape) * static_cast<std::int64_t>(itemsize(output.dtype)) >= streaming_bytes;
+}
+
+char* address_in(const backend::Stream& output, const Tile& tile) {
+  return static_cast<char*>(output.data) +
+         tile.offset_in(output.strides) * static_cast<std::int64_t>(itemsize(output.dtype));
+}
+
+void run_tile(const backend::Launch& launch, Interpreter& interpreter, const Tile& tile, const Tile* next,
+              const Kernels* streamer) {
+  const backend::Stream& first = launch.outputs.front();
+  const bool direct =
+      streamer == nullptr && launch.outputs.size() == 1 && is_row_major(tile.extents, first.strides);
+  interpreter.run(tile, next, direct ? address_in(first, tile) : nullptr);
+  for (std::size_t i = 0; i < launch.outputs.size(); ++i) {
+    const backend::Stream& output = launch.outputs[i];
+    char* destination = address_in(output, tile);
+    if (interpreter.result(i) == destination) continue;
+    if (streamer != nullptr && is_row_major(tile.extents, output.strides)) {
+      streamer->stream_copy(destination, interpreter.result(i), tile.size() * itemsize(output.dtype));
+    } else {
+      unpack(destination, interpreter.result(i), tile.extents, output.strides, itemsize(output.dtype));
+    }
+  }
+}
+
+}  // namespace
+
+void run_map(const backend::Launch& launch) {
+  const Schedule schedule(launch);
+  const Shape extents = choose_tile_extents(launch, schedule.capacity);
+  const TileWalk walk(launch.shape, extents, 0, extents.size());
+  const std::int64_t tiles = walk.count();
+  const std::int64_t shortest = schedule.tiles_per_task(walk.full_size());
+  const std::int64_t grain =
+      std::clamp(tiles / (tasks_per_thread * thread_count()), shortest, shortest * longest_task);
+  const Kernels* streamer = should_stream(launch) ? &kernels() : nullptr;
+
+  parallel_ranges(tiles, grain, [&](std::int64_t begin, std::int64_t end) {
+    if (launch.interruptible && begin > 0) poll_interrupt_on_caller();
+    Interpreter interpreter(launch, schedule);
+    Tile tile{extents, extents};
+    walk.seek(tile, begin);
+    Tile next = tile;
+    for (std::int64_t index = begin; index < end; ++index, walk.advance(tile)) {
+      walk.advance(next);
+      run_tile(launch, interpreter, tile, index + 1 < end ? &next : nullptr, streamer);
+    }
+    if (streamer != nullptr) streamer->finish_streaming();
+  });
+}
+
+}  // namespace ambidex::cpu

@@ -1,0 +1,55 @@
+// The loops that the interpreter calls, compiled once for each SIMD target.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "base/op_table.hpp"
+#include "base/settings.hpp"
+
+namespace ambidex::cpu {
+
+/// Applies one operation to `count` consecutive elements. `out` may be one of the operands, if their elements
+/// have the same size. An operation that reads a table gets its backend::Table as `b`.
+using Kernel = void (*)(void* out, const void* a, const void* b, const void* c, std::size_t count);
+
+/// Combines each of `rows` consecutive runs of `length` elements into one element of `out`.
+using FoldKernel = void (*)(void* out, const void* values, std::size_t rows, std::size_t length);
+
+struct Kernels {
+  Kernel map[op_count][dtype_count];
+  Kernel cast[dtype_count][dtype_count];  ///< To, then from.
+  FoldKernel fold[op_count][dtype_count];
+
+  /// Copies past the cache, for results too large to be read from it again. See `finish_streaming`.
+  void (*stream_copy)(void* out, const void* in, std::size_t bytes);
+  /// Must follow a thread's `stream_copy` calls before another thread reads what they wrote.
+  void (*finish_streaming)();
+
+  /// The kernel for an instruction that yields `dtype` from operands of `operand_dtype`.
+  Kernel find(Op op, DType dtype, DType operand_dtype) const {
+    const auto column = static_cast<std::size_t>(kernel_type(op, op == Op::gather ? dtype : operand_dtype));
+    if (op == Op::cast) return cast[static_cast<std::size_t>(kernel_type(op, dtype))][column];
+    return map[static_cast<std::size_t>(op)][column];
+  }
+  FoldKernel find_fold(Op op, DType dtype) const {
+    return fold[static_cast<std::size_t>(op)][static_cast<std::size_t>(kernel_type(op, dtype))];
+  }
+};
+
+/// The widest target that both this processor and the settings allow.
+Simd active_simd();
+std::string_view simd_name(Simd simd);
+
+/// The kernels of `active_simd()`.
+const Kernels& kernels();
+
+// Each file of this folder contributes its part of the table.
+void add_arithmetic_kernels(Simd simd, Kernels& table);
+void add_logic_kernels(Simd simd, Kernels& table);
+void add_transcendental_kernels(Simd simd, Kernels& table);
+void add_cast_kernels(Simd simd, Kernels& table);
+void add_fold_kernels(Simd simd, Kernels& table);
+void add_memory_kernels(Simd simd, Kernels& table);
+
+}  // namespace ambidex::cpu

@@ -1,0 +1,22 @@
+// Kernels for comparisons, selection and bits.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/logic.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/loops-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ambidex::cpu::HWY_NAMESPACE {
+namespace {
+
+AMBIDEX_LOGIC_OPS(AMBIDEX_DEFINE_FUNCTION)
+
+void fill(Kernels& table) { AMBIDEX_LOGIC_OPS(AMBIDEX_ADD_LOOPS) }
+
+}  // namespace
+}  // namespace ambidex::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+void ambidex::cpu::add_logic_kernels(Simd simd, Kernels& table) { AMBIDEX_FOR_TARGET(simd, fill)(table); }
+#endif

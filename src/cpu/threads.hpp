@@ -1,0 +1,25 @@
+// A pool of worker threads that survives fork.
+#pragma once
+
+#include <cstdint>
+
+#include "base/function_ref.hpp"
+
+namespace ambidex::cpu {
+
+/// The threads that share parallel work, the caller included.
+int thread_count();
+
+/// Calls `body(i)` for each i from 0 to below `count`, on any thread and in any order, and waits. The first
+/// exception cancels the calls that have not begun, and is rethrown. While the pool is busy, as in a nested
+/// call, the caller does all the work.
+void parallel_for(std::int64_t count, FunctionRef<void(std::int64_t)> body);
+
+/// `parallel_for` over ranges of `grain` consecutive indices, given to `body` as (begin, end).
+void parallel_ranges(std::int64_t count, std::int64_t grain,
+                     FunctionRef<void(std::int64_t, std::int64_t)> body);
+
+/// Lets the user's interrupt check stop the work, unless this is one of the pool's own threads.
+void poll_interrupt_on_caller();
+
+}  // namespace ambidex::cpu
