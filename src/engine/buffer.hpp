@@ -1,0 +1,89 @@
+// The memory behind arrays: one run of bytes, with a copy on the host, on the GPU, or on both.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+#include "ambidex/interop.hpp"
+#include "backend/backend.hpp"
+
+namespace ambidex::engine {
+
+/// Every copy that exists is current. A new buffer has none, and gets one where it is first written.
+/// `address(Device::cpu)`, `is_exposed` and destruction are safe at any time; the rest needs the lock.
+class Buffer {
+ public:
+  explicit Buffer(std::size_t bytes) : bytes_(bytes) {}
+  /// Over `bytes` of someone else's memory, from `start`.
+  Buffer(void* start, std::size_t bytes, const Memory& source);
+  ~Buffer();
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+
+  std::size_t bytes() const { return bytes_; }
+  /// The copy on `side`, or null.
+  void* address(Device side) const {
+    return side == Device::gpu ? device_ : host_.load(std::memory_order_acquire);
+  }
+  bool is_on(Device side) const { return address(side) != nullptr; }
+  bool is_blank() const { return !is_on(Device::cpu) && !is_on(Device::gpu); }
+
+  /// Makes sure of a copy on `side`. A blank buffer gets uninitialised memory.
+  backend::Status bring_to(Device side);
+  /// `bring_to(Device::cpu)` for a blank buffer that no other thread knows of, so it needs no lock.
+  void* allocate_on_host(std::string_view operation);
+  /// Frees the copy that is not on `side`.
+  void keep_only(Device side) noexcept;
+  /// Frees both copies.
+  void clear() noexcept;
+  /// The host copy as a transfer sees it. Memory that travels repeatedly gets pinned.
+  backend::HostBytes host_bytes(const backend::GpuBackend& gpu) const;
+
+  /// Whether other code may change the bytes, so that they must stay at `home()` and be read promptly.
+  bool is_exposed() const { return foreign_ != nullptr || loans_.load(std::memory_order_acquire) > 0; }
+  Device home() const { return home_; }
+  bool is_writable() const { return foreign_ == nullptr || foreign_->writable; }
+  /// The foreign stream on which borrowed GPU memory is written, if it is that.
+  std::optional<void*> foreign_stream() const;
+  void begin_loan(Device side);
+  void end_loan() noexcept { loans_.fetch_sub(1, std::memory_order_release); }
+  int loans() const { return loans_.load(std::memory_order_acquire); }
+
+  /// Between these calls the GPU copy is not evicted.
+  void hold() noexcept { holds_.fetch_add(1, std::memory_order_relaxed); }
+  void let_go() noexcept { holds_.fetch_sub(1, std::memory_order_release); }
+
+  /// Frees the least recently used GPU copies, after saving them to the host, until `bytes` are free or none
+  /// is left. Returns whether it freed any.
+  static bool evict(std::size_t bytes);
+
+  /// Seconds that the other device would have saved on this data and what it was computed from.
+  double forgone_seconds = 0;
+
+ private:
+  static constexpr std::size_t local_capacity = 128;
+
+  void* new_host_memory();
+  backend::Status copy_to_host();
+  backend::Status copy_to_gpu();
+  void free_host() noexcept;
+  void free_device() noexcept;
+  void link_as_newest();
+  void unlink() noexcept;
+
+  std::size_t bytes_;
+  std::atomic<void*> host_ = nullptr;
+  void* device_ = nullptr;
+  const backend::GpuBackend* gpu_ = nullptr;  ///< Set from the first GPU copy on.
+  std::unique_ptr<Memory> foreign_;
+  Device home_ = Device::cpu;
+  std::atomic<int> loans_ = 0;
+  std::atomic<int> holds_ = 0;
+  Buffer* newer_ = nullptr;  ///< Neighbours among the buffers that own GPU memory.
+  Buffer* older_ = nullptr;
+  alignas(16) std::byte local_[local_capacity];  ///< Spares tiny arrays an allocation.
+};
+
+}  // namespace ambidex::engine

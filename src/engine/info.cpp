@@ -1,0 +1,22 @@
+#include "ambidex/device.hpp"
+#include "cpu/blas.hpp"
+#include "cpu/cpu_backend.hpp"
+#include "cpu/simd/kernels.hpp"
+#include "cpu/threads.hpp"
+#include "engine/gpu.hpp"
+
+namespace ambidex {
+
+Info info() {
+  const backend::GpuBackend* gpu = engine::gpu();
+  return {.version = AMBIDEX_VERSION,
+          .cpu = cpu::processor_name(),
+          .threads = cpu::thread_count(),
+          .simd = std::string(cpu::simd_name(cpu::active_simd())),
+          .blas = cpu::blas_description(),
+          .blas_kernel = cpu::blas_kernel(),
+          .gpu = gpu != nullptr ? std::optional(gpu->info) : std::nullopt,
+          .no_gpu_reason = engine::no_gpu_reason()};
+}
+
+}  // namespace ambidex

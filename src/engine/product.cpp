@@ -1,0 +1,45 @@
+#include "engine/product.hpp"
+
+#include "backend/blas_layout.hpp"
+#include "engine/evaluate.hpp"
+#include "engine/job.hpp"
+
+namespace ambidex::engine {
+namespace {
+
+/// The operand where it lies if BLAS can read it there, or else a packed copy.
+Array readable(const Array& operand, Device pin) {
+  const Node& node = node_of(operand);
+  if (backend::suits_blas(node.shape(), node.layout.strides)) return operand;
+  const Use use(pin);
+  return packed_copy(operand);
+}
+
+/// The operand's view, with its matrices repeated along the batch axes of `shape`.
+backend::View batched(backend::View view, const Shape& shape) {
+  const std::size_t rank = shape.size();
+  const std::size_t own = view.shape.size();
+  const Strides batch_strides = broadcast_strides(drop_last(view.shape, 2), view.strides, rank - 2);
+  view.strides = joined(batch_strides, {view.strides[own - 2], view.strides[own - 1]});
+  view.shape = joined(drop_last(shape, 2), {view.shape[own - 2], view.shape[own - 1]});
+  return view;
+}
+
+}  // namespace
+
+void run_product(Node& node, bool wanted_on_host) {
+  const Array a = readable(node.inputs[0], node.pin);
+  const Array b = readable(node.inputs[1], node.pin);
+  const Array c = blank_array(node.shape(), node.dtype);
+  const double multiplications = static_cast<double>(node.size) * static_cast<double>(a.shape().back());
+  const Work work = {Work::Kind::product, node.dtype,
+                     static_cast<double>(node_of(a).bytes() + node_of(b).bytes() + node.bytes()),
+                     multiplications * (is_complex(node.dtype) ? 8 : 2)};
+  execute({"matmul", work, {a, b}, {c}, node.pin, wanted_on_host}, [&](const Site& site) {
+    return site.backend.matmul(
+        {batched(site.view(a), node.shape()), batched(site.view(b), node.shape()), site.view(c)});
+  });
+  publish(node, c);
+}
+
+}  // namespace ambidex::engine

@@ -1,0 +1,46 @@
+#include "ops/linalg/scaling.hpp"
+
+#include <cmath>
+
+#include "ambidex/elementwise.hpp"
+#include "ambidex/reduction.hpp"
+#include "engine/evaluate.hpp"
+#include "ops/operands.hpp"
+
+namespace ambidex::ops {
+namespace {
+
+/// Within a factor of √2 of the absolute value, and never overflowing.
+Array magnitude(const Array& x) {
+  return is_complex(x.dtype()) ? maximum(abs(real(x)), abs(imag(x))) : abs(x);
+}
+
+}  // namespace
+
+Array scale_by_power_of_two(Array x, Array exponents) {
+  const DType dtype = x.dtype();
+  return apply(Op::scalb, std::move(x), cast(std::move(exponents), dtype));
+}
+
+Array normalising_exponents(const Array& x, const Array& shift, int axis) {
+  // Exponents are added rather than values multiplied, so that nothing underflows on the way.
+  return -max(apply(Op::logb, magnitude(x)) + shift, axis, true);
+}
+
+Array usable(const Array& exponents) { return where(isfinite(exponents), exponents, 0); }
+
+ScaledMatrices::ScaledMatrices(Array stack) : original(std::move(stack)) {
+  const Array largest = max(magnitude(engine::stored(original)), 2, true);
+  finite = all(isfinite(largest), 1, true);
+  rows = usable(-apply(Op::logb, largest));
+  engine::evaluate(std::array{finite, rows});
+  columns = engine::stored(usable(normalising_exponents(original, rows, 1)));
+}
+
+Array ScaledMatrices::scaled() const {
+  return where(finite, scale_by_power_of_two(original, rows + columns), 0);
+}
+
+Array one_norms(Array stack) { return max(sum(abs(std::move(stack)), 1, true), 2, true); }
+
+}  // namespace ambidex::ops

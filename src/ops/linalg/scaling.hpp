@@ -1,0 +1,35 @@
+// Row and column scaling by powers of two, which is exact. It keeps elimination away from overflow and
+// underflow, and makes the condition number speak of the problem rather than of its units.
+#pragma once
+
+#include "ambidex/array.hpp"
+
+namespace ambidex::ops {
+
+/// `x` times 2 to the power `exponents`, which are whole numbers of its real type.
+Array scale_by_power_of_two(Array x, Array exponents);
+
+/// The exponents that bring the largest magnitude along `axis` of 2^`shift` x between 1 and 2, with that axis
+/// kept. They are Inf for a line of zeros, and -Inf or NaN for one that is not finite.
+Array normalising_exponents(const Array& x, const Array& shift, int axis);
+
+/// `exponents`, with 0 for those that are not finite.
+Array usable(const Array& exponents);
+
+/// A stack of square matrices, of shape (count, n, n), with the scaling S = R A C.
+struct ScaledMatrices {
+  explicit ScaledMatrices(Array stack);
+
+  /// S as pending work. A matrix that is not finite is all zeros.
+  Array scaled() const;
+
+  Array original;
+  Array finite;   ///< (count, 1, 1)
+  Array rows;     ///< (count, n, 1): the exponents of R.
+  Array columns;  ///< (count, 1, n): the exponents of C.
+};
+
+/// The 1-norm of each matrix of a stack, of shape (count, 1, 1).
+Array one_norms(Array stack);
+
+}  // namespace ambidex::ops

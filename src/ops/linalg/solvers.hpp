@@ -1,0 +1,34 @@
+// Inverses and solutions of stacks of floating matrices, on the device that the caller has pinned.
+#pragma once
+
+#include "ambidex/array.hpp"
+#include "base/function_ref.hpp"
+
+namespace ambidex::ops {
+
+/// Each array but `value` has one entry for each matrix, or one for all, in shape (count, 1, 1).
+struct Solution {
+  Array value;  ///< Meaningless for a matrix that failed.
+  Array rcond;
+  Array status;         ///< A linalg::Status.
+  Array zero_pivots;    ///< Counted from 1, or 0.
+  bool all_ok = false;  ///< Whether every status is `ok`.
+};
+
+/// `stack` has shape (count, n, n), and is not empty.
+Solution invert_stack(const Array& stack);
+
+/// `sides` has shape (count, n, k), and `stack` has the same count or is one matrix.
+Solution solve_stack(const Array& stack, const Array& sides);
+
+/// The status of each matrix, from what the work on it showed.
+Array judge(const Array& finite_input, const Array& zero_pivots, const Array& finite_result,
+            const Array& rcond);
+
+/// Replaces the results of the `doubtful` matrices by what `again` gives for their positions in the stack.
+void redo(Solution& solution, const Array& doubtful, FunctionRef<Solution(const Array& chosen)> again);
+
+/// The matrices at the `chosen` positions. A stack of one stands for every position.
+Array take_matrices(const Array& stack, const Array& chosen);
+
+}  // namespace ambidex::ops

@@ -1,0 +1,69 @@
+#include "ops/operands.hpp"
+
+#include <optional>
+
+#include "base/text.hpp"
+#include "engine/build.hpp"
+
+namespace ambidex::ops {
+
+DType common_type(std::span<const Operand> operands) {
+  std::optional<DType> type;
+  for (const Operand& operand : operands) {
+    if (const Array* array = operand.array())
+      type = type ? result_type(*type, array->dtype()) : array->dtype();
+  }
+  for (const Operand& operand : operands) {
+    if (const Scalar* number = operand.scalar())
+      type = type ? result_type(*type, *number) : default_dtype(*number);
+  }
+  return type.value_or(DType::float64);
+}
+
+DType floating_type(DType dtype) { return result_type(dtype, DType::float32); }
+
+Array cast(Array x, DType dtype) {
+  const DType from = x.dtype();
+  if (from == dtype) return x;
+  if (dtype == DType::boolean) return apply(Op::not_equal, std::move(x), engine::constant({}, from, {}));
+  const Shape shape = x.shape();
+  return engine::map(Op::cast, dtype, shape, {&x, 1});
+}
+
+Array take_as(std::string_view operation, Operand& operand, DType dtype) {
+  if (const Scalar* number = operand.scalar())
+    return engine::constant({}, dtype, encode(operation, *number, dtype));
+  Array array = std::move(*engine::Access::array(operand));
+  if (array.dtype() == dtype) return array;
+  if (is_complex(array.dtype()) && !is_complex(dtype) && dtype != DType::boolean) {
+    throw DTypeError(
+        text("{}: converting {} to {} would drop the imaginary parts. Take real() or abs() first", operation,
+             to_string(array.dtype()), to_string(dtype)));
+  }
+  return cast(std::move(array), dtype);
+}
+
+Array take(std::string_view operation, Operand& operand) {
+  return take_as(operation, operand, common_type({&operand, 1}));
+}
+
+Shape common_shape(std::string_view operation, std::span<const Array> operands) {
+  Shape shape = operands.front().shape();
+  for (const Array& operand : operands.subspan(1)) {
+    if (operand.shape().empty() || operand.shape() == shape) continue;
+    shape = broadcast(operation, shape, operand.shape());
+    checked_count(operation, shape);
+  }
+  return shape;
+}
+
+Array apply(std::string_view operation, Op op, std::span<Array> operands) {
+  return engine::map(op, yielded_type(op, operands.back().dtype()), common_shape(operation, operands),
+                     operands);
+}
+
+void refuse_type(std::string_view operation, DType dtype, std::string_view remedy) {
+  throw DTypeError(text("{}: not defined for {}. {}", operation, to_string(dtype), remedy));
+}
+
+}  // namespace ambidex::ops

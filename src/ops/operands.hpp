@@ -1,0 +1,43 @@
+// Promotion and conversion of arguments, and the step from checked arguments to a node.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "ambidex/array.hpp"
+#include "base/op_table.hpp"
+
+namespace ambidex::ops {
+
+/// The type in which the operands combine. Plain numbers adopt the precision of the arrays.
+DType common_type(std::span<const Operand> operands);
+
+/// The narrowest floating type that holds every value of `dtype`, or else float64.
+DType floating_type(DType dtype);
+
+/// `astype`, which also drops an imaginary part without complaint.
+Array cast(Array x, DType dtype);
+
+/// Consumes `operand`, and gives its values in `dtype`. Throws when a number does not fit or an imaginary
+/// part would be lost.
+Array take_as(std::string_view operation, Operand& operand, DType dtype);
+
+/// Consumes `operand`, and gives it as an array of its own type.
+Array take(std::string_view operation, Operand& operand);
+
+/// The shape that the operands broadcast to.
+Shape common_shape(std::string_view operation, std::span<const Array> operands);
+
+/// `op` of operands that already have the types that its kernel takes. It consumes them.
+Array apply(std::string_view operation, Op op, std::span<Array> operands);
+
+template <class... Arrays>
+Array apply(Op op, Array first, Arrays... others) {
+  std::array<Array, 1 + sizeof...(others)> operands = {std::move(first), std::move(others)...};
+  return apply(op_info(op).name, op, operands);
+}
+
+[[noreturn]] void refuse_type(std::string_view operation, DType dtype, std::string_view remedy);
+
+}  // namespace ambidex::ops

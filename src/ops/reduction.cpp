@@ -1,0 +1,90 @@
+#include "ambidex/reduction.hpp"
+
+#include <limits>
+
+#include "ambidex/elementwise.hpp"
+#include "base/text.hpp"
+#include "engine/build.hpp"
+#include "ops/operands.hpp"
+
+namespace ambidex {
+namespace {
+
+Array combine(std::string_view name, Op op, Array x, const Axes& axes, bool keepdims) {
+  const AxisMask mask = axis_mask(name, axes, x.shape().size());
+  const Shape shape = reduced_shape(x.shape(), mask, keepdims);
+  if (x.size() == 0) return engine::constant(shape, x.dtype(), identity_of(op, x.dtype()));
+  return engine::reduce(op, std::move(x), mask, shape);
+}
+
+Array accumulate(std::string_view name, Op op, Array x, const Axes& axes, bool keepdims,
+                 std::optional<DType> dtype) {
+  const DType own = x.dtype();
+  const DType type =
+      dtype.value_or(is_floating(own) ? own : (is_unsigned_integer(own) ? DType::uint64 : DType::int64));
+  if (type == DType::boolean) op = op == Op::add ? Op::maximum : Op::minimum;
+  Operand operand(std::move(x));
+  return combine(name, op, ops::take_as(name, operand, type), axes, keepdims);
+}
+
+Array extreme(std::string_view name, Op op, Array x, const Axes& axes, bool keepdims) {
+  if (is_complex(x.dtype()))
+    ops::refuse_type(name, x.dtype(), "Complex numbers have no order; take real() or abs() first");
+  if (x.size() == 0 && reduced_count(x.shape(), axis_mask(name, axes, x.shape().size())) == 0) {
+    throw ShapeError(text("{}: an empty axis of shape {} has no extreme value", name, to_string(x.shape())));
+  }
+  return combine(name, op, std::move(x), axes, keepdims);
+}
+
+Array position_of_extreme(std::string_view name, Op op, const Array& x, std::optional<int> axis,
+                          bool keepdims) {
+  const Axes axes = axis ? Axes(*axis) : Axes();
+  Array found = x == extreme(name, op, x, axes, true);
+  if (is_floating(x.dtype())) found = std::move(found) | isnan(x);
+  const Shape counted = reduced_shape(x.shape(), ~axis_mask(name, axes, x.shape().size()), true);
+  const Array places = engine::positions({counted, row_major_strides(counted)});
+  return combine(name, Op::minimum, where(std::move(found), places, std::numeric_limits<std::int64_t>::max()),
+                 axes, keepdims);
+}
+
+}  // namespace
+
+Array sum(Array x, const Axes& axes, bool keepdims, std::optional<DType> dtype) {
+  return accumulate("sum", Op::add, std::move(x), axes, keepdims, dtype);
+}
+
+Array prod(Array x, const Axes& axes, bool keepdims, std::optional<DType> dtype) {
+  return accumulate("prod", Op::multiply, std::move(x), axes, keepdims, dtype);
+}
+
+Array mean(Array x, const Axes& axes, bool keepdims) {
+  const std::int64_t count = reduced_count(x.shape(), axis_mask("mean", axes, x.shape().size()));
+  const DType dtype = is_floating(x.dtype()) ? x.dtype() : DType::float64;
+  return accumulate("mean", Op::add, std::move(x), axes, keepdims, dtype) / count;
+}
+
+Array min(Array x, const Axes& axes, bool keepdims) {
+  return extreme("min", Op::minimum, std::move(x), axes, keepdims);
+}
+
+Array max(Array x, const Axes& axes, bool keepdims) {
+  return extreme("max", Op::maximum, std::move(x), axes, keepdims);
+}
+
+Array argmin(const Array& x, std::optional<int> axis, bool keepdims) {
+  return position_of_extreme("argmin", Op::minimum, x, axis, keepdims);
+}
+
+Array argmax(const Array& x, std::optional<int> axis, bool keepdims) {
+  return position_of_extreme("argmax", Op::maximum, x, axis, keepdims);
+}
+
+Array all(Array x, const Axes& axes, bool keepdims) {
+  return accumulate("all", Op::multiply, std::move(x), axes, keepdims, DType::boolean);
+}
+
+Array any(Array x, const Axes& axes, bool keepdims) {
+  return accumulate("any", Op::add, std::move(x), axes, keepdims, DType::boolean);
+}
+
+}  // namespace ambidex

@@ -1,0 +1,132 @@
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+
+namespace ambidex::testing {
+namespace {
+
+AMBIDEX_DEVICE_SUITE(Indexing);
+
+using Longs = std::vector<std::int64_t>;
+
+Array counted(const Shape& shape) {
+  Longs values(static_cast<std::size_t>(zeros(shape).size()));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<std::int64_t>(i);
+  return asarray(values, shape);
+}
+
+Longs values(const Array& x) { return x.to_vector<std::int64_t>(); }
+
+template <class A>
+concept AssignableElement = requires(A a) {
+  a[0] = a;
+};
+static_assert(!AssignableElement<Array>, "a write to a temporary slice would be lost");
+
+TEST_P(Indexing, SlicesFollowPython) {
+  const Array x = counted({6});
+  EXPECT_EQ(values(x[Slice{1, -1}]), (Longs{1, 2, 3, 4}));
+  EXPECT_EQ(values(x[Slice{.step = -2}]), (Longs{5, 3, 1}));
+  EXPECT_EQ(values(x[Slice{4, 1, -1}]), (Longs{4, 3, 2}));
+  EXPECT_EQ(values(x[Slice{-100, 100, 4}]), (Longs{0, 4}));
+  EXPECT_EQ(values(x[Slice{.step = INT64_MIN}]), (Longs{5}));
+  EXPECT_EQ((x[Slice{3, 3}].shape()), Shape{0});
+  EXPECT_EQ(x[-1].item<int>(), 5);
+  EXPECT_EQ(counted({2, 3, 4})(ellipsis, newaxis, 1).shape(), (Shape{2, 3, 1}));
+}
+
+TEST_P(Indexing, IndexArraysPlaceTheirAxesAsNumPyDoes) {
+  const Array x = counted({2, 3, 4});
+  const Array picks = asarray({2, -3});
+  EXPECT_TRUE(same(x(1, picks, asarray({0, 3})), asarray(Longs{20, 15})));
+  EXPECT_TRUE(same(x(whole, picks, 1), asarray(Longs{9, 1, 21, 13}, {2, 2})));
+  EXPECT_TRUE(same(x(1, whole, picks), asarray(Longs{14, 18, 22, 13, 17, 21}, {2, 3})));
+  EXPECT_TRUE(same(transpose(x)(picks, 0, 1), asarray(Longs{14, 13})));
+  EXPECT_EQ(x(whole, zeros({0}, DType::int64)).shape(), (Shape{2, 0, 4}));
+}
+
+TEST_P(Indexing, MasksSelectInRowMajorOrder) {
+  const Array x = counted({3, 2});
+  EXPECT_EQ(values(transpose(x)[transpose(x) != 2]), (Longs{0, 4, 1, 3, 5}));
+  EXPECT_TRUE(same(x[asarray({true, false, true})], asarray(Longs{0, 1, 4, 5}, {2, 2})));
+  EXPECT_EQ(x[asarray(false)].shape(), (Shape{0, 3, 2}));
+  const Array big = counted({300'000});
+  EXPECT_TRUE(same(big[big % 3 == 0], arange(0, 300'000, 3)));
+}
+
+TEST_P(Indexing, BadIndicesAreNamed) {
+  const Array x = counted({2, 3});
+  EXPECT_TRUE(mentions(error_of<IndexError>([&] { x(0, 3); }), {"3 is out of range", "axis 1"}));
+  EXPECT_TRUE(mentions(error_of<IndexError>([&] { x[asarray({0, -3})]; }), {"-3", "axis 0"}));
+  EXPECT_TRUE(mentions(error_of<IndexError>([&] { x[asarray({UINT64_MAX})]; }), {"18446744073709551615"}));
+  EXPECT_THROW(x(0, 0, 0), IndexError);
+  EXPECT_THROW(x(ellipsis, ellipsis), IndexError);
+  EXPECT_THROW(x[asarray({0.0})], IndexError);
+  EXPECT_THROW(x[asarray({true, false, true})], IndexError);
+  EXPECT_THROW(x(asarray({0, 1}), asarray({0, 1, 2})), IndexError);
+  EXPECT_THROW(x[Slice{.step = 0}], ValueError);
+}
+
+TEST_P(Indexing, AWriteChangesOnlyItsOwnArray) {
+  Array x = counted({2, 2000});
+  const Array before = x;
+  Array row = x[1];
+  const Array pending = x + 1;
+  x.set({1, 5}, -1);
+  row.set({6}, -2);
+  EXPECT_EQ(values(x(1, Slice{5, 7})), (Longs{-1, 2006}));
+  EXPECT_EQ(values(row[Slice{5, 7}]), (Longs{2005, -2}));
+  EXPECT_TRUE(same(before, counted({2, 2000})));
+  EXPECT_EQ(pending(1, 5).item<int>(), 2006);
+}
+
+TEST_P(Indexing, AnUnsharedArrayIsWrittenInPlace) {
+  Array x = counted({5000});
+  x.set({0}, 7);
+  const void* address = inspect(x).data;
+  x.set({Slice{1}}, x[Slice{.stop = -1}] * 2);
+  x.set({Slice{1}}, x[Slice{.stop = -1}]);
+  EXPECT_EQ(inspect(x).data, address);
+  EXPECT_EQ(values(x[Slice{0, 5}]), (Longs{7, 7, 14, 2, 4}));
+}
+
+TEST_P(Indexing, ScatteredWritesKeepTheLastValue) {
+  Array x = zeros({5}, DType::int64);
+  x.set({asarray({1, 3, 1})}, asarray({10, 20, 30}));
+  EXPECT_EQ(values(x), (Longs{0, 30, 0, 20, 0}));
+  x.set({x == 0}, asarray({1, 2, 3}));
+  x.set({x > 10}, -1);
+  EXPECT_EQ(values(x), (Longs{1, -1, 2, -1, 3}));
+}
+
+TEST_P(Indexing, WritesReachBroadcastAndReshapedArrays) {
+  Array x = broadcast_to(counted({3}), {2, 3});
+  x.set({0, 0}, 9);
+  EXPECT_EQ(values(x), (Longs{9, 1, 2, 0, 1, 2}));
+  x.set_where([](const Array& all) { return reshape(transpose(all), {-1})[Slice{1, 3}]; }, asarray({7, 8}));
+  EXPECT_EQ(values(x), (Longs{9, 8, 2, 7, 1, 2}));
+  EXPECT_THROW(x.set_where([](const Array& all) { return all + 100; }, 0), ValueError);
+}
+
+TEST_P(Indexing, ARefusedWriteLosesNothing) {
+  Array x = astype(counted({4}), DType::int8);
+  EXPECT_THROW(x.set({Slice{0, 2}}, counted({3})), ShapeError);
+  EXPECT_THROW(x.set({0}, 300), OverflowError);
+  EXPECT_THROW(x.set({asarray({0, 9})}, 5), IndexError);
+  EXPECT_THROW(x += 0.5, DTypeError);
+  EXPECT_THROW(x += counted({2, 4}), ShapeError);
+  EXPECT_EQ(values(x), (Longs{0, 1, 2, 3}));
+}
+
+TEST_P(Indexing, AddingTheTransposeInPlaceReadsOldValues) {
+  Array a = asarray({{1, 2, 3}, {10, 20, 30}, {100, 200, 300}});
+  a += transpose(a);
+  EXPECT_TRUE(same(a, asarray({{2, 12, 103}, {12, 40, 230}, {103, 230, 600}})));
+  Array big = counted({512, 512});
+  big += transpose(big);
+  Longs expected;
+  for (std::int64_t i = 0; i < big.size(); ++i) expected.push_back(513 * (i / 512 + i % 512));
+  EXPECT_EQ(values(big), expected);
+}
+
+}  // namespace
+}  // namespace ambidex::testing
