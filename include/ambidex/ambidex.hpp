@@ -8,6 +8,7 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/error.hpp"
 #include "ambidex/interop.hpp"
+#include "ambidex/io.hpp"
 #include "ambidex/linalg.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
