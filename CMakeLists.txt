@@ -11,6 +11,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(BuildSettings)
 include(Dependencies)
+include(Cuda)
 
 add_subdirectory(src)
 

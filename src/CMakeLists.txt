@@ -27,6 +27,6 @@ file(GLOB simd_sources CONFIGURE_DEPENDS cpu/simd/*.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_EMU128|HWY_SCALAR))")
 
-if(AMBIDEX_CUDA)
+if(AMBIDEX_HAS_CUDA)
   add_subdirectory(cuda)
 endif()
