@@ -19,3 +19,8 @@ if(AMBIDEX_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+option(AMBIDEX_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+if(AMBIDEX_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

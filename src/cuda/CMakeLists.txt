@@ -1,0 +1,30 @@
+# The CUDA module, which the core library loads when it first wants a GPU.
+
+# The text that NVRTC compiles, as C++ strings.
+set(embedded_files
+    ../base/scalar/real.hpp ../base/scalar/complex.hpp ../base/scalar/cast.hpp ../base/scalar/complex_functions.hpp
+    fused/device/streams.cuh fused/device/map.cuh fused/device/transposing_map.cuh fused/device/reduce.cuh)
+set(embedded "")
+foreach(path IN LISTS embedded_files)
+  cmake_path(GET path STEM name)
+  file(READ ${path} content)
+  string(REPLACE "#pragma once" "" content "${content}")
+  string(APPEND embedded "inline constexpr std::string_view ${name}_source = R\"source(${content})source\";\n")
+endforeach()
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/embedded.new "${embedded}")
+file(COPY_FILE ${CMAKE_CURRENT_BINARY_DIR}/embedded.new ${CMAKE_CURRENT_BINARY_DIR}/embedded_sources.inc ONLY_IF_DIFFERENT)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${embedded_files})
+
+# The part that needs no GPU, so that tests can compile generated kernels anywhere.
+add_library(ambidex_generator STATIC
+  fused/compiler.cpp fused/disk_cache.cpp fused/form.cpp fused/source.cpp library.cpp)
+target_link_libraries(ambidex_generator PUBLIC ambidex_internals ${CMAKE_DL_LIBS})
+target_include_directories(ambidex_generator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+set_source_files_properties(library.cpp PROPERTIES COMPILE_DEFINITIONS AMBIDEX_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+
+file(GLOB module_sources CONFIGURE_DEPENDS *.cpp kernels/*.cu)
+list(FILTER module_sources EXCLUDE REGEX "/library.cpp$")
+add_library(ambidex_cuda MODULE ${module_sources} fused/launch.cpp $<TARGET_OBJECTS:ambidex_common>)
+target_link_libraries(ambidex_cuda PRIVATE ambidex_generator Threads::Threads)
+target_link_options(ambidex_cuda PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

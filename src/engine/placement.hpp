@@ -27,7 +27,7 @@ struct Situation {
   double download_bytes = 0;  ///< Inputs that the host lacks.
   double return_bytes = 0;    ///< Results that will be wanted on the host.
   bool gpu_running = false;
-  backend::GpuState gpu_state;
+  backend::GpuState gpu_state = {};
   double forgone_seconds = 0;  ///< See `Choice`.
 };
 

@@ -1,0 +1,71 @@
+// The card, its main stream, and the checks around every CUDA call.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "backend/backend.hpp"
+
+namespace ambidex::cuda {
+
+/// Made once, when the module opens, and never destroyed.
+struct Context {
+  backend::HostServices host;
+  cudaDeviceProp properties;
+  cudaStream_t stream;  ///< Every call starts after the work on this stream, and is complete when it is.
+  backend::GpuState state;
+
+  bool enabled(Feature feature) const { return host.settings->enabled(feature); }
+  /// Whether kernels may use clusters, the tensor copy engine and warp-group products.
+  bool is_hopper() const { return properties.major == 9 && enabled(Feature::hopper); }
+  int multiprocessors() const { return properties.multiProcessorCount; }
+};
+
+Context& context();
+
+/// Starts CUDA on the first visible card. Throws backend::Failure with the reason when it cannot.
+void start_context(const backend::HostServices& host);
+
+/// False in a forked child, where no CUDA call is allowed.
+bool is_usable() noexcept;
+
+/// Throws backend::Failure unless `result` is success. `what` names the step for the message.
+void check(cudaError_t result, const char* what);
+
+/// Makes our card the calling thread's, and gives back the one that the program had chosen.
+class DeviceScope {
+ public:
+  DeviceScope() noexcept;
+  ~DeviceScope();
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+
+ private:
+  int outer_ = 0;
+};
+
+/// A point in a stream that other streams, or the host, can wait for.
+class Event {
+ public:
+  Event();
+  ~Event() { cudaEventDestroy(event_); }
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+
+  void record(cudaStream_t stream) const;
+  /// Neither waits for an event that was never recorded.
+  void hold_back(cudaStream_t stream) const;
+  void wait() const;
+
+ private:
+  cudaEvent_t event_ = nullptr;
+};
+
+/// Makes `then` wait for what has been queued on `first`.
+void order_streams(cudaStream_t first, cudaStream_t then);
+
+/// A stream that lasts as long as the process. Urgent ones get free multiprocessors first.
+cudaStream_t new_stream(bool urgent = false);
+
+void synchronize();
+
+}  // namespace ambidex::cuda

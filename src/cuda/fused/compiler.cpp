@@ -1,0 +1,100 @@
+#include "cuda/fused/compiler.hpp"
+
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "backend/status.hpp"
+#include "base/text.hpp"
+#include "cuda/library.hpp"
+
+namespace ambidex::cuda {
+namespace {
+
+const Library& library() {
+  static const auto* const instance = [] {
+    const Library nvrtc("libnvrtc.so.13");
+    int major = 0;
+    int minor = 0;
+    AMBIDEX_IMPORT(nvrtc, nvrtcVersion)(&major, &minor);
+    // NVRTC opens this by name alone, so it must be loaded already unless it is on the system's path.
+    try {
+      const Library builtins(text("libnvrtc-builtins.so.{}.{}", major, minor));
+    } catch (const backend::Failure&) {
+      // It may still find its own copy, and will say so if it does not.
+    }
+    return new Library(nvrtc);
+  }();
+  return *instance;
+}
+
+void check(nvrtcResult result) {
+  if (result != NVRTC_SUCCESS)
+    backend::fail(text("NVRTC failed: {}", AMBIDEX_IMPORT(library(), nvrtcGetErrorString)(result)));
+}
+
+std::vector<int> supported_architectures() {
+  int count = 0;
+  check(AMBIDEX_IMPORT(library(), nvrtcGetNumSupportedArchs)(&count));
+  std::vector<int> architectures(static_cast<std::size_t>(count));
+  check(AMBIDEX_IMPORT(library(), nvrtcGetSupportedArchs)(architectures.data()));
+  return architectures;
+}
+
+/// The first option names the target.
+std::vector<std::string> options(int architecture) {
+  int nearest = 0;
+  for (const int known : supported_architectures()) {
+    if (known <= architecture) nearest = std::max(nearest, known);
+  }
+  // Without --fmad=false the GPU would round a * b + c once and the CPU twice.
+  return {text("--gpu-architecture={}_{}", nearest == architecture ? "sm" : "compute", nearest),
+          "--std=c++20",
+          "--fmad=false",
+          "--device-as-default-execution-space",
+          "--minimal",
+          "--disable-warnings"};
+}
+
+std::string read_output(nvrtcProgram program, const std::string& what) {
+  std::size_t size = 0;
+  check(library().find<decltype(nvrtcGetPTXSize)>(text("nvrtcGet{}Size", what))(program, &size));
+  std::string output(size, '\0');
+  check(library().find<decltype(nvrtcGetPTX)>("nvrtcGet" + what)(program, output.data()));
+  return output;
+}
+
+}  // namespace
+
+void load_compiler() { library(); }
+
+std::string compile(const std::string& source, int architecture) {
+  nvrtcProgram program = nullptr;
+  check(AMBIDEX_IMPORT(library(), nvrtcCreateProgram)(&program, source.c_str(), "fused.cu", 0, nullptr,
+                                                      nullptr));
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(
+      &program, AMBIDEX_IMPORT(library(), nvrtcDestroyProgram));
+  const std::vector<std::string> chosen = options(architecture);
+  std::vector<const char*> pointers(chosen.size());
+  std::transform(chosen.begin(), chosen.end(), pointers.begin(),
+                 [](const std::string& option) { return option.c_str(); });
+  if (AMBIDEX_IMPORT(library(), nvrtcCompileProgram)(program, static_cast<int>(pointers.size()),
+                                                     pointers.data()) != NVRTC_SUCCESS) {
+    backend::fail(
+        text("a generated kernel does not compile: {}", read_output(program, "ProgramLog").c_str()));
+  }
+  return read_output(program, chosen.front().find("=sm_") != std::string::npos ? "CUBIN" : "PTX");
+}
+
+std::string compiler_signature(int architecture) {
+  int major = 0;
+  int minor = 0;
+  check(AMBIDEX_IMPORT(library(), nvrtcVersion)(&major, &minor));
+  std::string signature = text("NVRTC {}.{}", major, minor);
+  for (const std::string& option : options(architecture)) signature += " " + option;
+  return signature;
+}
+
+}  // namespace ambidex::cuda

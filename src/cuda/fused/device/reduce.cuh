@@ -1,0 +1,186 @@
+// The reduction kernel. The first `kept_rank` axes are kept and the rest reduced. When the vector axis is
+// reduced, neighbouring threads share a result; otherwise they work on neighbouring results. Either way a
+// warp reads along memory. Values meet in an order that the sizes fix: short runs in a thread, then a tree
+// in the block, then the same again over the blocks' totals, in whichever block finishes last.
+
+constexpr bool by_rows = vector_axis >= kept_rank;
+constexpr int result_lanes = by_rows ? 1 : lanes;
+constexpr int run_length = 32 / items;  // In rounds of `items` packs.
+
+/// A thread's place in its block.
+struct Role {
+  int sharers;   ///< Threads for each result.
+  int along;     ///< This one's number among them.
+  int distance;  ///< Between two of them.
+  Index result;
+  Index part;
+  Index group;  ///< Of the blocks that work on the same results.
+
+  explicit Role(const Nest& nest) : sharers(1 << nest.along_shift) {
+    const int across = block_threads >> nest.along_shift;
+    const int thread = threadIdx.x;
+    const int across_shift = 8 - static_cast<int>(nest.along_shift);
+    along = by_rows ? thread & (sharers - 1) : thread >> across_shift;
+    distance = by_rows ? 1 : across;
+    // Blocks that run together read neighbouring memory.
+    const unsigned groups = gridDim.x / static_cast<unsigned>(nest.parts);
+    part = by_rows ? blockIdx.x % static_cast<unsigned>(nest.parts) : blockIdx.x / groups;
+    group = by_rows ? blockIdx.x / static_cast<unsigned>(nest.parts) : blockIdx.x % groups;
+    result = group * across + (by_rows ? thread >> nest.along_shift : thread & (across - 1));
+  }
+};
+
+template <class T, class Combine>
+void restart(Pack<T>& pack, Combine) {
+#pragma unroll
+  for (int i = 0; i < lanes; ++i) pack.lane[i] = scalar::cast<T>(Combine::identity());
+}
+
+/// Adds up to `run_length` rounds from `step` on to the totals, and returns the step after them.
+Index accumulate_run(const Arguments& arguments, Totals& totals, const Place& kept, Index step,
+                     Index stride) {
+  const Nest& nest = arguments.nest;
+  const auto depth = static_cast<Index>(nest.depth);
+  const int sharers = 1 << nest.along_shift;
+  Outputs unused;
+  each_total(arguments, totals, unused,
+             [&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) { restart(sum.run, C()); });
+  for (int round = 0; round < run_length && step < depth; ++round, step += stride) {
+    Place places[items];
+    bool full = true;
+#pragma unroll
+    for (int item = 0; item < items; ++item) {
+      const Index own = step + item * sharers;
+      places[item] = kept;
+      locate<kept_rank, rank>(places[item], nest.axes, own < depth ? own : step);
+      if constexpr (by_rows) find_lanes(places[item], nest.vector_extent);
+      full = full && places[item].count == lanes;
+      if (own >= depth) places[item].count = 0;
+    }
+    Inputs inputs[items];
+    if (full) {
+#pragma unroll
+      for (int item = 0; item < items; ++item) {
+        each_input(arguments, inputs[item],
+                   [&](const auto& stream, auto& pack) { pack = stream.template load<true>(places[item]); });
+      }
+    } else {
+#pragma unroll
+      for (int item = 0; item < items; ++item) {
+        each_input(arguments, inputs[item],
+                   [&](const auto& stream, auto& pack) { pack = stream.template load<false>(places[item]); });
+      }
+    }
+#pragma unroll
+    for (int item = 0; item < items; ++item) {
+      Outputs outputs = compute(arguments, inputs[item]);
+      each_total(arguments, totals, outputs,
+                 [&]<class T, class C>(const auto&, Accumulator<T, C>& sum, Pack<T>& pack) {
+#pragma unroll
+                   for (int i = 0; i < lanes; ++i) {
+                     if (i < places[item].count) sum.run.lane[i] = C::apply(sum.run.lane[i], pack.lane[i]);
+                   }
+                 });
+    }
+  }
+  each_total(arguments, totals, unused, [&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) {
+#pragma unroll
+    for (int i = 0; i < lanes; ++i) {
+      auto& total = sum.total.lane[by_rows ? 0 : i];
+      total = C::apply(total, scalar::cast<typename Widened<T>::Type>(sum.run.lane[i]));
+    }
+  });
+  return step;
+}
+
+/// Leaves each result's total in the first of the threads that share it.
+template <class Combine, class Total>
+void combine_in_block(Pack<Total>& total, const Role& role) {
+  Total(&slots)[result_lanes][block_threads] = shared<Total[result_lanes][block_threads]>();
+  for (int half = role.sharers / 2; half > 0; half /= 2) {
+#pragma unroll
+    for (int i = 0; i < result_lanes; ++i) {
+      if (role.along >= half && role.along < 2 * half) slots[i][threadIdx.x] = total.lane[i];
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < result_lanes; ++i) {
+      if (role.along < half)
+        total.lane[i] = Combine::apply(total.lane[i], slots[i][threadIdx.x + half * role.distance]);
+    }
+  }
+  if (role.sharers > 1) __syncthreads();
+}
+
+/// Whether every other block of this group has stored its totals.
+bool is_last_to_arrive(const Nest& nest, const Role& role) {
+  __threadfence();
+  __syncthreads();
+  // The counter wraps to zero as the last block arrives.
+  const auto last = static_cast<unsigned>(nest.parts - 1);
+  const bool is_last =
+      __syncthreads_or(threadIdx.x == 0 && atomicInc(nest.arrivals + role.group, last) == last);
+  __threadfence();
+  return is_last;
+}
+
+extern "C" __global__ void __launch_bounds__(block_threads)
+    fused(const __grid_constant__ Arguments arguments) {
+  const Nest& nest = arguments.nest;
+  const Role role(nest);
+  const bool exists = role.result < static_cast<Index>(nest.count);
+  const auto parts = static_cast<Index>(nest.parts);
+  Place kept = {{}, lanes};
+  locate<0, kept_rank>(kept, nest.axes, exists ? role.result : 0);
+  if constexpr (!by_rows) find_lanes(kept, nest.vector_extent);
+
+  Totals totals;
+  Outputs outputs;
+  const auto each = [&](auto visit) { each_total(arguments, totals, outputs, visit); };
+  each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) { restart(sum.total, C()); });
+  for (Index step = role.part * role.sharers * items + role.along;
+       exists && step < static_cast<Index>(nest.depth);) {
+    step = accumulate_run(arguments, totals, kept, step, parts * role.sharers * items);
+  }
+  each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) {
+    combine_in_block<C>(sum.total, role);
+  });
+
+  if (parts > 1) {
+    // Each output has an array of parts × results, with room for the widest type.
+    const auto partial = [&]<class Total>(Total, int output, Index part) {
+      const Long entries = nest.count * nest.parts * result_lanes;
+      return reinterpret_cast<Total*>(nest.partials + output * entries * 16) +
+             (part * nest.count + role.result) * result_lanes;
+    };
+    int output = 0;
+    each([&](const auto&, auto& sum, auto&) {
+      auto* mine = partial(sum.total.lane[0], output++, role.part);
+#pragma unroll
+      for (int i = 0; i < result_lanes; ++i) {
+        if (exists && role.along == 0) mine[i] = sum.total.lane[i];
+      }
+    });
+    if (!is_last_to_arrive(nest, role)) return;
+    output = 0;
+    each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) {
+      restart(sum.total, C());
+#pragma unroll 4
+      for (Index part = role.along; exists && part < parts; part += role.sharers) {
+        const auto* theirs = partial(sum.total.lane[0], output, part);
+#pragma unroll
+        for (int i = 0; i < result_lanes; ++i) sum.total.lane[i] = C::apply(sum.total.lane[i], theirs[i]);
+      }
+      ++output;
+      combine_in_block<C>(sum.total, role);
+    });
+  }
+
+  if (!exists || role.along != 0) return;
+  if constexpr (by_rows) kept.count = 1;
+  each([&]<class T, class C>(const auto& stream, Accumulator<T, C>& sum, Pack<T>& pack) {
+#pragma unroll
+    for (int i = 0; i < lanes; ++i) pack.lane[i] = scalar::cast<T>(sum.total.lane[i]);
+    stream.template store<false>(kept, pack);
+  });
+}

@@ -1,0 +1,180 @@
+// How a generated kernel finds and moves its elements. NVRTC compiles this text after the constants
+// `rank`, `lanes`, `vector_axis` and the type `Index`, which is 32 bits wide whenever that is enough.
+// A thread works on packs of `lanes` neighbours along `vector_axis`.
+
+using namespace ambidex;
+using scalar::Complex;
+using Long = long long;
+
+constexpr int block_threads = 256;
+
+/// One axis of the loop nest: its extent in steps of work, and a divider for it.
+struct Axis {
+  Long steps;
+  unsigned multiplier;
+  unsigned shift;
+
+  Index divide(Index value) const {
+    if constexpr (sizeof(Index) == 8) return value / steps;
+    return static_cast<Index>(
+        (__umulhi(static_cast<unsigned>(value), multiplier) + static_cast<unsigned>(value)) >> shift);
+  }
+};
+
+struct Place {
+  Index at[rank];
+  int count;  ///< How many of the pack's lanes exist.
+};
+
+/// Sets the coordinates from `First` to below `Last`, in steps, from their row-major position.
+template <int First, int Last>
+void locate(Place& place, const Axis* axes, Index position) {
+#pragma unroll
+  for (int axis = Last - 1; axis > First; --axis) {
+    const Index outer = axes[axis].divide(position);
+    place.at[axis] = position - outer * static_cast<Index>(axes[axis].steps);
+    position = outer;
+  }
+  place.at[First] = position;
+}
+
+/// Turns the step along the vector axis into the pack's first element.
+inline void find_lanes(Place& place, Long vector_extent) {
+  place.at[vector_axis] *= lanes;
+  const Index left = static_cast<Index>(vector_extent) - place.at[vector_axis];
+  place.count = lanes == 1 || left >= lanes ? lanes : static_cast<int>(left);
+}
+
+enum class Access {
+  packed,    ///< A pack is consecutive and aligned, so one instruction moves it.
+  repeated,  ///< All its lanes are the same element.
+  strided,
+  crosswise,  ///< Consecutive along the last axis but one.
+  position,   ///< There is no memory: an element is its own offset.
+};
+
+template <class T>
+struct Pack {
+  T lane[lanes];
+};
+
+template <class T, Access How>
+struct Stream {
+  using Element = T;
+  static constexpr Access access = How;
+  union {
+    T* data;
+    Long origin;
+  };
+  Long strides[rank];
+
+  template <class Offset = Index>
+  Offset offset(const Place& place) const {
+    Offset total = 0;
+#pragma unroll
+    for (int axis = 0; axis < rank; ++axis) {
+      if (axis == vector_axis && How == Access::repeated) continue;
+      total += place.at[axis] *
+               (axis == vector_axis && How == Access::packed ? 1 : static_cast<Offset>(strides[axis]));
+    }
+    return total;
+  }
+
+  T element(const Place& place) const {
+    if constexpr (How == Access::position) {
+      return origin + offset<Long>(place);
+    } else {
+      return data[offset(place)];
+    }
+  }
+
+  struct alignas(sizeof(Pack<T>) < 16 ? sizeof(Pack<T>) : 16) Aligned {
+    Pack<T> pack;
+  };
+
+  /// Lanes that do not exist repeat the first, so that whatever is computed from them is harmless.
+  template <bool Full>
+  Pack<T> load(const Place& place) const {
+    if constexpr (Full && How == Access::packed)
+      return reinterpret_cast<const Aligned*>(data + offset(place))->pack;
+    Pack<T> pack;
+#pragma unroll
+    for (int i = 0; i < lanes; ++i) {
+      Place own = place;
+      own.at[vector_axis] += Full || i < place.count ? i : 0;
+      pack.lane[i] = element(own);
+    }
+    return pack;
+  }
+
+  template <bool Full>
+  void store(const Place& place, const Pack<T>& pack) const {
+    if constexpr (Full && How == Access::packed) {
+      *reinterpret_cast<Aligned*>(data + offset(place)) = {pack};
+    } else {
+#pragma unroll
+      for (int i = 0; i < lanes; ++i) {
+        Place own = place;
+        own.at[vector_axis] += i;
+        if (Full || i < place.count) data[offset(own)] = pack.lane[i];
+      }
+    }
+  }
+};
+
+template <class T>
+struct Table {
+  const T* data;
+  Long size;
+};
+
+template <class T>
+union Constant {
+  T value;
+  Long room[2];
+};
+
+/// What every kernel's arguments start with. The host writes all of them as 64-bit words.
+struct Nest {
+  Axis axes[rank];
+  Long vector_extent;
+  Long count;  ///< Of the steps that threads share out: all of them, or a reduction's kept ones.
+  // For a transposing map: the extent of the last axis but one.
+  Long cross_extent;
+  // For a reduction:
+  Long depth;          ///< Steps along the reduced axes.
+  Long along_shift;    ///< 2 to this power threads share each result.
+  Long parts;          ///< So do this many blocks,
+  char* partials;      ///< whose totals meet here
+  unsigned* arrivals;  ///< once this counts them all. It is zero between launches.
+};
+
+/// The block's shared memory as a `T`. Its size is set at the launch.
+template <class T>
+T& shared() {
+  extern __shared__ __align__(16) char shared_bytes[];
+  return *reinterpret_cast<T*>(shared_bytes);
+}
+
+/// The type in which sums are kept beyond a short run: single precision widens.
+template <class T>
+struct Widened {
+  using Type = T;
+};
+template <>
+struct Widened<float> {
+  using Type = double;
+};
+template <>
+struct Widened<Complex<float>> {
+  using Type = Complex<double>;
+};
+
+/// One result of a reduction in one thread: a short run, and the total of the runs before it. `Combine` has
+/// `apply` and `identity`.
+template <class T, class Combine>
+struct Accumulator {
+  using Total = typename Widened<T>::Type;
+  Pack<T> run;
+  Pack<Total> total;
+};

@@ -1,0 +1,195 @@
+#include "cuda/fused/form.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+
+namespace ambidex::cuda {
+namespace {
+
+using backend::Launch;
+using backend::Stream;
+
+constexpr int pack_bytes = 16;
+// Leaves room for the steps by which a loop overshoots its end.
+constexpr std::int64_t narrow_limit = (std::int64_t{1} << 31) - (std::int64_t{1} << 24);
+// A program's cost, times the copies of it in the kernel, stays below this. Beyond it the kernel is bound by
+// arithmetic anyway, and more copies only lengthen its compilation.
+constexpr int unrolling_budget = 800;
+constexpr std::int64_t shortest_tiled_extent = 16;
+
+bool needs_wide_index(const Launch& launch) {
+  const auto is_far = [&](const Stream& stream) {
+    if (stream.data == nullptr) return false;
+    const OffsetRange range = offset_range(launch.shape, stream.strides);
+    return range.begin < -narrow_limit || range.end > narrow_limit;
+  };
+  return element_count(launch.shape) > narrow_limit ||
+         std::any_of(launch.inputs.begin(), launch.inputs.end(), is_far) ||
+         std::any_of(launch.outputs.begin(), launch.outputs.end(), is_far);
+}
+
+/// How many copies of the program a kernel can afford: a power of two.
+int affordable_copies(const backend::Program& program) {
+  int cost = 1;
+  for (const backend::Instruction& step : program.code) {
+    cost += step.op == Op::load
+                ? 8
+                : std::min(op_info(step.op).cost, 60) * (is_complex(step.operand_dtype) ? 8 : 1);
+  }
+  int copies = 1;
+  while (copies < 64 && 2 * copies * cost <= unrolling_budget) copies *= 2;
+  return copies;
+}
+
+Access access_of(const Stream& stream, const Form& form) {
+  if (stream.data == nullptr) return Access::position;
+  if (stream.strides[form.vector_axis] == 0) return Access::repeated;
+  const std::size_t alignment = std::min<std::size_t>(form.lanes * itemsize(stream.dtype), pack_bytes);
+  bool packed =
+      stream.strides[form.vector_axis] == 1 && reinterpret_cast<std::uintptr_t>(stream.data) % alignment == 0;
+  for (std::size_t axis = 0; axis < stream.strides.size(); ++axis) {
+    packed = packed && (axis == form.vector_axis || stream.strides[axis] % form.lanes == 0);
+  }
+  return packed ? Access::packed : Access::strided;
+}
+
+void set_lanes(Form& form, const Launch& launch, int lanes) {
+  form.lanes = lanes;
+  form.inputs.clear();
+  form.outputs.clear();
+  for (const Stream& input : launch.inputs) form.inputs.push_back(access_of(input, form));
+  for (const Stream& output : launch.outputs) {
+    form.outputs.push_back(launch.reduced != 0 ? Access::strided : access_of(output, form));
+  }
+}
+
+int widest_element(const std::vector<Stream>& streams, std::size_t vector_axis) {
+  std::size_t widest = 1;
+  for (const Stream& stream : streams) {
+    if (stream.data != nullptr && stream.strides[vector_axis] != 0)
+      widest = std::max(widest, itemsize(stream.dtype));
+  }
+  return static_cast<int>(widest);
+}
+
+bool runs_across(const Stream& input, std::size_t axis) {
+  return input.data != nullptr && std::abs(input.strides[axis]) == 1 &&
+         std::abs(input.strides.back()) >= shortest_tiled_extent;
+}
+
+std::optional<std::size_t> crosswise_axis(const Launch& launch) {
+  if (launch.shape.back() < shortest_tiled_extent) return std::nullopt;
+  for (const Stream& input : launch.inputs) {
+    for (std::size_t axis = 0; axis + 1 < launch.shape.size(); ++axis) {
+      if (launch.shape[axis] >= shortest_tiled_extent && runs_across(input, axis)) return axis;
+    }
+  }
+  return std::nullopt;
+}
+
+void choose_transposing_map(Form& form, Launch& launch, std::size_t cross) {
+  const std::size_t last = launch.shape.size() - 1;
+  Shape order;
+  for (std::size_t axis = 0; axis <= last; ++axis) {
+    if (axis != cross) order.push_back(static_cast<std::int64_t>(axis));
+  }
+  order.insert(last - 1, static_cast<std::int64_t>(cross));
+  backend::reorder_axes(launch, order);
+  form.skeleton = Form::Skeleton::transposing_map;
+  form.lanes = fused_tile_side * fused_tile_side / fused_block_threads;
+  for (const Stream& input : launch.inputs) {
+    const Access plain = input.data == nullptr ? Access::position : Access::strided;
+    form.inputs.push_back(runs_across(input, last - 1) ? Access::crosswise : plain);
+  }
+  form.outputs.assign(launch.outputs.size(), Access::strided);
+}
+
+void choose_map(Form& form, const Launch& launch, int copies) {
+  const int widest = std::max(widest_element(launch.inputs, form.vector_axis),
+                              widest_element(launch.outputs, form.vector_axis));
+  set_lanes(form, launch, std::min(pack_bytes / widest, copies));
+  // Lone elements, a warp apart, are written more efficiently than packs that are not aligned.
+  if (std::count(form.outputs.begin(), form.outputs.end(), Access::strided) > 0) set_lanes(form, launch, 1);
+  const int wanted_bytes = launch.inputs.size() <= 1 ? 2 * pack_bytes : pack_bytes;
+  form.items = std::clamp(wanted_bytes / (widest * form.lanes), 1, std::clamp(copies / form.lanes, 1, 4));
+}
+
+void choose_reduction(Form& form, Launch& launch, int copies) {
+  const std::size_t last = launch.shape.size() - 1;
+  const bool by_rows = has_axis(launch.reduced, last);
+  if (reduced_shape(launch.shape, launch.reduced, false).empty()) {
+    launch.shape.push_back(1);
+    for (auto* streams : {&launch.inputs, &launch.outputs}) {
+      for (Stream& stream : *streams) stream.strides.push_back(0);
+    }
+  }
+  Shape order;
+  for (const bool reduced : {false, true}) {
+    form.kept_rank = order.size();
+    for (std::size_t axis = 0; axis < launch.shape.size(); ++axis) {
+      if (has_axis(launch.reduced, axis) == reduced) order.push_back(static_cast<std::int64_t>(axis));
+    }
+  }
+  backend::reorder_axes(launch, order);
+  form.skeleton = Form::Skeleton::reduce;
+  form.vector_axis = by_rows ? order.size() - 1 : form.kept_rank - 1;
+  // Every lane has its own totals, in registers.
+  const int most_lanes = launch.outputs.size() > 2 || !by_rows ? 4 : 8;
+  set_lanes(form, launch,
+            std::min({pack_bytes / widest_element(launch.inputs, form.vector_axis), copies, most_lanes}));
+  const auto has = [&](Access access) {
+    return std::count(form.inputs.begin(), form.inputs.end(), access) > 0;
+  };
+  if (has(Access::strided) && !has(Access::packed)) set_lanes(form, launch, 1);
+  form.items = std::clamp(copies / form.lanes, 1, form.lanes == 1 ? 8 : 4);
+}
+
+template <class T>
+void append_bytes(std::string& key, T value) {
+  key.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+}  // namespace
+
+Form choose_form(Launch& launch) {
+  Form form;
+  form.wide_index = needs_wide_index(launch);
+  form.vector_axis = launch.shape.size() - 1;
+  const int copies = affordable_copies(launch.program);
+  if (launch.reduced != 0) {
+    choose_reduction(form, launch, copies);
+  } else if (const std::optional<std::size_t> cross = crosswise_axis(launch); cross && copies >= 2) {
+    choose_transposing_map(form, launch, *cross);
+  } else {
+    choose_map(form, launch, copies);
+  }
+  return form;
+}
+
+std::string kernel_key(const Launch& launch, const Form& form) {
+  std::string key;
+  key.reserve(32 + 16 * launch.program.code.size());
+  for (const std::size_t fact :
+       {static_cast<std::size_t>(form.skeleton), std::size_t{form.wide_index}, launch.shape.size(),
+        form.kept_rank, form.vector_axis, static_cast<std::size_t>(form.lanes),
+        static_cast<std::size_t>(form.items), form.inputs.size(), form.outputs.size()}) {
+    append_bytes(key, static_cast<std::uint16_t>(fact));
+  }
+  for (const auto* accesses : {&form.inputs, &form.outputs}) {
+    for (const Access access : *accesses) append_bytes(key, access);
+  }
+  for (const backend::Result& result : launch.program.results) {
+    append_bytes(key, result.value);
+    append_bytes(key, result.combine);
+  }
+  for (const backend::Instruction& step : launch.program.code) {
+    append_bytes(key, step.op);
+    append_bytes(key, step.dtype);
+    append_bytes(key, step.slot);
+    append_bytes(key, step.operands);
+  }
+  return key;
+}
+
+}  // namespace ambidex::cuda

@@ -1,0 +1,36 @@
+// The few facts about a launch, beyond its program, that are compiled into its kernel.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "backend/program.hpp"
+
+namespace ambidex::cuda {
+
+/// device/streams.cuh explains these, and the constants of `Form`.
+enum class Access : std::uint8_t { packed, repeated, strided, crosswise, position };
+
+inline constexpr std::int64_t fused_block_threads = 256;
+inline constexpr std::int64_t fused_tile_side = 32;
+
+struct Form {
+  enum class Skeleton : std::uint8_t { map, transposing_map, reduce };
+  Skeleton skeleton = Skeleton::map;
+  bool wide_index = false;
+  std::size_t kept_rank = 0;
+  std::size_t vector_axis = 0;
+  int lanes = 1;
+  int items = 1;
+  std::vector<Access> inputs;
+  std::vector<Access> outputs;
+};
+
+/// Chooses the form, and puts the launch's axes in the order that its skeleton expects.
+Form choose_form(backend::Launch& launch);
+
+/// Bytes that are equal for two launches exactly when one kernel serves both.
+std::string kernel_key(const backend::Launch& launch, const Form& form);
+
+}  // namespace ambidex::cuda

@@ -1,0 +1,186 @@
+#include "cuda/fused/launch.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "cuda/context.hpp"
+#include "cuda/fused/compiler.hpp"
+#include "cuda/fused/disk_cache.hpp"
+#include "cuda/fused/form.hpp"
+#include "cuda/fused/source.hpp"
+#include "cuda/memory.hpp"
+
+namespace ambidex::cuda {
+namespace {
+
+using backend::Launch;
+
+// A reduction is cut along its reduced axes until it has this many blocks for each multiprocessor.
+constexpr std::int64_t blocks_per_multiprocessor = 8;
+// The fewest rounds of loads that are worth a block of their own.
+constexpr std::int64_t shortest_part = 4;
+constexpr std::int64_t widest_total = 16;
+
+cudaError_t load_kernel(const std::string& code, cudaKernel_t* kernel) {
+  cudaLibrary_t library = nullptr;
+  const auto* lasting = new std::string(code);  // Loading is lazy, and a kernel is never unloaded.
+  cudaError_t result =
+      cudaLibraryLoadData(&library, lasting->data(), nullptr, nullptr, 0, nullptr, nullptr, 0);
+  if (result == cudaSuccess) result = cudaLibraryGetKernel(kernel, library, fused_kernel_name);
+  return result;
+}
+
+cudaKernel_t build_kernel(const Launch& launch, const Form& form) {
+  const int architecture = context().properties.major * 10 + context().properties.minor;
+  const std::string source = kernel_source(launch, form);
+  const std::string key = compiler_signature(architecture) + "\n" + source;
+  const DiskCache cache(context().host.settings->cache_directory);
+  cudaKernel_t kernel = nullptr;
+  if (const std::optional<std::string> code = cache.read(key)) {
+    if (load_kernel(*code, &kernel) == cudaSuccess) return kernel;
+    cudaGetLastError();
+  }
+  const std::string code = compile(source, architecture);
+  cache.write(key, code);
+  check(load_kernel(code, &kernel), "loading a kernel");
+  return kernel;
+}
+
+cudaKernel_t find_kernel(const Launch& launch, const Form& form) {
+  static auto* const kernels = new std::unordered_map<std::string, cudaKernel_t>;
+  std::string key = kernel_key(launch, form);
+  if (const auto found = kernels->find(key); found != kernels->end()) return found->second;
+  cudaKernel_t kernel = build_kernel(launch, form);
+  ++context().state.compilations;
+  return (*kernels)[std::move(key)] = kernel;
+}
+
+/// How the work is shared out. device/streams.cuh explains the fields that `Nest` has too.
+struct Grid {
+  Shape steps;
+  std::int64_t count = 0;
+  std::int64_t depth = 1;
+  std::int64_t along_shift = 0;
+  std::int64_t parts = 1;
+  std::int64_t blocks = 0;
+  std::size_t shared_bytes = 0;
+  std::size_t partial_bytes = 0;
+};
+
+std::int64_t power_of_two_above(std::int64_t value) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(value)));
+}
+
+void plan_reduction(Grid& grid, const Launch& launch, const Form& form) {
+  const bool by_rows = form.vector_axis >= form.kept_rank;
+  grid.count = element_count(drop_last(grid.steps, grid.steps.size() - form.kept_rank));
+  grid.depth = element_count(grid.steps) / grid.count;
+  const std::int64_t wanted_blocks = blocks_per_multiprocessor * context().multiprocessors();
+  // As few threads as fill the card share a result, but enough to read whole lines of a row. Along columns a
+  // warp's worth of results stays side by side.
+  const std::int64_t to_fill = power_of_two_above(divide_up(wanted_blocks * fused_block_threads, grid.count));
+  const std::int64_t useful = power_of_two_above(divide_up(grid.depth, form.items));
+  const std::int64_t most =
+      by_rows ? fused_block_threads
+              : fused_block_threads / std::min<std::int64_t>(power_of_two_above(grid.count), 32);
+  const std::int64_t sharers = std::min({std::max<std::int64_t>(to_fill, by_rows ? 32 : 1), useful, most});
+  grid.along_shift = std::countr_zero(static_cast<std::uint64_t>(sharers));
+  const std::int64_t groups = divide_up(grid.count, fused_block_threads / sharers);
+  grid.parts = std::max<std::int64_t>(
+      std::min(wanted_blocks / groups, grid.depth / (sharers * form.items * shortest_part)), 1);
+  grid.blocks = groups * grid.parts;
+  const std::int64_t result_lanes = by_rows ? 1 : form.lanes;
+  grid.shared_bytes = static_cast<std::size_t>(result_lanes * fused_block_threads * widest_total);
+  if (grid.parts > 1)
+    grid.partial_bytes = launch.outputs.size() *
+                         static_cast<std::size_t>(grid.count * grid.parts * result_lanes * widest_total);
+}
+
+Grid plan_grid(const Launch& launch, const Form& form) {
+  Grid grid = {launch.shape};
+  std::int64_t& along_vector = grid.steps[form.vector_axis];
+  if (form.skeleton == Form::Skeleton::transposing_map) {
+    along_vector = divide_up(along_vector, fused_tile_side);
+    grid.steps[form.vector_axis - 1] = divide_up(grid.steps[form.vector_axis - 1], fused_tile_side);
+    grid.blocks = element_count(grid.steps);
+    for (const backend::Stream& input : launch.inputs) {
+      grid.shared_bytes = std::max<std::size_t>(
+          grid.shared_bytes, fused_tile_side * (fused_tile_side + 1) * itemsize(input.dtype));
+    }
+    return grid;
+  }
+  along_vector = divide_up(along_vector, form.lanes);
+  grid.count = element_count(grid.steps);
+  grid.blocks = divide_up(grid.count, fused_block_threads * form.items);
+  if (form.skeleton == Form::Skeleton::reduce) plan_reduction(grid, launch, form);
+  return grid;
+}
+
+/// Granlund and Montgomery's multiplier and shift for dividing 31-bit numbers, as one word.
+std::int64_t divider(std::int64_t divisor) {
+  if (divisor > std::numeric_limits<std::int32_t>::max()) return 0;
+  const auto d = static_cast<std::uint64_t>(divisor);
+  const std::uint64_t shift = std::bit_width(d - 1);
+  return static_cast<std::int64_t>(shift << 32 | ((((std::uint64_t{1} << shift) - d) << 32) / d + 1));
+}
+
+/// Counters for the groups of a reduction that is cut into parts. Kernels leave them zero.
+void* arrival_counters() {
+  static void* const counters = [] {
+    const std::size_t bytes = blocks_per_multiprocessor * context().multiprocessors() * sizeof(unsigned);
+    void* address = nullptr;
+    check(cudaMalloc(&address, bytes), "allocation");
+    check(cudaMemsetAsync(address, 0, bytes, context().stream), "clearing memory");
+    return address;
+  }();
+  return counters;
+}
+
+std::int64_t word(const void* address) {
+  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address));
+}
+
+std::vector<std::int64_t> pack_arguments(const Launch& launch, const Form& form, const Grid& grid,
+                                         const void* partials) {
+  std::vector<std::int64_t> words;
+  words.reserve(128);
+  for (const std::int64_t steps : grid.steps) words.insert(words.end(), {steps, divider(steps)});
+  words.insert(words.end(), {launch.shape[form.vector_axis], grid.count,
+                             form.vector_axis > 0 ? launch.shape[form.vector_axis - 1] : 1, grid.depth,
+                             grid.along_shift, grid.parts, word(partials), word(arrival_counters())});
+  for (const auto* streams : {&launch.inputs, &launch.outputs}) {
+    for (const backend::Stream& stream : *streams) {
+      words.push_back(stream.data != nullptr ? word(stream.data) : stream.origin);
+      words.insert(words.end(), stream.strides.begin(), stream.strides.end());
+    }
+  }
+  for (const backend::Table& table : launch.tables) words.insert(words.end(), {word(table.data), table.size});
+  for (const ElementBits& constant : launch.constants) {
+    const auto halves = constant.as<std::array<std::int64_t, 2>>();
+    words.insert(words.end(), halves.begin(), halves.end());
+  }
+  return words;
+}
+
+}  // namespace
+
+void run_launch(const Launch& original) {
+  Launch launch = original;
+  const Form form = choose_form(launch);
+  const Grid grid = plan_grid(launch, form);
+  if (grid.blocks > std::numeric_limits<std::int32_t>::max()) {
+    backend::fail(text("a result of shape {} is too large for one launch", to_string(launch.shape)));
+  }
+  cudaKernel_t kernel = find_kernel(launch, form);
+  const Scratch partials(grid.partial_bytes);
+  std::vector<std::int64_t> words = pack_arguments(launch, form, grid, partials.data());
+  void* arguments = words.data();
+  check(cudaLaunchKernel(kernel, static_cast<unsigned>(grid.blocks), fused_block_threads, &arguments,
+                         grid.shared_bytes, context().stream),
+        "a fused kernel");
+}
+
+}  // namespace ambidex::cuda

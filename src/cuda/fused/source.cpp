@@ -1,0 +1,164 @@
+#include "cuda/fused/source.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "base/text.hpp"
+
+namespace ambidex::cuda {
+namespace {
+
+#include "embedded_sources.inc"
+
+using backend::Instruction;
+using backend::Launch;
+
+std::string_view type_name(DType dtype) {
+  constexpr std::array<std::string_view, dtype_count> names = {
+      "unsigned char",      "signed char",   "short",          "int",
+      "long long",          "unsigned char", "unsigned short", "unsigned",
+      "unsigned long long", "float",         "double",         "Complex<float>",
+      "Complex<double>"};
+  return names[static_cast<std::size_t>(dtype)];
+}
+
+std::string_view access_name(Access access) {
+  constexpr std::array<std::string_view, 5> names = {"packed", "repeated", "strided", "crosswise",
+                                                     "position"};
+  return names[static_cast<std::size_t>(access)];
+}
+
+/// `op` of values of type `dtype`, which are converted for the kernel that serves that type.
+std::string call(Op op, DType dtype, const std::vector<std::string>& operands) {
+  std::string list;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const bool is_condition = op == Op::where && i == 0;
+    list += text("{}static_cast<{}>({})", i == 0 ? "" : ", ",
+                 type_name(is_condition ? DType::boolean : kernel_type(op, dtype)), operands[i]);
+  }
+  return text("static_cast<{}>(scalar::{}({}))", type_name(yielded_type(op, dtype)), op_info(op).name, list);
+}
+
+std::string expression(const Instruction& step) {
+  std::vector<std::string> operands;
+  operands.reserve(step.operands.size());
+  for (int i = 0; i < op_info(step.op).arity; ++i) operands.push_back(text("v{}", step.operands[i]));
+  switch (step.op) {
+    case Op::load:
+    case Op::position: return text("inputs.in{}.lane[i]", step.slot);
+    case Op::constant: return text("arguments.constant{}.value", step.slot);
+    case Op::cast: return text("scalar::cast<{}>({})", type_name(step.dtype), operands[0]);
+    case Op::gather: return text("arguments.table{}.data[{}]", step.slot, operands[0]);
+    case Op::count_below:
+    case Op::count_not_above:
+      return text("scalar::count_in_sorted<{0}>(arguments.table{1}.data, arguments.table{1}.size, {2})",
+                  step.op == Op::count_not_above, step.slot, operands[0]);
+    default: return call(step.op, step.operand_dtype, operands);
+  }
+}
+
+std::string print_arguments(const Launch& launch, const Form& form) {
+  std::string out = "struct Arguments {\n  Nest nest;\n";
+  for (std::size_t i = 0; i < launch.inputs.size(); ++i) {
+    out += text("  Stream<{}, Access::{}> in{};\n", type_name(launch.inputs[i].dtype),
+                access_name(form.inputs[i]), i);
+  }
+  for (std::size_t i = 0; i < launch.outputs.size(); ++i) {
+    out += text("  Stream<{}, Access::{}> out{};\n", type_name(launch.outputs[i].dtype),
+                access_name(form.outputs[i]), i);
+  }
+  std::vector<std::string> tables(launch.tables.size());
+  std::vector<std::string> constants(launch.constants.size());
+  for (const Instruction& step : launch.program.code) {
+    if (reads_table(step.op)) {
+      tables[step.slot] = text("  Table<{}> table{};\n",
+                               type_name(step.op == Op::gather ? step.dtype : step.operand_dtype), step.slot);
+    } else if (step.op == Op::constant) {
+      constants[step.slot] = text("  Constant<{}> constant{};\n", type_name(step.dtype), step.slot);
+    }
+  }
+  for (const auto* lines : {&tables, &constants}) {
+    for (const std::string& line : *lines) out += line;
+  }
+  return out + "};\n";
+}
+
+/// A struct with a pack for each stream, and a function that visits the pairs.
+std::string print_packs(const std::vector<backend::Stream>& streams, std::string_view type,
+                        std::string_view visitor, std::string_view prefix) {
+  std::string members;
+  std::string visits;
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    members += text("  Pack<{}> {}{};\n", type_name(streams[i].dtype), prefix, i);
+    visits += text("  visit(arguments.{0}{1}, packs.{0}{1});\n", prefix, i);
+  }
+  return text(
+      "struct {0} {{\n{1}}};\ntemplate <class Visit>\nvoid {2}(const Arguments& arguments, {0}& packs, Visit "
+      "visit) {{\n{3}}}\n",
+      type, members, visitor, visits);
+}
+
+std::string print_compute(const backend::Program& program) {
+  std::string body;
+  for (std::size_t i = 0; i < program.code.size(); ++i) {
+    body +=
+        text("    const {} v{} = {};\n", type_name(program.code[i].dtype), i, expression(program.code[i]));
+  }
+  for (std::size_t i = 0; i < program.results.size(); ++i)
+    body += text("    outputs.out{}.lane[i] = v{};\n", i, program.results[i].value);
+  return text(
+      "__forceinline__ Outputs compute(const Arguments& arguments, const Inputs& inputs) {{\n  Outputs "
+      "outputs;\n"
+      "#pragma unroll\n  for (int i = 0; i < lanes; ++i) {{\n{}  }}\n  return outputs;\n}}\n",
+      body);
+}
+
+std::string print_totals(const Launch& launch) {
+  std::string combiners;
+  std::string members;
+  std::string visits;
+  for (std::size_t i = 0; i < launch.outputs.size(); ++i) {
+    const DType dtype = launch.outputs[i].dtype;
+    const Op op = launch.program.results[i].combine;
+    const std::string apply =
+        is_floating(dtype) ? text("scalar::{}(a, b)", op_info(op).name) : call(op, dtype, {"a", "b"});
+    const auto bits = identity_of(op, dtype).as<std::uint64_t>();
+    const std::string_view part = type_name(real_type(dtype));
+    combiners += text(
+        "struct Combine{0} {{\n  template <class T>\n  static T apply(T a, T b) {{ return {1}; }}\n"
+        "  static {2} identity() {{ return scalar::bit_cast<{2}>({3}ULL); }}\n}};\n",
+        i, apply, part, bits);
+    members += text("  Accumulator<{0}, Combine{1}> out{1};\n", type_name(dtype), i);
+    visits += text("  visit(arguments.out{0}, totals.out{0}, outputs.out{0});\n", i);
+  }
+  return text(
+      "{}struct Totals {{\n{}}};\ntemplate <class Visit>\n"
+      "void each_total(const Arguments& arguments, Totals& totals, Outputs& outputs, Visit visit) {{\n{}}}\n",
+      combiners, members, visits);
+}
+
+}  // namespace
+
+std::string kernel_source(const Launch& launch, const Form& form) {
+  const std::vector<Instruction>& code = launch.program.code;
+  std::string out = text("{}{}{}", real_source, complex_source, cast_source);
+  if (std::any_of(code.begin(), code.end(),
+                  [](const Instruction& step) { return is_complex(step.operand_dtype); })) {
+    out += complex_functions_source;
+  }
+  out += text(
+      "constexpr int rank = {}, kept_rank = {}, vector_axis = {}, lanes = {}, items = {};\nusing Index = "
+      "{};\n",
+      launch.shape.size(), form.kept_rank, form.vector_axis, form.lanes, form.items,
+      form.wide_index ? "long long" : "int");
+  out += streams_source;
+  out += print_arguments(launch, form);
+  out += print_packs(launch.inputs, "Inputs", "each_input", "in");
+  out += print_packs(launch.outputs, "Outputs", "each_output", "out");
+  out += print_compute(launch.program);
+  if (form.skeleton == Form::Skeleton::reduce) return out.append(print_totals(launch)).append(reduce_source);
+  return out.append(form.skeleton == Form::Skeleton::map ? map_source : transposing_map_source);
+}
+
+}  // namespace ambidex::cuda

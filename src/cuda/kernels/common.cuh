@@ -1,0 +1,72 @@
+// What the precompiled kernels share.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#include "base/dtypes.hpp"
+#include "base/shapes.hpp"
+#include "cuda/context.hpp"
+#include "cuda/memory.hpp"
+
+namespace ambidex::cuda {
+
+inline constexpr unsigned whole_warp = ~0U;
+inline constexpr int warp_size = 32;
+
+struct Geometry {
+  std::int64_t blocks;
+  int threads;
+  std::size_t shared_bytes = 0;
+  cudaStream_t stream = context().stream;
+};
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), const Geometry& geometry, Arguments... arguments) {
+  if (geometry.blocks == 0) return;
+  kernel<<<static_cast<unsigned>(geometry.blocks), geometry.threads, geometry.shared_bytes,
+           geometry.stream>>>(arguments...);
+  check(cudaGetLastError(), "a kernel launch");
+}
+
+template <class Body>
+__global__ void __launch_bounds__(256) each_kernel(std::int64_t count, Body body) {
+  const std::int64_t stride = std::int64_t{gridDim.x} * 256;
+  for (std::int64_t i = std::int64_t{blockIdx.x} * 256 + threadIdx.x; i < count; i += stride) body(i);
+}
+
+/// Calls `body(i)` on the GPU for each i from 0 to below `count`.
+template <class Body>
+void for_each_index(std::int64_t count, Body body, cudaStream_t stream = context().stream) {
+  launch(each_kernel<Body>, {std::min<std::int64_t>(divide_up(count, 256), 1 << 20), 256, 0, stream}, count,
+         body);
+}
+
+/// Moves a value of any size between lanes, a word at a time, with `move`.
+template <class T, class Move>
+__device__ T shuffle_words(T value, Move move) {
+  unsigned words[(sizeof(T) + 3) / 4] = {};
+  memcpy(words, &value, sizeof value);
+#pragma unroll
+  for (unsigned& word : words) word = move(word);
+  memcpy(&value, words, sizeof value);
+  return value;
+}
+
+template <class T>
+__device__ T from_lane(T value, int lane, int width = warp_size) {
+  return shuffle_words(value, [=](unsigned word) { return __shfl_sync(whole_warp, word, lane, width); });
+}
+
+template <class T>
+__device__ T from_lane_below(T value, int distance) {
+  return shuffle_words(value, [=](unsigned word) { return __shfl_up_sync(whole_warp, word, distance); });
+}
+
+template <class T>
+__device__ T from_partner(T value, int bit) {
+  return shuffle_words(value, [=](unsigned word) { return __shfl_xor_sync(whole_warp, word, bit); });
+}
+
+}  // namespace ambidex::cuda

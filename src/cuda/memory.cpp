@@ -1,0 +1,126 @@
+#include "cuda/memory.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/text.hpp"
+#include "cuda/context.hpp"
+
+namespace ambidex::cuda {
+namespace {
+
+// Freed memory is kept for reuse up to this share of the card, so that other libraries find room.
+constexpr std::size_t cached_share = 6;
+constexpr std::size_t threshold_step = std::size_t{256} << 20;
+
+struct Pool {
+  std::mutex mutex;  ///< Arrays are freed on any thread, outside the engine's lock.
+  cudaMemPool_t handle = nullptr;
+  PoolUse use = {};
+  std::uint64_t threshold = 0;
+
+  /// The driver's threshold counts the memory in use too, so it has to follow that.
+  void follow_use() {
+    std::uint64_t wanted =
+        (use.in_use + context().properties.totalGlobalMem / cached_share) / threshold_step * threshold_step;
+    if (wanted != threshold) cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &wanted);
+    threshold = wanted;
+  }
+
+  void give_back() const {
+    cudaStreamSynchronize(context().stream);
+    cudaMemPoolTrimTo(handle, 0);
+  }
+};
+
+Pool& pool() {
+  static auto* const instance = new Pool;
+  return *instance;
+}
+
+[[noreturn]] void refuse(std::size_t bytes, std::size_t in_use, const char* bound, std::size_t room) {
+  const auto size = [](std::size_t count) { return describe_bytes(static_cast<double>(count)); };
+  throw backend::Failure{
+      {backend::Status::Code::out_of_memory, text("no GPU memory for {}: {} is in use, and {} is {}. Free "
+                                                  "some arrays, or let the work run on the CPU",
+                                                  size(bytes), size(in_use), bound, size(room))}};
+}
+
+std::size_t free_on_card() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "asking for free memory");
+  return free;
+}
+
+}  // namespace
+
+void start_pool() {
+  cudaMemPoolProps properties = {};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, 0};
+  check(cudaMemPoolCreate(&pool().handle, &properties), "making the memory pool");
+}
+
+void* allocate(std::size_t bytes) {
+  Pool& state = pool();
+  const std::scoped_lock lock(state.mutex);
+  const std::size_t limit = context().host.settings->gpu_memory_limit;
+  if (bytes > limit || state.use.in_use > limit - bytes)
+    refuse(bytes, state.use.in_use, "AMBIDEX_GPU_MEMORY_LIMIT", limit);
+  void* address = nullptr;
+  const auto attempt = [&] {
+    return cudaMallocFromPoolAsync(&address, std::max<std::size_t>(bytes, 1), state.handle, context().stream);
+  };
+  cudaError_t result = bytes <= context().properties.totalGlobalMem ? attempt() : cudaErrorMemoryAllocation;
+  if (result == cudaErrorMemoryAllocation) {
+    state.give_back();
+    if (bytes <= free_on_card()) result = attempt();
+    cudaGetLastError();
+  }
+  if (result == cudaErrorMemoryAllocation)
+    refuse(bytes, state.use.in_use, "what the card has left", free_on_card());
+  check(result, "allocation");
+  state.use.in_use += bytes;
+  state.use.peak = std::max(state.use.peak, state.use.in_use);
+  state.follow_use();
+  return address;
+}
+
+void release(void* address, std::size_t bytes) noexcept {
+  if (!is_usable()) return;
+  Pool& state = pool();
+  const std::scoped_lock lock(state.mutex);
+  const DeviceScope scope;
+  // At exit the runtime may be gone already, and with it the memory.
+  if (cudaFreeAsync(address, context().stream) != cudaSuccess) cudaGetLastError();
+  state.use.in_use -= bytes;
+  state.follow_use();
+}
+
+void trim() noexcept {
+  Pool& state = pool();
+  const std::scoped_lock lock(state.mutex);
+  const DeviceScope scope;
+  state.give_back();
+  state.use.peak = state.use.in_use;
+}
+
+std::size_t available_bytes() {
+  Pool& state = pool();
+  const std::scoped_lock lock(state.mutex);
+  std::uint64_t reserved = 0;
+  check(cudaMemPoolGetAttribute(state.handle, cudaMemPoolAttrReservedMemCurrent, &reserved),
+        "asking for free memory");
+  const std::size_t capacity = std::min(context().host.settings->gpu_memory_limit, free_on_card() + reserved);
+  return capacity - std::min(capacity, state.use.in_use);
+}
+
+PoolUse pool_use() noexcept {
+  const std::scoped_lock lock(pool().mutex);
+  return pool().use;
+}
+
+void Scratch::clear() const { check(cudaMemsetAsync(data_, 0, bytes_, context().stream), "clearing memory"); }
+
+}  // namespace ambidex::cuda

@@ -1,0 +1,112 @@
+// Generated kernels compile, which needs NVRTC but no GPU.
+#include <gtest/gtest.h>
+
+#include "backend/status.hpp"
+#include "cuda/fused/compiler.hpp"
+#include "cuda/fused/form.hpp"
+#include "cuda/fused/source.hpp"
+#include "support/checks.hpp"
+
+namespace ambidex::testing {
+namespace {
+
+using backend::Launch;
+using cuda::Access;
+using Skeleton = cuda::Form::Skeleton;
+
+alignas(64) char memory[64];
+
+/// A launch that copies one input, or reduces it.
+Launch simple_launch(DType dtype, const Shape& shape, const Strides& strides, AxisMask reduced = 0,
+                     Op combine = Op::add) {
+  const Shape kept = reduced_shape(shape, reduced, true);
+  Launch launch;
+  launch.shape = shape;
+  launch.reduced = reduced;
+  launch.program = {{{Op::load, dtype, dtype}}, {{0, combine}}};
+  launch.inputs = {{memory, 0, dtype, strides}};
+  launch.outputs = {{memory, 0, dtype, broadcast_strides(kept, row_major_strides(kept), kept.size())}};
+  return launch;
+}
+
+::testing::AssertionResult compiles(Launch launch, int architecture = 90) {
+  const cuda::Form form = cuda::choose_form(launch);
+  try {
+    return ::testing::AssertionResult(
+        !cuda::compile(cuda::kernel_source(launch, form), architecture).empty());
+  } catch (const backend::Failure& failure) {
+    return ::testing::AssertionFailure() << failure.status.message;
+  }
+}
+
+/// Adds a value to the program, and makes it a result so that the compiler keeps it.
+std::uint16_t add_result(Launch& launch, const backend::Instruction& step) {
+  const auto value = static_cast<std::uint16_t>(launch.program.code.size());
+  launch.program.code.push_back(step);
+  launch.program.results.push_back({value, Op::add});
+  launch.outputs.push_back({memory, 0, step.dtype, {1}});
+  return value;
+}
+
+TEST(Generator, EveryOperationCompilesForEveryType) {
+  for (const DType dtype : all_dtypes) {
+    Launch launch = simple_launch(dtype, {1000}, {1});
+    launch.constants.resize(1);
+    launch.inputs.push_back({nullptr, 0, DType::int64, {1}});
+    const std::uint16_t flag = add_result(launch, {Op::constant, DType::boolean, DType::boolean});
+    const std::uint16_t position = add_result(launch, {Op::position, DType::int64, DType::int64, 1});
+    for (const DType to : all_dtypes) add_result(launch, {Op::cast, to, dtype});
+    for (std::size_t i = 0; i < op_count; ++i) {
+      const auto op = static_cast<Op>(i);
+      if (op_info(op).arity == 0 || op == Op::cast || !in_domain(op_info(op).domain, dtype)) continue;
+      backend::Instruction step = {op, yielded_type(op, dtype), dtype};
+      if (op == Op::where) step.operands[0] = flag;
+      if (op == Op::gather) step.operands[0] = position;
+      if (reads_table(op)) {
+        step.slot = static_cast<std::uint16_t>(launch.tables.size());
+        step.dtype = op == Op::gather ? dtype : DType::int64;
+        launch.tables.push_back({memory, 1});
+      }
+      add_result(launch, step);
+    }
+    EXPECT_TRUE(compiles(launch)) << to_string(dtype);
+  }
+}
+
+TEST(Generator, EverySkeletonCompilesForOldAndNewCards) {
+  constexpr std::int64_t huge = std::int64_t{1} << 32;
+  for (const int architecture : {75, 999}) {
+    EXPECT_TRUE(compiles(simple_launch(DType::uint8, {huge}, {1}), architecture));
+    EXPECT_TRUE(compiles(simple_launch(DType::complex128, {3, 50, 50}, {2500, 1, 50}), architecture));
+    EXPECT_TRUE(compiles(simple_launch(DType::float32, {huge}, {1}, 0b1), architecture));
+  }
+  EXPECT_TRUE(compiles(simple_launch(DType::complex64, {50, 64}, {64, 1}, 0b01, Op::multiply)));
+  EXPECT_TRUE(compiles(simple_launch(DType::int8, {9, 50, 64}, {5000, 64, 1}, 0b101, Op::minimum)));
+  EXPECT_TRUE(compiles(simple_launch(DType::boolean, {50, 63}, {126, 2}, 0b10, Op::maximum)));
+}
+
+TEST(Generator, TheFormFollowsTheMemory) {
+  Launch plain = simple_launch(DType::float32, {1001}, {1});
+  EXPECT_EQ(cuda::choose_form(plain).lanes, 4);
+  EXPECT_EQ(cuda::choose_form(plain).inputs[0], Access::packed);
+  plain.inputs[0].data = memory + 4;
+  EXPECT_EQ(cuda::choose_form(plain).inputs[0], Access::strided);
+  Launch turned = simple_launch(DType::float32, {100, 100}, {1, 100});
+  EXPECT_EQ(cuda::choose_form(turned).skeleton, Skeleton::transposing_map);
+  Launch sparse = simple_launch(DType::float32, {10}, {std::int64_t{1} << 29});
+  EXPECT_TRUE(cuda::choose_form(sparse).wide_index);
+}
+
+TEST(Generator, SizesAndNumbersAreNotPartOfTheKey) {
+  const auto key = [](std::int64_t size, double number, DType dtype) {
+    Launch launch = simple_launch(dtype, {size}, {1});
+    launch.constants = {ElementBits::of(number)};
+    add_result(launch, {Op::constant, DType::float64, DType::float64});
+    return cuda::kernel_key(launch, cuda::choose_form(launch));
+  };
+  EXPECT_EQ(key(1000, 0.5, DType::float64), key(77, 3, DType::float64));
+  EXPECT_NE(key(1000, 0.5, DType::float64), key(1000, 0.5, DType::int64));
+}
+
+}  // namespace
+}  // namespace ambidex::testing

@@ -1,0 +1,149 @@
+// Placement, transfers and running out of GPU memory, on the stand-in.
+#include "engine/placement.hpp"
+
+#include "engine/counters.hpp"
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+
+namespace ambidex::testing {
+namespace {
+
+using engine::counters;
+using engine::Work;
+
+constexpr std::size_t mebibyte = 1 << 20;
+constexpr backend::GpuRates fast_card = {3e12, 60e12, 60e12};
+
+Device choice(const Work& work, engine::Situation situation, const backend::GpuRates& card = fast_card) {
+  if (situation.gpu_running) situation.gpu_state = {true, true};
+  return engine::place(work, situation, engine::estimate_profile(16, &card)).device;
+}
+
+Work product(double n) { return {Work::Kind::product, DType::float64, 24 * n * n, 2 * n * n * n}; }
+
+TEST(CostRule, CountsCopiesAndStartUp) {
+  const Work sum_of_two = {Work::Kind::elementwise, DType::float32, 12e8, 1e8};
+  EXPECT_EQ(choice(sum_of_two, {.upload_bytes = 8e8, .return_bytes = 4e8, .gpu_running = true}), Device::cpu);
+  EXPECT_EQ(choice(sum_of_two, {.download_bytes = 8e8, .gpu_running = true}), Device::gpu);
+  EXPECT_EQ(choice(product(2000), {.upload_bytes = 64e6, .return_bytes = 32e6, .gpu_running = true}),
+            Device::gpu);
+  EXPECT_EQ(choice(product(2000), {.upload_bytes = 64e6, .return_bytes = 32e6}), Device::cpu);
+  EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8, .return_bytes = 8e8}), Device::gpu);
+  EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8, .gpu_running = true}, {400e9, 20e12, 0.3e12}),
+            Device::cpu);
+}
+
+class Placement : public Isolated {
+ protected:
+  Placement() {
+    settings().device = Device::automatic;
+    settings().threads = 2;
+    counters() = {};
+  }
+};
+
+TEST_F(Placement, LightWorkStaysAndHeavyWorkMoves) {
+  const FakeGpu gpu;
+  const Array a = random_array({600, 600}, DType::float64, 1);
+  EXPECT_EQ((a + 1).device(), Device::cpu);
+  const Array square = matmul(a, a);
+  EXPECT_EQ(square.device(), Device::gpu);
+  EXPECT_EQ((square + 1).device(), Device::gpu);
+  EXPECT_EQ(counters().uploads, 1);
+  EXPECT_EQ(counters().downloads, 0);
+}
+
+TEST_F(Placement, ALoopOfLightStepsEndsUpOnTheGpu) {
+  const FakeGpu gpu;
+  Array x = random_array({500'000}, DType::float32, 2);
+  for (int step = 0; step < 100; ++step) {
+    x = x * 0.5 + 1;
+    eval(x);
+  }
+  EXPECT_GT(counters().cpu_calls, 0);
+  EXPECT_GT(counters().gpu_calls, 80);
+  EXPECT_EQ(counters().uploads, 1);
+}
+
+TEST_F(Placement, APinHoldsForWorkEvaluatedLater) {
+  const FakeGpu gpu;
+  Array pinned;
+  {
+    const Use outer(Device::gpu);
+    pinned = ones({4}) + 1;
+    const Use inner(Device::cpu);
+    EXPECT_EQ(current_device(), Device::cpu);
+  }
+  EXPECT_EQ(current_device(), Device::automatic);
+  EXPECT_EQ(pinned.device(), Device::gpu);
+}
+
+TEST_F(Placement, APinToAMissingGpuSaysWhy) {
+  if (gpu_available()) GTEST_SKIP() << "this machine has a GPU";
+  ASSERT_FALSE(info().no_gpu_reason.empty());
+  EXPECT_TRUE(mentions(error_of<DeviceError>([] { const Use use(Device::gpu); }), {info().no_gpu_reason}));
+  settings().device = Device::gpu;
+  EXPECT_THROW(eval(ones({4}) + 1), DeviceError);
+}
+
+TEST_F(Placement, ReadingOneElementMovesOneElement) {
+  const FakeGpu gpu;
+  const Use use(Device::gpu);
+  const Array x = arange(100'000.0) * 2;
+  EXPECT_EQ(x[7].item<double>(), 14);
+  EXPECT_EQ(counters().downloaded_bytes, sizeof(double));
+}
+
+TEST_F(Placement, AMillionStepsCompileAFewKernelsInFlatMemory) {
+  const FakeGpu gpu;
+  const Use use(Device::gpu);
+  Array x = zeros({4});
+  for (int step = 0; step < 1'000'000; ++step) x = x + step;
+  EXPECT_EQ(x[0].item<double>(), 499'999'500'000);
+  EXPECT_LT(FakeGpu::state().compilations, 6);
+  EXPECT_LT(FakeGpu::state().peak_bytes, 1000);
+}
+
+TEST_F(Placement, OldArraysAreEvictedAndKeepTheirValues) {
+  const FakeGpu gpu(5 * mebibyte);
+  const Use use(Device::gpu);
+  std::vector<Array> arrays;
+  for (int i = 0; i < 12; ++i) eval(arrays.emplace_back(full({mebibyte / 8}, i) + 1));
+  EXPECT_GT(counters().evictions, 0);
+  for (int i = 0; i < 12; ++i) EXPECT_EQ(min(arrays[i]).item<int>(), i + 1);
+}
+
+TEST_F(Placement, WorkTooLargeForTheGpuUsesTheCpuUnlessPinned) {
+  const FakeGpu gpu(4 * mebibyte);
+  const Array a = random_array({600, 600}, DType::float64, 3);
+  EXPECT_TRUE(near(matmul(linalg::inv(a), a), eye(600), 1e-9));
+  const Use use(Device::gpu);
+  const Array pending = a + transpose(a);
+  EXPECT_TRUE(mentions(error_of<OutOfMemory>([&] { eval(pending); }), {"2880000"}));
+  EXPECT_EQ(sum(ones({2000})).item<int>(), 2000);
+}
+
+using GpuMemory = OnGpu;
+
+TEST_F(GpuMemory, ALimitEvictsAndThenFailsWithTheByteCounts) {
+  settings().gpu_memory_limit = 64 * mebibyte;
+  const Array first = ones({7 * mebibyte}) + 1;
+  eval(first);
+  EXPECT_EQ(sum(contiguous(ones({7 * mebibyte}))).item<std::size_t>(), 7 * mebibyte);
+  EXPECT_EQ(sum(first).item<std::size_t>(), 14 * mebibyte);
+  EXPECT_TRUE(mentions(error_of<OutOfMemory>([] { eval(ones({9 * mebibyte})); }),
+                       {"75497472", "AMBIDEX_GPU_MEMORY_LIMIT", "67108864"}));
+}
+
+TEST_F(GpuMemory, TransfersOfAnySizeKeepEveryByte) {
+  for (const std::int64_t size : {1, 70'000, 4'194'305, 50'000'001}) {
+    // Repeats reuse pooled host blocks, which are then pinned.
+    for (std::uint64_t round = 0; round < 3; ++round) {
+      const Array x = random_array({size}, DType::uint8, round);
+      EXPECT_TRUE(same(copy(x), x)) << size;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ambidex::testing

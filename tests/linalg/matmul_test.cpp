@@ -1,0 +1,101 @@
+#include "base/dtypes.hpp"
+#include "engine/counters.hpp"
+#include "linalg/matrices.hpp"
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+
+namespace ambidex::testing {
+namespace {
+
+AMBIDEX_DEVICE_SUITE(Matmul);
+AMBIDEX_LARGE_SUITE(LargeMatmul);
+
+/// The largest |error| / (ε Σ|a||b|), against a serial loop in extended precision.
+double product_score(const Array& c, const Array& a, const Array& b) {
+  using Number = std::complex<double>;
+  using Wide = std::complex<long double>;
+  const auto left = a.to_vector<Number>();
+  const auto right = b.to_vector<Number>();
+  const auto result = c.to_vector<Number>();
+  const std::int64_t k = a.shape().back();
+  const std::int64_t n = b.size() / k;
+  long double worst = 0;
+  for (std::int64_t at = 0; at < c.size(); ++at) {
+    Wide exact = 0;
+    double size = 0;
+    for (std::int64_t i = 0; i < k; ++i) {
+      exact += Wide(left[at / n * k + i]) * Wide(right[i * n + at % n]);
+      size += std::sqrt(std::norm(left[at / n * k + i]) * std::norm(right[i * n + at % n]));
+    }
+    const long double score = std::abs(Wide(result[at]) - exact) / (size * epsilon(c.dtype()));
+    worst = score <= worst ? worst : score;
+    if (std::isnan(worst)) break;
+  }
+  return static_cast<double>(worst);
+}
+
+TEST_P(Matmul, EveryLayoutIsAccurate) {
+  for (const DType dtype : floating_dtypes) {
+    const Array store = random_array({80, 90}, dtype, 1);
+    const auto layouts = [&](std::int64_t rows, std::int64_t columns) {
+      return std::vector{store(Slice{1, rows + 1}, Slice{3, columns + 3}),
+                         transpose(store(Slice{0, columns}, Slice{0, rows})),
+                         store(Slice{rows, 0, -1}, Slice{0, 2 * columns, 2})};
+    };
+    for (const auto [m, k, n] : {std::array{1, 1, 1}, {1, 37, 20}, {21, 37, 1}, {5, 1, 7}, {33, 40, 35}}) {
+      for (const Array& a : layouts(m, k)) {
+        for (const Array& b : layouts(k, n)) EXPECT_LT(product_score(matmul(a, b), a, b), 16);
+      }
+    }
+  }
+}
+
+TEST_P(Matmul, VectorsAndBatchesFollowNumPy) {
+  const Array a = random_array({2, 1, 6, 5}, DType::float64, 2);
+  const Array b = random_array({3, 5, 4}, DType::float64, 3);
+  const Array v = random_array({5}, DType::float64, 4);
+  const Array c = matmul(a, flip(b, 0));
+  ASSERT_EQ(c.shape(), (Shape{2, 3, 6, 4}));
+  for (int i = 0; i < 6; ++i) EXPECT_LT(product_score(c(i / 3, i % 3), a(i / 3, 0), b[2 - i % 3]), 16);
+  EXPECT_LT(product_score(matmul(a, b[0]), a, b[0]), 16);
+  EXPECT_LT(product_score(matmul(a[0], b)[2], a[0], b[2]), 16);
+  EXPECT_EQ(matmul(a, v).shape(), (Shape{2, 1, 6}));
+  EXPECT_EQ(matmul(v, b).shape(), (Shape{3, 4}));
+  EXPECT_EQ(matmul(v, v).shape(), Shape{});
+  EXPECT_TRUE(same(matmul(asarray({{1, 2}, {3, 4}}), asarray({5, 6})), asarray({17, 39})));
+  EXPECT_EQ(error_of<ShapeError>([] {
+              matmul(ones({3, 4}), ones({5, 2}));
+            }),
+            "matmul: inner dimensions differ: (3, 4) and (5, 2). Transpose one operand?");
+}
+
+TEST_P(Matmul, ATransposedViewIsNotCopied) {
+  const Array a = random_array({70, 50}, DType::float32, 5);
+  engine::counters() = {};
+  eval(matmul(transpose(a), a));
+  EXPECT_EQ(engine::counters().cpu_calls + engine::counters().gpu_calls, 1);
+}
+
+TEST_P(Matmul, OldMemoryNeverShows) {
+  eval(full({2, 4}, 7.0));
+  EXPECT_TRUE(same(matmul(zeros({2, 0}), zeros({0, 4})), zeros({2, 4})));
+  for (const Shape& shape : {Shape{100, 100}, Shape{10'000, 1}}) {
+    eval(full(shape, NAN));
+    EXPECT_TRUE(same(matmul(ones({shape[0], 2}), ones({2, shape[1]})), full(shape, 2.0)));
+  }
+}
+
+TEST_P(LargeMatmul, Float32KeepsAllItsBits) {
+  for (const std::int64_t n : {256, 4096}) {
+    const Array a = full({n, n}, 1 + 0x1p-12, DType::float32);
+    EXPECT_TRUE(all(matmul(a, eye(n, DType::float32)) == 1.000244140625).item<bool>());
+  }
+}
+
+TEST_P(LargeMatmul, ABatchLongerThanAGridAxisIsWhole) {
+  const Array a = random_array({70'000, 3, 3}, DType::float32, 6);
+  EXPECT_TRUE(near(matmul(a, a), sum(a(ellipsis, newaxis) * a(whole, newaxis), 2), 1e-6));
+}
+
+}  // namespace
+}  // namespace ambidex::testing
