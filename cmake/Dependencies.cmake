@@ -8,6 +8,17 @@ find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
 
 find_library(SLEEF_LIBRARY sleef REQUIRED)
 
+# libzip's own package file demands its command-line tools, which distributions ship apart.
+find_package(ZLIB REQUIRED)
+find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
+find_path(MATIO_INCLUDE_DIR matio.h REQUIRED)
+find_library(MATIO_LIBRARY matio REQUIRED)
+
+add_library(ambidex_file_libraries INTERFACE)
+target_include_directories(ambidex_file_libraries SYSTEM INTERFACE ${ZIP_INCLUDE_DIR} ${MATIO_INCLUDE_DIR})
+target_link_libraries(ambidex_file_libraries INTERFACE ZLIB::ZLIB ${ZIP_LIBRARY} ${MATIO_LIBRARY})
+
 # Set BLA_VENDOR to use another library.
 if(NOT BLA_VENDOR)
   set(BLA_VENDOR OpenBLAS)

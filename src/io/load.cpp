@@ -1,0 +1,117 @@
+// `load`: finding the format, and giving the result the type that was asked for.
+#include <new>
+
+#include "ambidex/creation.hpp"
+#include "ambidex/elementwise.hpp"
+#include "ambidex/manipulation.hpp"
+#include "ambidex/reduction.hpp"
+#include "base/dtypes.hpp"
+#include "base/text.hpp"
+#include "io/access/gzip.hpp"
+#include "io/access/limits.hpp"
+#include "io/access/messages.hpp"
+#include "io/access/path.hpp"
+#include "io/formats.hpp"
+#include "io/text/characters.hpp"
+#include "io/text/encoding.hpp"
+
+namespace ambidex {
+namespace io {
+namespace {
+
+void check_options(const LoadOptions& options) {
+  if (const char c = options.decimal.value_or('.'); c != '.' && c != ',')
+    throw ValueError(text("load: decimal must be '.' or ',', but it is {}", quote({&c, 1})));
+  if (const char c = options.delimiter.value_or(',');
+      is_digit(c) || is_letter(c) || std::string_view("+-.\"()#\r\n").find(c) != std::string_view::npos)
+    throw ValueError(text("load: {} cannot be the delimiter, since it has another meaning", quote({&c, 1})));
+  for (const auto& [name, count] : {std::pair("skip_rows", options.skip_rows),
+                                    {"skip_columns", options.skip_columns},
+                                    {"max_bytes", options.max_bytes}}) {
+    if (count.value_or(0) < 0) throw ValueError(text("load: {} is {}, but cannot be negative", name, *count));
+  }
+}
+
+/// The contents decide. The extension only keeps a damaged file from being taken for a table.
+Array read_any(Source& source, const Address& address) {
+  expand_if_gzipped(source);
+  if (source.size() == 0) source.fail("it is empty");
+  if (is_npz(source)) return read_npz(source, address.member);
+  if (is_mat(source)) return read_mat(source, address.member);
+  const std::optional<Format> promised = extension_of(address.file).format;
+  if (promised == Format::npz && !is_npy(source)) source.fail("it is not a zip archive, as a .npz file is");
+  if (address.member) {
+    source.fail(text("it is neither a binary .mat file nor a .npz file, so it has no array named {}",
+                     quote(*address.member)));
+  }
+  if (promised == Format::npy || is_npy(source)) return read_npy(source);
+  decode_text(source);
+  if (promised == Format::matrix_market || is_matrix_market(source)) return read_matrix_market(source);
+  return read_table(source);
+}
+
+/// Where `converted` fails to hold the value of `array`.
+Array losses(const Array& array, const Array& converted) {
+  if (is_floating(converted.dtype())) {
+    Array overflows = isfinite(array) & !isfinite(converted);
+    return is_complex(converted.dtype()) ? overflows : overflows | (imag(array) != 0);
+  }
+  Array lost = (astype(converted, array.dtype()) != array) | ((converted < 0) != (real(array) < 0));
+  // The power of two above a wide type's largest value saturates to it, and rounds back.
+  const int value_bits =
+      8 * static_cast<int>(itemsize(converted.dtype())) - is_signed_integer(converted.dtype());
+  return is_floating(array.dtype()) ? lost | (real(array) >= std::ldexp(1.0, value_bits)) : lost;
+}
+
+Array convert(const Source& source, Array array, DType dtype) {
+  if (array.dtype() == dtype) return array;
+  require_room(source, array.shape(), dtype);
+  const Use use(Device::cpu);
+  if (array.dtype() == DType::boolean) array = astype(array, DType::uint8);
+  Array converted = astype(is_complex(dtype) ? array : real(array), dtype);
+  eval(converted);
+  if (const Array lost = losses(array, converted); any(lost).item<bool>()) {
+    std::int64_t position = argmax(lost).item<std::int64_t>();
+    const std::string value = to_string(reshape(array, {-1})[position]);
+    Shape index = array.shape();
+    for (std::size_t axis = index.size(); axis-- > 0;)
+      position /= std::exchange(index[axis], position % index[axis]);
+    source.fail(text("{} cannot hold the value {} at {}", to_string(dtype), value, to_string(index)));
+  }
+  return converted;
+}
+
+}  // namespace
+
+std::size_t choose_member(Source& source, const std::vector<std::string>& names, const Member& member) {
+  if (names.empty()) source.fail("it holds no arrays");
+  if (!member && names.size() > 1) {
+    source.fail(text("it holds {} arrays: {}. Pick one, as in {}:{}", names.size(), quote_all(names),
+                     source.name() == "standard input" ? "-" : source.name(), printable(names[0])));
+  }
+  const auto found = member ? std::find(names.begin(), names.end(), *member) : names.begin();
+  if (found == names.end())
+    source.fail(text("it has no array named {}, only {}", quote(*member), quote_all(names)));
+  source.name_member(*found);
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+}  // namespace io
+
+Array load(const std::string& path, const LoadOptions& options) {
+  io::check_options(options);
+  const io::Address address = io::split_address("load", path);
+  try {
+    io::Source source(address.file, options);
+    Array array = io::read_any(source, address);
+    if (options.dtype) array = io::convert(source, std::move(array), *options.dtype);
+    source.progress().finish();
+    return array;
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(text("load: {}: {}", io::printable(path), error.what()));
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory(text("load: {}: no host memory is left to read it", io::printable(path)));
+  }
+}
+
+}  // namespace ambidex

@@ -1,0 +1,71 @@
+// `save`: choosing the format, and guarding the other arrays of a file.
+#include <sys/stat.h>
+
+#include <new>
+
+#include "base/text.hpp"
+#include "io/access/messages.hpp"
+#include "io/access/path.hpp"
+#include "io/formats.hpp"
+
+namespace ambidex {
+namespace io {
+namespace {
+
+Extension choose_format(const std::string& file, const SaveOptions& options) {
+  if (file == "-" && !options.format) return {Format::spaces};
+  const Extension extension = extension_of(options.format ? "." + *options.format : file);
+  if (!extension.format) {
+    throw FileError(text("save: {}: {} names no format. Use one of {}", printable(file),
+                         options.format ? quote(*options.format) : "its extension", known_extensions()));
+  }
+  return extension;
+}
+
+/// "file.mat:x" reads as though it set one array, so it must not discard the others.
+void refuse_to_discard(const Destination& destination, const std::string& file, const std::string& name) {
+  struct stat status = {};
+  if (file == "-" || stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
+  const LoadOptions options;
+  const Source old(file, options);
+  std::vector<std::string> others;
+  if (is_npz(old) || is_mat(old)) others = is_npz(old) ? list_npz(old) : list_mat(old);
+  std::erase(others, name);
+  if (!others.empty()) {
+    destination.fail(text("saving {} would discard {}. Choose another file, or remove this one first",
+                          quote(name), quote_all(others)));
+  }
+}
+
+void write_any(const Address& address, const Array& array, const SaveOptions& options) {
+  const auto [format, gzip] = choose_format(address.file, options);
+  Destination destination(address.file, options, gzip);
+  const bool is_archive = format == Format::npz || format == Format::mat;
+  if (gzip && (is_archive || format == Format::npy))
+    destination.fail("only text formats are written with gzip");
+  if (address.member && !is_archive) destination.fail("only .mat and .npz files name their arrays");
+  if (address.member) refuse_to_discard(destination, address.file, *address.member);
+  switch (*format) {
+    case Format::npy: write_npy(destination, array); break;
+    case Format::npz: write_npz(destination, array, address.member.value_or("arr_0")); break;
+    case Format::mat: write_mat(destination, array, address.member.value_or("A")); break;
+    case Format::matrix_market: write_matrix_market(destination, array); break;
+    case Format::commas: write_table(destination, array, ','); break;
+    case Format::tabs: write_table(destination, array, '\t'); break;
+    case Format::spaces: write_table(destination, array, ' '); break;
+  }
+  destination.commit();
+}
+
+}  // namespace
+}  // namespace io
+
+void save(const std::string& path, const Array& array, const SaveOptions& options) {
+  try {
+    io::write_any(io::split_address("save", path), array, options);
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory(text("save: {}: no host memory is left to write it", io::printable(path)));
+  }
+}
+
+}  // namespace ambidex

@@ -1,0 +1,24 @@
+// Working out a table's delimiter and decimal mark from its first lines.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "io/table/cells.hpp"
+#include "io/text/lines.hpp"
+
+namespace ambidex::io {
+
+struct SampleLine {
+  std::string text;
+  std::int64_t number = 0;
+  Position next;
+};
+
+/// The dialect, among those that the options allow, under which most of the sample is numbers.
+Dialect choose_dialect(std::span<const SampleLine> sample, const LoadOptions& options);
+
+/// Whether the cell reads as a whole number with one mark for thousands, as 1,234 does.
+bool may_be_grouped(std::string_view cell, char mark);
+
+}  // namespace ambidex::io
