@@ -3,6 +3,7 @@ project(ambidex VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Arrays for scientific computing, on the CPU or an NVIDIA GPU")
 
 option(AMBIDEX_CUDA "Build the CUDA module if the toolkit is present" ON)
+option(AMBIDEX_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_WERROR "Treat compiler warnings as errors" OFF)
 set(AMBIDEX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -14,6 +15,10 @@ include(Dependencies)
 include(Cuda)
 
 add_subdirectory(src)
+
+if(AMBIDEX_PROGRAMS OR AMBIDEX_TESTS)
+  add_subdirectory(cli)
+endif()
 
 if(AMBIDEX_TESTS)
   enable_testing()

@@ -1,0 +1,15 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# Apart from the program, so that tests can hand it wrong results.
+add_library(ambidex_check STATIC check.cpp)
+target_include_directories(ambidex_check PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(ambidex_check PUBLIC ambidex)
+target_compile_options(ambidex_check PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+
+add_executable(ambidex_cli arguments.cpp compute.cpp info.cpp main.cpp progress_line.cpp)
+set_target_properties(ambidex_cli PROPERTIES OUTPUT_NAME ambidex)
+target_link_libraries(ambidex_cli PRIVATE ambidex ambidex_check CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(ambidex_cli PRIVATE AMBIDEX_VERSION="${PROJECT_VERSION}")
+# The time goes in the library. Optimising these headers harder would only slow the build.
+target_compile_options(ambidex_cli PRIVATE -O1)

@@ -1,0 +1,163 @@
+#include "arguments.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <charconv>
+#include <iostream>
+
+namespace ambidex::cli {
+namespace {
+
+constexpr const char* closing_help =
+    "Files: .npy, .npz, .mat, .mtx, .csv, .tsv, .txt, and text with .gz. '-' is standard input,\n"
+    "and file.mat:name picks one array. 'ambidex COMMAND --help' lists a command's options.\n"
+    "Exit status: 0 success, 1 numerical failure, 2 bad usage, shapes, files or device.";
+
+char parse_mark(const std::string& value) {
+  for (const auto& [name, mark] : {std::pair("comma", ','),
+                                   {"point", '.'},
+                                   {"semicolon", ';'},
+                                   {"space", ' '},
+                                   {"tab", '\t'},
+                                   {"\\t", '\t'}}) {
+    if (value == name) return mark;
+  }
+  if (value.size() == 1) return value[0];
+  throw ValueError("'" + value + "' is not one character, nor comma, point, semicolon, space or tab");
+}
+
+template <class Number>
+Number parse_number(const std::string& value) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+  if (error == std::errc() && end == value.data() + value.size()) return number;
+  throw ValueError("'" + value + "' is not a " + (std::is_integral_v<Number> ? "whole number" : "number"));
+}
+
+class Command {
+ public:
+  Command(CLI::App& app, Request& request, const std::string& name, const std::string& summary)
+      : app_(*app.add_subcommand(name, summary)), request_(request) {
+    app_.footer("");
+  }
+
+  Command& flag(const std::string& name, bool& target, const std::string& help) {
+    app_.add_flag(name, target, help);
+    return *this;
+  }
+
+  /// Adds the input files, and the options for reading and writing.
+  Command& files(const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      add(name, "FILE", "", [&inputs = request_.inputs](const std::string& path) {
+        inputs.push_back(path);
+      })->required();
+    }
+    const auto same = [](const std::string& value) { return value; };
+    option("-o,--output", "FILE", request_.output, same, "Where the result goes; by default standard output");
+    option("--format", "EXT", request_.saving.format, same,
+           "The output's format, such as csv, in place of its extension");
+    option("--dtype", "TYPE", request_.loading.dtype, parse_dtype,
+           "Read the input as this type, such as float32");
+    option("--device", "auto|cpu|gpu", request_.device, parse_device,
+           "Where to compute; by default AMBIDEX_DEVICE, or auto");
+    flag("-q,--quiet", request_.quiet, "Print no summary, notes or progress");
+
+    LoadOptions& loading = request_.loading;
+    const auto count = parse_number<std::int64_t>;
+    for (CLI::Option* added :
+         {option("--delimiter", "CHAR", loading.delimiter, parse_mark,
+                 "What separates a table's cells: a character, tab or space"),
+          option("--decimal", "CHAR", loading.decimal, parse_mark,
+                 "The decimal mark, '.' or ','; the other may group thousands"),
+          option("--skip-rows", "N", loading.skip_rows, count, "The number of lines above the numbers"),
+          option("--skip-columns", "N", loading.skip_columns, count,
+                 "The number of columns left of the numbers"),
+          option("--missing", "VALUE", loading.missing, parse_number<double>,
+                 "The value of an empty cell, such as nan or 0"),
+          option("--max-bytes", "N", loading.max_bytes, count,
+                 "The most that an array may take, or gzip may expand to")}) {
+      added->group("Reading");
+    }
+    return *this;
+  }
+
+  Command& computes(const std::vector<std::string>& names) {
+    return files(names).flag("--check", request_.check,
+                             "Verify the result independently, and print the residual");
+  }
+
+ private:
+  CLI::Option* add(const std::string& name, const std::string& type, const std::string& help,
+                   const std::function<void(const std::string&)>& take) {
+    return app_.add_option_function<std::string>(name, take, help)->type_name(type);
+  }
+
+  template <class Target, class Parse>
+  CLI::Option* option(const std::string& name, const std::string& type, Target& target, Parse parse,
+                      const std::string& help) {
+    return add(name, type, help, [name, &target, parse](const std::string& value) {
+      try {
+        target = parse(value);
+      } catch (const Error& error) {
+        throw CLI::ValidationError(name, error.what());
+      }
+    });
+  }
+
+  CLI::App& app_;
+  Request& request_;
+};
+
+void add_commands(CLI::App& app, Request& request) {
+  for (const auto& [name, summary] :
+       {std::pair("add", "A + B"), {"matmul", "The matrix product of A and B"}}) {
+    Command(app, request, name, summary)
+        .computes({"A", "B"})
+        .flag("--allow-not-finite", request.allow_not_finite, "Write the result even if it holds NaN or Inf");
+  }
+  const std::string allow_singular = "Write the result even if A is singular to working precision";
+  Command(app, request, "solve", "The X for which A X = B")
+      .computes({"A", "B"})
+      .flag("--allow-singular", request.allow_singular, allow_singular);
+  Command(app, request, "inv", "The inverse of A")
+      .computes({"A"})
+      .flag("--allow-singular", request.allow_singular, allow_singular);
+  Command(app, request, "convert", "The same array in another format or type").files({"IN"});
+  Command(app, request, "info", "This machine's CPU, BLAS and GPU")
+      .flag("--json", request.json, "Print JSON");
+}
+
+}  // namespace
+
+std::variant<Request, ExitCode> parse_arguments(int count, const char* const* arguments) {
+  Request request;
+  CLI::App app("Adds, multiplies, inverts and solves matrices on the CPU or an NVIDIA GPU.", "ambidex");
+  app.set_version_flag("--version", "ambidex " AMBIDEX_VERSION);
+  app.footer(closing_help);
+  app.require_subcommand(0, 1);
+  add_commands(app, request);
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::Success& shown) {
+    app.exit(shown);
+    return success;
+  } catch (const CLI::ParseError& error) {
+    const std::string command =
+        app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
+    std::cerr << "ambidex: " << error.what() << ". See 'ambidex " << command << "--help'\n";
+    return bad_request;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return bad_request;
+  }
+  request.command = app.get_subcommands()[0]->get_name();
+  if (std::count(request.inputs.begin(), request.inputs.end(), "-") > 1)
+    throw ValueError("standard input can be only one of A and B");
+  return request;
+}
+
+}  // namespace ambidex::cli

@@ -1,0 +1,221 @@
+// Every matrix residual has the form R = T - L M. Forming it would take n³ slow operations, so beyond a few
+// columns its 1-norm is found from products with vectors, by Hager's method: that climbs from a starting
+// vector to the column of R with the largest sum, and is almost always within a factor of 3.
+#include "check.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+#include <vector>
+
+namespace ambidex::cli {
+namespace {
+
+using Real = long double;
+
+// Trying every column takes this many multiplications at most, which is a fraction of a second.
+constexpr double exact_work = 5e7;
+constexpr int climbing_steps = 3;
+
+Real unit_roundoff(DType dtype) {
+  return dtype == DType::float32 || dtype == DType::complex64 ? 0x1p-24 : 0x1p-53;
+}
+
+template <class T>
+using Wide = std::conditional_t<std::is_same_v<T, double>, Real, std::complex<Real>>;
+
+template <class T>
+using Vector = std::vector<Wide<T>>;
+
+/// One matrix of a stack. Without data it is the identity.
+template <class T>
+struct Matrix {
+  const T* data;
+  std::size_t rows;
+  std::size_t columns;
+
+  Vector<T> times(const Vector<T>& v) const {
+    if (data == nullptr) return v;
+    Vector<T> result(rows);
+    for (std::size_t i = 0; i < rows; ++i) {
+      Wide<T> sum = 0;
+      for (std::size_t j = 0; j < columns; ++j) sum += Wide<T>(data[i * columns + j]) * v[j];
+      result[i] = sum;
+    }
+    return result;
+  }
+
+  Vector<T> transposed_times(const Vector<T>& v) const {
+    if (data == nullptr) return v;
+    Vector<T> result(columns);
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < columns; ++j) result[j] += Wide<T>(data[i * columns + j]) * v[i];
+    }
+    return result;
+  }
+
+  Real norm() const {
+    std::vector<Real> sums(columns + 1);
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < columns; ++j) sums[j] += std::abs(data[i * columns + j]);
+    }
+    return *std::max_element(sums.begin(), sums.end());
+  }
+};
+
+template <class Number>
+std::vector<Number> difference(std::vector<Number> a, const std::vector<Number>& b) {
+  for (std::size_t i = 0; i < a.size(); ++i) a[i] -= b[i];
+  return a;
+}
+
+/// The larger, where NaN beats all.
+Real worse(Real a, Real b) { return std::isnan(a) || a > b ? a : b; }
+
+template <class T>
+Real residual_norm(const Matrix<T>& target, const Matrix<T>& left, const Matrix<T>& right) {
+  const std::size_t n = right.columns;
+  Real largest = 0;
+  const auto apply = [&](const Vector<T>& v) {  // `v` has a 1-norm of 1.
+    Vector<T> image = difference(target.times(v), left.times(right.times(v)));
+    Real norm = 0;
+    for (const Wide<T>& entry : image) norm += std::abs(entry);
+    largest = worse(largest, norm);
+    return image;
+  };
+  const auto column = [&](std::size_t j) {
+    Vector<T> unit(n);
+    unit[j] = 1;
+    return apply(unit);
+  };
+  const auto entries = static_cast<double>((left.rows + n) * left.columns + left.rows * n);
+  if (n <= 2 * climbing_steps + 1 || static_cast<double>(n) * entries <= exact_work) {
+    for (std::size_t j = 0; j < n; ++j) column(j);
+    return largest;
+  }
+
+  // Random signs keep the errors of a row from cancelling by design.
+  std::mt19937 random;
+  Vector<T> start(n);
+  for (Wide<T>& entry : start) entry = (random() % 2 == 0 ? 1.0L : -1.0L) / static_cast<Real>(n);
+  Vector<T> image = apply(start);
+  for (int step = 0; step < climbing_steps; ++step) {
+    for (Wide<T>& entry : image) entry = entry == Wide<T>(0) ? Wide<T>(1) : std::abs(entry) / entry;
+    const Vector<T> slopes =
+        difference(target.transposed_times(image), right.transposed_times(left.transposed_times(image)));
+    const auto by_size = [](const Wide<T>& a, const Wide<T>& b) { return std::abs(a) < std::abs(b); };
+    image = column(std::max_element(slopes.begin(), slopes.end(), by_size) - slopes.begin());
+  }
+  return largest;
+}
+
+Shape batch_of(const Array& x) { return Shape(std::span(x.shape().begin(), x.shape().size() - 2)); }
+
+Shape with_matrix(Shape batch, std::int64_t rows, std::int64_t columns) {
+  batch.push_back(rows);
+  batch.push_back(columns);
+  return batch;
+}
+
+template <class T>
+class Stack {
+ public:
+  Stack(const Array& x, const Shape& batch)
+      : rows_(x.shape()[x.ndim() - 2]),
+        columns_(x.shape().back()),
+        values_(broadcast_to(x, with_matrix(batch, rows_, columns_)).to_vector<T>()) {
+    values_.reserve(1);  // An empty matrix is not the identity.
+  }
+
+  Matrix<T> operator[](std::int64_t i) const {
+    return {values_.data() + i * rows_ * columns_, static_cast<std::size_t>(rows_),
+            static_cast<std::size_t>(columns_)};
+  }
+
+ private:
+  std::int64_t rows_;
+  std::int64_t columns_;
+  std::vector<T> values_;
+};
+
+/// T - L M, where no `target` stands for the identity. Rounding explains `growth` ‖L‖ ‖M‖ units of roundoff.
+struct Equation {
+  std::optional<Array> target;
+  Array left;
+  Array right;
+  double growth;
+};
+
+void keep_worst(Verdict& verdict, Real residual, Real allowed) {
+  const Real ratio = residual == 0 ? 0 : residual / allowed;
+  if (std::isnan(verdict.ratio) || ratio < verdict.ratio) return;
+  verdict.residual = static_cast<double>(residual);
+  verdict.ratio = static_cast<double>(ratio);
+}
+
+template <class T>
+Verdict judge_as(Verdict verdict, const Equation& equation, DType dtype) {
+  const Shape batch = broadcast_shapes(batch_of(equation.left), batch_of(equation.right));
+  const Stack<T> left(equation.left, batch);
+  const Stack<T> right(equation.right, batch);
+  std::optional<Stack<T>> target;
+  if (equation.target) target.emplace(*equation.target, batch);
+  std::int64_t count = 1;
+  for (const std::int64_t extent : batch) count *= extent;
+  for (std::int64_t i = 0; i < count; ++i) {
+    keep_worst(verdict, residual_norm(target ? (*target)[i] : Matrix<T>{}, left[i], right[i]),
+               std::max(equation.growth, 1.0) * left[i].norm() * right[i].norm() * unit_roundoff(dtype));
+  }
+  return verdict;
+}
+
+Verdict judge(const std::string& formula, const Equation& equation, DType dtype) {
+  const Use use(Device::cpu);
+  return is_complex(dtype) ? judge_as<std::complex<double>>({formula}, equation, dtype)
+                           : judge_as<double>({formula}, equation, dtype);
+}
+
+template <class T>
+Verdict judge_sum(const Array& a, const Array& b, const Array& sum) {
+  const std::vector<T> first = broadcast_to(a, sum.shape()).to_vector<T>();
+  const std::vector<T> second = broadcast_to(b, sum.shape()).to_vector<T>();
+  const std::vector<T> found = sum.to_vector<T>();
+  const Real roundoff = unit_roundoff(sum.dtype());
+  Verdict verdict = {"max |A + B - C|"};
+  Real largest = 0;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const Real error = std::abs(Wide<T>(first[i]) + Wide<T>(second[i]) - Wide<T>(found[i]));
+    keep_worst(verdict, error, (Real(std::abs(first[i])) + std::abs(second[i])) * roundoff);
+    largest = worse(largest, error);
+  }
+  verdict.residual = static_cast<double>(largest);
+  return verdict;
+}
+
+}  // namespace
+
+Verdict check_sum(const Array& a, const Array& b, const Array& sum) {
+  const Use use(Device::cpu);
+  return is_complex(sum.dtype()) ? judge_sum<std::complex<double>>(a, b, sum) : judge_sum<double>(a, b, sum);
+}
+
+Verdict check_product(const Array& a, const Array& b, const Array& product) {
+  const Array left = a.ndim() == 1 ? expand_dims(a, 0) : a;
+  const Array right = b.ndim() == 1 ? expand_dims(b, 1) : b;
+  const Shape shape = with_matrix(broadcast_shapes(batch_of(left), batch_of(right)),
+                                  left.shape()[left.ndim() - 2], right.shape().back());
+  return judge("|C - AB|", {reshape(product, shape), left, right, std::sqrt(left.shape().back())},
+               product.dtype());
+}
+
+Verdict check_solution(const Array& a, const Array& b, const Array& x) {
+  const auto as_columns = [&](const Array& sides) { return b.ndim() == 1 ? expand_dims(sides, -1) : sides; };
+  return judge("|B - AX|", {as_columns(b), a, as_columns(x), std::sqrt(a.shape().back())}, x.dtype());
+}
+
+Verdict check_inverse(const Array& a, const Array& x) {
+  return judge("|I - XA|", {std::nullopt, x, a, static_cast<double>(a.shape().back())}, x.dtype());
+}
+
+}  // namespace ambidex::cli

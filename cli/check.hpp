@@ -1,0 +1,25 @@
+// Judging a result with plain loops in extended precision, which share no arithmetic with the library.
+#pragma once
+
+#include <string>
+
+#include "ambidex/ambidex.hpp"
+
+namespace ambidex::cli {
+
+struct Verdict {
+  std::string formula;
+  double residual = 0;  ///< The formula's value, for the worst matrix of a batch.
+  double ratio = 0;     ///< The residual over what rounding alone explains.
+
+  /// LAPACK's own tests use this limit.
+  static constexpr double limit = 30;
+  bool passed() const { return ratio < limit; }
+};
+
+Verdict check_sum(const Array& a, const Array& b, const Array& sum);
+Verdict check_product(const Array& a, const Array& b, const Array& product);
+Verdict check_solution(const Array& a, const Array& b, const Array& x);
+Verdict check_inverse(const Array& a, const Array& x);
+
+}  // namespace ambidex::cli

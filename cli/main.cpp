@@ -1,0 +1,120 @@
+// The `ambidex` program: read, compute, check, write, and say what happened. docs/command-line.md is its
+// manual.
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <iostream>
+
+#include "arguments.hpp"
+#include "compute.hpp"
+#include "info.hpp"
+#include "progress_line.hpp"
+
+namespace ambidex::cli {
+namespace {
+
+Array read(const Request& request, std::size_t i) {
+  ProgressLine progress(request.inputs.size() == 1 ? "reading"
+                        : i == 0                   ? "reading A"
+                                                   : "reading B",
+                        !request.quiet);
+  LoadOptions options = request.loading;
+  options.on_progress = [&](double fraction) { progress.show(fraction); };
+  options.on_note = [&](const std::string& note) {
+    progress.wipe();
+    if (!request.quiet) std::cerr << "ambidex: " + note + '\n';
+  };
+  return load(request.inputs[i], options);
+}
+
+void write(const Request& request, const Array& value) {
+  const bool fills_terminal = request.output == "-" && isatty(STDOUT_FILENO) != 0;
+  ProgressLine progress("writing", !request.quiet && !fills_terminal);
+  SaveOptions options = request.saving;
+  options.on_progress = [&](double fraction) { progress.show(fraction); };
+  save(request.output, value, options);
+}
+
+void summarise(const Request& request, const Result& result) {
+  if (request.quiet) return;
+  std::string size = result.value.ndim() == 0 ? "1" : "";
+  for (const std::int64_t extent : result.value.shape())
+    size += (size.empty() ? "" : " x ") + std::to_string(extent);
+  std::cerr << request.command << ": " << size << ' ' << to_string(result.value.dtype()) << " on "
+            << to_string(result.device) << " in "
+            << (result.seconds < 0.999 ? rounded(1000 * result.seconds) + " ms"
+                                       : rounded(result.seconds) + " s")
+            << (result.rcond ? ", rcond " + rounded(*result.rcond) : "") << '\n';
+}
+
+/// Names the files, which the library's messages about shapes and numbers cannot.
+Result compute_on_device(const Request& request, const std::vector<Array>& inputs) {
+  const Use use(request.device.value_or(current_device()));
+  const std::string files =
+      " (A is " + request.inputs[0] + (inputs.size() > 1 ? ", B is " + request.inputs[1] : "") + ")";
+  try {
+    return compute(request, inputs);
+  } catch (const ShapeError& error) {
+    throw ShapeError(error.what() + files);
+  } catch (const NumericalError& error) {
+    throw NumericalError(error.what() + files);
+  }
+}
+
+void run_on_files(const Request& request) {
+  // A missing GPU is reported before the files are read.
+  static_cast<void>(Use(request.device.value_or(current_device())));
+  const auto start = std::chrono::steady_clock::now();
+  std::vector<Array> inputs;
+  for (std::size_t i = 0; i < request.inputs.size(); ++i) inputs.push_back(read(request, i));
+  if (request.command == "convert") {
+    const Use use(Device::cpu);
+    write(request, inputs[0]);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    return summarise(request, {inputs[0], Device::cpu, taken.count()});
+  }
+
+  const Result result = compute_on_device(request, inputs);
+  if (request.check) {
+    const Verdict verdict = check(request, inputs, result.value);
+    const std::string figures = "residual " + verdict.formula + " = " + rounded(verdict.residual) +
+                                ", ratio " + rounded(verdict.ratio) + " (limit " + rounded(Verdict::limit) +
+                                ")";
+    if (!verdict.passed()) throw NumericalError("check failed: " + figures);
+    std::cerr << "check passed: " + figures + '\n';
+  }
+  write(request, result.value);
+  summarise(request, result);
+}
+
+ExitCode run(int count, const char* const* arguments) {
+  const std::variant<Request, ExitCode> parsed = parse_arguments(count, arguments);
+  if (const auto* code = std::get_if<ExitCode>(&parsed)) return *code;
+  const auto& request = std::get<Request>(parsed);
+  if (request.command != "info") {
+    run_on_files(request);
+  } else if (!(std::cout << (request.json ? as_json(info()) : as_text(info())) << std::flush)) {
+    throw FileError("info: cannot write to standard output");
+  }
+  return success;
+}
+
+}  // namespace
+}  // namespace ambidex::cli
+
+int main(int count, char** arguments) {
+  namespace cli = ambidex::cli;
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then gives an error, as a full disk does.
+  try {
+    return cli::run(count, arguments);
+  } catch (const ambidex::NumericalError& error) {
+    std::cerr << "ambidex: " << error.what() << '\n';
+    return cli::numerical_failure;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "ambidex: out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "ambidex: " << error.what() << '\n';
+  }
+  return cli::bad_request;
+}

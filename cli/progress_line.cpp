@@ -1,0 +1,33 @@
+#include "progress_line.hpp"
+
+#include <unistd.h>
+
+#include <iostream>
+#include <utility>
+
+namespace ambidex::cli {
+namespace {
+
+constexpr auto first_delay = std::chrono::milliseconds(300);
+constexpr auto interval = std::chrono::milliseconds(100);
+
+}  // namespace
+
+ProgressLine::ProgressLine(std::string activity, bool wanted)
+    : activity_(std::move(activity)),
+      enabled_(wanted && isatty(STDERR_FILENO) != 0),
+      due_(std::chrono::steady_clock::now() + first_delay) {}
+
+void ProgressLine::show(double fraction) {
+  const auto now = std::chrono::steady_clock::now();
+  if (!enabled_ || now < due_) return;
+  due_ = now + interval;
+  visible_ = true;
+  std::cerr << '\r' + activity_ + ": " + std::to_string(static_cast<int>(100 * fraction)) + '%';
+}
+
+void ProgressLine::wipe() {
+  if (std::exchange(visible_, false)) std::cerr << "\r\x1b[K";
+}
+
+}  // namespace ambidex::cli
