@@ -17,24 +17,20 @@ AMBIDEX_TRANSCENDENTAL_OPS(AMBIDEX_DEFINE_FUNCTION)
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// SLEEF overflows early in some functions, so a vector with a magnitude above `Function::limit` goes to the
-/// C library lane by lane.
+/// SLEEF overflows early in some functions, so the C library takes the lanes with a magnitude above
+/// `Function::limit`: that of a lone argument, or else that of the result.
 template <class Function, class Fallback, class Vector, class... Others>
 HWY_INLINE Vector evaluate(Vector x, Others... others) {
   const hn::DFromV<Vector> tag;
   using T = hn::TFromV<Vector>;
+  constexpr auto limit = static_cast<T>(Function::template limit<T>);
   Vector result{Function::apply(x.raw, others.raw...)};
-  if constexpr (Function::template limit < T >> 0) {
-    constexpr auto limit = static_cast<T>(Function::template limit<T>);
-    if (HWY_UNLIKELY(!hn::AllFalse(tag, hn::Gt(hn::Abs(x), hn::Set(tag, limit))))) {
-      T arguments[hn::MaxLanes(tag)];
-      T values[hn::MaxLanes(tag)];
-      hn::StoreU(x, tag, arguments);
-      hn::StoreU(result, tag, values);
+  if constexpr (limit > 0) {
+    const Vector size = hn::Abs(sizeof...(others) == 0 ? x : result);
+    if (HWY_UNLIKELY(!hn::AllFalse(tag, hn::Gt(size, hn::Set(tag, limit))))) {
       for (std::size_t i = 0; i < hn::Lanes(tag); ++i) {
-        if (std::abs(arguments[i]) > limit) values[i] = Fallback::apply(arguments[i]);
+        if (size.raw[i] > limit) result.raw[i] = Fallback::apply(T{x.raw[i]}, T{others.raw[i]}...);
       }
-      result = hn::LoadU(tag, values);
     }
   }
   return result;
@@ -69,7 +65,7 @@ void vector_loop(void* out, const void* a, const void* b, const void* c, std::si
 
 // X(name, operands, error bound in SLEEF's name, largest sound float, largest sound double); 0 means any.
 #define AMBIDEX_SLEEF_FUNCTIONS(X) \
-  X(pow, 2, u10, 0, 0)             \
+  X(pow, 2, u10, 3e38, 1e308)      \
   X(hypot, 2, u05, 0, 0)           \
   X(atan2, 2, u10, 0, 0)           \
   X(exp, 1, u10, 0, 0)             \
