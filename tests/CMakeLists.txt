@@ -18,6 +18,7 @@ endfunction()
 
 ambidex_add_tests(arrays)
 ambidex_add_tests(engine)
+ambidex_add_tests(vocabulary)
 ambidex_add_tests(linalg ${TMGLIB_LIBRARY} ambidex_blas)
 if(AMBIDEX_HAS_CUDA)
   ambidex_add_tests(cuda ambidex_generator)

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "ambidex/array.hpp"
+#include "ambidex/contraction.hpp"
 #include "ambidex/creation.hpp"
 #include "ambidex/device.hpp"
 #include "ambidex/dtype.hpp"
 #include "ambidex/elementwise.hpp"
 #include "ambidex/error.hpp"
+#include "ambidex/indexing.hpp"
 #include "ambidex/interop.hpp"
 #include "ambidex/io.hpp"
 #include "ambidex/linalg.hpp"
@@ -14,3 +16,6 @@
 #include "ambidex/reduction.hpp"
 #include "ambidex/scalar.hpp"
 #include "ambidex/shape.hpp"
+#include "ambidex/sorting.hpp"
+#include "ambidex/statistics.hpp"
+#include "ambidex/window.hpp"

@@ -64,6 +64,16 @@ Array arange(Scalar start, Scalar stop, Scalar step = 1, std::optional<DType> dt
 Array linspace(Scalar start, Scalar stop, std::int64_t count, std::optional<DType> dtype = std::nullopt,
                bool endpoint = true);
 
+/// Which of its vectors `meshgrid` lays along the first axis: the second, as in a plot, or the first.
+enum class GridIndexing { xy, ij };
+
+/// For each vector, its values at every point of the grid that the vectors span.
+std::vector<Array> meshgrid(const std::vector<Array>& vectors, GridIndexing indexing = GridIndexing::xy);
+
+/// Each matrix of `x` with zeros above diagonal `k`, or below it.
+Array tril(const Array& x, std::int64_t k = 0);
+Array triu(const Array& x, std::int64_t k = 0);
+
 namespace detail {
 /// `copy_from`, after checking that `shape` has `count` elements.
 Array copy_counted(const void* data, std::size_t count, DType dtype, const Shape& shape);

@@ -35,6 +35,12 @@ Memory lend(Array& array, Device device = Device::automatic);
 /// long as `owner` lives, unless the array is borrowed or lent.
 Memory inspect(const Array& array, Device device = Device::automatic);
 
+/// Whether other code may change the array's memory, because it is borrowed or lent.
+bool is_borrowed(const Array& array);
+
+/// Whether the host can read the elements at once, with no pending work and no transfer. It never waits.
+bool is_ready(const Array& array);
+
 /// Makes the CUDA stream `stream` wait for the work queued so far on the library's own stream.
 void order_after_gpu_work(void* stream);
 

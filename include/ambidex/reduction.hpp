@@ -25,5 +25,18 @@ Array argmax(const Array& x, std::optional<int> axis = std::nullopt, bool keepdi
 
 Array all(Array x, const Axes& axes = {}, bool keepdims = false);
 Array any(Array x, const Axes& axes = {}, bool keepdims = false);
+Array count_nonzero(Array x, const Axes& axes = {}, bool keepdims = false);
+
+/// Running totals along `axis`, which only a vector may omit. Types are as for `sum`. `include_initial` puts
+/// the total of nothing in front.
+Array cumulative_sum(const Array& x, std::optional<int> axis = std::nullopt,
+                     std::optional<DType> dtype = std::nullopt, bool include_initial = false);
+Array cumulative_prod(const Array& x, std::optional<int> axis = std::nullopt,
+                      std::optional<DType> dtype = std::nullopt, bool include_initial = false);
+
+/// Each element minus the one before it along `axis`, `n` times over, after joining `prepend` and `append`
+/// to the ends. For booleans, whether they differ.
+Array diff(const Array& x, int axis = -1, int n = 1, const std::optional<Array>& prepend = std::nullopt,
+           const std::optional<Array>& append = std::nullopt);
 
 }  // namespace ambidex

@@ -6,6 +6,8 @@
 #include "cpu/indexed.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/lapack.hpp"
+#include "cpu/scan.hpp"
+#include "cpu/sort.hpp"
 
 namespace ambidex::cpu {
 namespace {
@@ -28,8 +30,8 @@ const backend::Backend& table() {
       .lu_factor = guarded<lu_factor>,
       .lu_solve = guarded<lu_solve>,
       .qr_solve = guarded<qr_solve>,
-      .sort = nullptr,
-      .scan = nullptr,
+      .sort = guarded<sort>,
+      .scan = guarded<scan>,
       .scatter = guarded<scatter>,
       .compact = guarded<compact>,
   };

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ambidex/elementwise.hpp"
+#include "ambidex/manipulation.hpp"
 #include "base/text.hpp"
 #include "engine/build.hpp"
 #include "ops/operands.hpp"
@@ -48,6 +49,13 @@ Array whole_range(Wide start, Wide stop, Wide step, DType dtype) {
   if (std::max(start, last) > std::numeric_limits<std::int64_t>::max())
     values = ops::cast(std::move(values), DType::uint64);
   return ops::cast(std::move(values), dtype);
+}
+
+/// For each element of the matrices of `x`, the number of its diagonal.
+Array diagonal_numbers(std::string_view operation, const Array& x) {
+  if (x.ndim() < 2)
+    throw ShapeError(text("{}: shape {} has fewer than two axes", operation, to_string(x.shape())));
+  return engine::positions({{*(x.shape().end() - 2), x.shape().back()}, {-1, 1}});
 }
 
 }  // namespace
@@ -135,5 +143,20 @@ Array linspace(Scalar start, Scalar stop, std::int64_t count, std::optional<DTyp
   if (dtype && is_integer(*dtype)) values = floor(std::move(values));
   return astype(std::move(values), dtype.value_or(wide));
 }
+
+std::vector<Array> meshgrid(const std::vector<Array>& vectors, GridIndexing indexing) {
+  std::vector<Array> grids;
+  for (std::size_t i = 0; i < vectors.size(); ++i) {
+    const bool swapped = indexing == GridIndexing::xy && vectors.size() > 1 && i < 2;
+    Shape shape = Shape::filled(vectors.size(), 1);
+    shape[swapped ? 1 - i : i] = vectors[i].size();
+    grids.push_back(reshape(vectors[i], shape));
+  }
+  return broadcast_arrays(grids);
+}
+
+Array tril(const Array& x, std::int64_t k) { return where(diagonal_numbers("tril", x) <= k, x, false); }
+
+Array triu(const Array& x, std::int64_t k) { return where(diagonal_numbers("triu", x) >= k, x, false); }
 
 }  // namespace ambidex

@@ -153,8 +153,7 @@ Array gather(const Array& x, Indices indices) {
 
 Array select(const Array& x, Indices indices) {
   if (std::none_of(indices.begin(), indices.end(), as<Array>)) {
-    return ops::strided_view(
-        x, [&](const Layout& old) { return cut(old, indices, [](const Array&, std::size_t) {}).layout; });
+    return ops::strided_view(x, [&](const Layout& old) { return ops::sliced_layout(old, indices); });
   }
   const bool one_full_mask =
       indices.size() == 1 && is_mask(indices[0]) && as<Array>(indices[0])->shape() == x.shape();
@@ -164,6 +163,13 @@ Array select(const Array& x, Indices indices) {
 }
 
 }  // namespace
+
+Layout ops::sliced_layout(const Layout& layout, Indices indices) {
+  const auto refuse = [](const Array&, std::size_t) {
+    throw IndexError("index: a view cannot be cut with an index array or a mask");
+  };
+  return cut(layout, indices, refuse).layout;
+}
 
 Array Array::get(const std::vector<Index>& indices) const { return select(*this, indices); }
 

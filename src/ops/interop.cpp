@@ -186,7 +186,17 @@ void order_after_gpu_work(void* stream) {
   engine::check("order_after_gpu_work", gpu.order_streams(gpu.stream, stream));
 }
 
-Array copy(const Array& x) { return engine::packed_copy(x); }
+bool is_borrowed(const Array& array) { return engine::is_exposed(array); }
+
+bool is_ready(const Array& array) { return engine::is_at_hand(node_of(array)); }
+
+Array copy(const Array& x) {
+  if (x.size() == 0 || !ops::is_tiny_on_host(x)) return engine::packed_copy(x);
+  Array result = engine::blank_array(x.shape(), x.dtype());
+  const engine::Node& node = node_of(result);
+  engine::copy_immediately(node.buffer->allocate_on_host("copy"), node.shape(), node.layout.strides, x);
+  return result;
+}
 
 Array contiguous(const Array& x) { return engine::packed(x); }
 

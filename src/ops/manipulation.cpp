@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "engine/build.hpp"
 #include "engine/evaluate.hpp"
+#include "ops/operands.hpp"
 #include "ops/views.hpp"
 
 namespace ambidex {
@@ -12,8 +13,15 @@ namespace {
 
 using engine::Layout;
 
-/// `shape` with its -1, if it has one, replaced by the extent that makes `size` elements.
-Shape complete_shape(Shape shape, const Shape& from) {
+Shape counted_axes(std::size_t rank) {
+  Shape axes;
+  while (axes.size() < rank) axes.push_back(static_cast<std::int64_t>(axes.size()));
+  return axes;
+}
+
+}  // namespace
+
+Shape ops::complete_shape(Shape shape, const Shape& from) {
   const Shape given = shape;
   std::int64_t* open = std::find(shape.begin(), shape.end(), -1);
   if (open != shape.end()) *open = 1;
@@ -30,16 +38,21 @@ Shape complete_shape(Shape shape, const Shape& from) {
   return shape;
 }
 
-Shape counted_axes(std::size_t rank) {
-  Shape axes;
-  while (axes.size() < rank) axes.push_back(static_cast<std::int64_t>(axes.size()));
-  return axes;
+Array ops::along_axis(const Array& x, std::size_t axis, const Index& index) {
+  std::vector<Index> indices(axis, whole);
+  indices.push_back(index);
+  return x.get(indices);
 }
 
-}  // namespace
+Array ops::merge_axes_last(const Array& x, AxisMask mask) {
+  const Shape axes = counted_axes(x.shape().size());
+  const Shape order = joined(reduced_shape(axes, mask, false), reduced_shape(axes, ~mask, false));
+  return reshape(permute_dims(x, order),
+                 joined(reduced_shape(x.shape(), mask, false), {reduced_count(x.shape(), mask)}));
+}
 
 Array reshape(const Array& x, const Shape& shape) {
-  const Shape to = complete_shape(shape, x.shape());
+  const Shape to = ops::complete_shape(shape, x.shape());
   if (to == x.shape()) return x;
   const auto change = [&](const Layout& old) -> std::optional<Layout> {
     std::optional<Strides> strides = reshaped_strides(old.shape, old.strides, to);
@@ -65,6 +78,24 @@ Array permute_dims(const Array& x, const Shape& axes) {
     }
     return layout;
   });
+}
+
+Array moveaxis(const Array& x, const Axes& source, const Axes& destination) {
+  const std::size_t rank = x.shape().size();
+  const Shape axes = counted_axes(rank);
+  const Shape from = source.list().value_or(axes);
+  const Shape to = destination.list().value_or(axes);
+  if (from.size() != to.size()) {
+    throw ValueError(text("moveaxis: source {} and destination {} must name equally many axes",
+                          to_string(from), to_string(to)));
+  }
+  Shape order = reduced_shape(axes, axis_mask("moveaxis", from, rank), false);
+  const AxisMask filled = axis_mask("moveaxis", to, rank);
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (has_axis(filled, axis)) order.insert(axis, 0);
+  }
+  for (std::size_t i = 0; i < to.size(); ++i) order[normalize_axis("moveaxis", to[i], rank)] = from[i];
+  return permute_dims(x, order);
 }
 
 Array transpose(const Array& x) {
@@ -128,6 +159,21 @@ Array broadcast_to(const Array& x, const Shape& shape) {
 Shape broadcast_shapes(const Shape& a, const Shape& b) {
   for (const Shape* shape : {&a, &b}) checked_count("broadcast_shapes", *shape);
   return broadcast("broadcast_shapes", a, b);
+}
+
+std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
+  if (arrays.empty()) return {};
+  const Shape shape = ops::common_shape("broadcast_arrays", arrays);
+  std::vector<Array> results = arrays;
+  for (Array& array : results) array = broadcast_to(array, shape);
+  return results;
+}
+
+std::vector<Array> unstack(const Array& x, int axis) {
+  const std::size_t along = normalize_axis("unstack", axis, x.shape().size());
+  std::vector<Array> slices;
+  for (std::int64_t i = 0; i < x.shape()[along]; ++i) slices.push_back(ops::along_axis(x, along, i));
+  return slices;
 }
 
 }  // namespace ambidex

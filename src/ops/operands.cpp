@@ -22,6 +22,11 @@ DType common_type(std::span<const Operand> operands) {
 
 DType floating_type(DType dtype) { return result_type(dtype, DType::float32); }
 
+DType total_type(DType dtype) {
+  if (is_floating(dtype)) return dtype;
+  return is_unsigned_integer(dtype) ? DType::uint64 : DType::int64;
+}
+
 Array cast(Array x, DType dtype) {
   const DType from = x.dtype();
   if (from == dtype) return x;
@@ -64,6 +69,18 @@ Array apply(std::string_view operation, Op op, std::span<Array> operands) {
 
 void refuse_type(std::string_view operation, DType dtype, std::string_view remedy) {
   throw DTypeError(text("{}: not defined for {}. {}", operation, to_string(dtype), remedy));
+}
+
+void require_order(std::string_view operation, DType dtype) {
+  if (is_complex(dtype))
+    refuse_type(operation, dtype, "Complex numbers have no order; take real() or abs() first");
+}
+
+void require_vector(std::string_view operation, std::string_view role, const Array& x) {
+  if (x.ndim() != 1) {
+    throw ShapeError(
+        text("{}: {} must have one axis, but the shape is {}", operation, role, to_string(x.shape())));
+  }
 }
 
 }  // namespace ambidex::ops

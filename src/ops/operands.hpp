@@ -16,6 +16,12 @@ DType common_type(std::span<const Operand> operands);
 /// The narrowest floating type that holds every value of `dtype`, or else float64.
 DType floating_type(DType dtype);
 
+/// The type in which values of `dtype` are summed, unless another is asked for.
+DType total_type(DType dtype);
+
+/// The type of a mean or a quantile of values of `dtype`.
+inline DType mean_type(DType dtype) { return is_floating(dtype) ? dtype : DType::float64; }
+
 /// `astype`, which also drops an imaginary part without complaint.
 Array cast(Array x, DType dtype);
 
@@ -39,5 +45,11 @@ Array apply(Op op, Array first, Arrays... others) {
 }
 
 [[noreturn]] void refuse_type(std::string_view operation, DType dtype, std::string_view remedy);
+
+/// Throws DTypeError for a complex type.
+void require_order(std::string_view operation, DType dtype);
+
+/// Throws ShapeError unless `x`, which the message calls `role`, has one axis.
+void require_vector(std::string_view operation, std::string_view role, const Array& x);
 
 }  // namespace ambidex::ops

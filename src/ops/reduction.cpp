@@ -19,17 +19,14 @@ Array combine(std::string_view name, Op op, Array x, const Axes& axes, bool keep
 
 Array accumulate(std::string_view name, Op op, Array x, const Axes& axes, bool keepdims,
                  std::optional<DType> dtype) {
-  const DType own = x.dtype();
-  const DType type =
-      dtype.value_or(is_floating(own) ? own : (is_unsigned_integer(own) ? DType::uint64 : DType::int64));
+  const DType type = dtype.value_or(ops::total_type(x.dtype()));
   if (type == DType::boolean) op = op == Op::add ? Op::maximum : Op::minimum;
   Operand operand(std::move(x));
   return combine(name, op, ops::take_as(name, operand, type), axes, keepdims);
 }
 
 Array extreme(std::string_view name, Op op, Array x, const Axes& axes, bool keepdims) {
-  if (is_complex(x.dtype()))
-    ops::refuse_type(name, x.dtype(), "Complex numbers have no order; take real() or abs() first");
+  ops::require_order(name, x.dtype());
   if (x.size() == 0 && reduced_count(x.shape(), axis_mask(name, axes, x.shape().size())) == 0) {
     throw ShapeError(text("{}: an empty axis of shape {} has no extreme value", name, to_string(x.shape())));
   }
@@ -59,7 +56,7 @@ Array prod(Array x, const Axes& axes, bool keepdims, std::optional<DType> dtype)
 
 Array mean(Array x, const Axes& axes, bool keepdims) {
   const std::int64_t count = reduced_count(x.shape(), axis_mask("mean", axes, x.shape().size()));
-  const DType dtype = is_floating(x.dtype()) ? x.dtype() : DType::float64;
+  const DType dtype = ops::mean_type(x.dtype());
   return accumulate("mean", Op::add, std::move(x), axes, keepdims, dtype) / count;
 }
 
@@ -85,6 +82,11 @@ Array all(Array x, const Axes& axes, bool keepdims) {
 
 Array any(Array x, const Axes& axes, bool keepdims) {
   return accumulate("any", Op::add, std::move(x), axes, keepdims, DType::boolean);
+}
+
+Array count_nonzero(Array x, const Axes& axes, bool keepdims) {
+  return accumulate("count_nonzero", Op::add, ops::cast(std::move(x), DType::boolean), axes, keepdims,
+                    DType::int64);
 }
 
 }  // namespace ambidex

@@ -21,6 +21,9 @@ Array checked_indices(std::string_view operation, const Array& indices, std::int
 /// The elements that lie at `offsets` in the layout of `x`, which is data or positions.
 Array at_offsets(const Array& x, Array offsets);
 
+/// `take_along_axis` for int64 positions that are known to lie from 0 to below the extent.
+Array pick_along(const Array& x, Array positions, std::size_t axis);
+
 [[noreturn]] void refuse_index(std::string_view operation, std::string_view index, std::int64_t extent,
                                std::size_t axis);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ambidex/elementwise.hpp"
+#include "ambidex/indexing.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
@@ -39,17 +40,6 @@ void detach(Array& value, const Array& target) {
   if (node_of(value).has_inputs()) engine::stored(value);
   if (may_alias || (node_of(value).is_data() && node_of(value).buffer == node_of(target).buffer)) {
     value = engine::packed_copy(value);
-  }
-}
-
-void write_strided(const Array& target, const engine::Layout& region, const Array& value) {
-  const Array destination = engine::data_array(target.dtype(), region, node_of(target).buffer);
-  const engine::Node& node = node_of(destination);
-  if (node.size <= engine::immediate_size && current_device() != Device::gpu &&
-      !node.buffer->is_on(Device::gpu) && engine::is_at_hand(node_of(value))) {
-    engine::copy_immediately(node.address(Device::cpu), region.shape, region.strides, value);
-  } else {
-    engine::evaluate_into(destination, value);
   }
 }
 
@@ -107,6 +97,22 @@ bool is_writable_in_place(const Array& array) {
   return node.buffer->is_writable() && !may_overlap_itself(node.shape(), node.layout.strides);
 }
 
+bool is_tiny_on_host(const Array& x) {
+  return x.size() <= engine::immediate_size && current_device() != Device::gpu &&
+         engine::is_at_hand(node_of(x));
+}
+
+void write_strided(const Array& target, const engine::Layout& region, const Array& value) {
+  const Array destination = engine::data_array(target.dtype(), region, node_of(target).buffer);
+  const engine::Node& node = node_of(destination);
+  if (is_tiny_on_host(destination) && !node.buffer->is_on(Device::gpu) &&
+      engine::is_at_hand(node_of(value))) {
+    engine::copy_immediately(node.address(Device::cpu), region.shape, region.strides, value);
+  } else {
+    engine::evaluate_into(destination, value);
+  }
+}
+
 void write_selected(std::string_view operation, Array& target, FunctionRef<Array(const Array&)> select,
                     Array value, WriteMode mode) {
   const engine::Lock lock;
@@ -152,6 +158,18 @@ void Array::set(const std::vector<Index>& indices, Operand value) & {
     ops::write_selected(
         "set", *this, [&](const Array& offsets) { return offsets.get(indices); }, std::move(source));
   }
+}
+
+void scatter_add(Array& target, const std::vector<Index>& indices, Operand values) {
+  const DType dtype = target.dtype();
+  if (dtype == DType::boolean) ops::refuse_type("scatter_add", dtype, "Count in an integer array");
+  if (const DType given = ops::common_type({&values, 1}); kind_rank(given) > kind_rank(dtype)) {
+    throw DTypeError(text("scatter_add: {} values do not fit a {} array. Convert one of them with astype",
+                          to_string(given), to_string(dtype)));
+  }
+  ops::write_selected(
+      "scatter_add", target, [&](const Array& offsets) { return offsets.get(indices); },
+      ops::take_as("scatter_add", values, dtype), ops::WriteMode::add);
 }
 
 Array& assign(Array& target, Array result) {

@@ -1,0 +1,40 @@
+// Sorting, searching and distinct values. NaN counts as the largest value, and the two zeros as equal.
+// Complex numbers are ordered by their real parts, then by their imaginary parts.
+#pragma once
+
+#include <optional>
+
+#include "ambidex/array.hpp"
+
+namespace ambidex {
+
+enum class Order { ascending, descending };
+
+/// Equal values keep their order, in either direction.
+Array sort(const Array& x, int axis = -1, Order order = Order::ascending);
+
+/// The int64 positions along `axis` from which `sort` takes its values.
+Array argsort(const Array& x, int axis = -1, Order order = Order::ascending);
+
+/// Whether a value is placed before the entries that equal it, or after them.
+enum class Side { left, right };
+
+/// Where each of `values` belongs in the ascending real vector `sorted`, or in `take(sorted, *sorter)`.
+Array searchsorted(const Array& sorted, Operand values, Side side = Side::left,
+                   const std::optional<Array>& sorter = std::nullopt);
+
+/// The distinct values of an array, in ascending order. Each NaN is distinct. A function leaves empty the
+/// fields that its name does not promise.
+struct Unique {
+  Array values;
+  Array indices = {};          ///< Where each value first occurs in the flattened array.
+  Array inverse_indices = {};  ///< For each element, the place of its value in `values`.
+  Array counts = {};
+};
+
+Array unique_values(const Array& x);
+Unique unique_counts(const Array& x);
+Unique unique_inverse(const Array& x);
+Unique unique_all(const Array& x);
+
+}  // namespace ambidex

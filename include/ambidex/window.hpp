@@ -1,0 +1,60 @@
+// What a front end needs to give arrays NumPy's aliasing, although they are values.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "ambidex/array.hpp"
+#include "ambidex/interop.hpp"
+
+namespace ambidex {
+
+/// How a view was cut from an array, remembered without the array. Any chain of slices, transposes, flips,
+/// broadcasts and reshapes takes the same small space. Each `parent` below must have the original shape.
+class Window {
+ public:
+  /// All of an array of this shape.
+  explicit Window(const Shape& parent_shape);
+
+  const Shape& shape() const { return shape_; }
+
+  /// Whether it shows an element more than once, as a broadcast does.
+  bool repeats() const;
+
+  /// What `indices`, which hold no arrays, leave of the view.
+  Window sliced(std::span<const Index> indices) const;
+
+  /// The view under another shape, unless NumPy would need a copy for that in a row-major parent.
+  std::optional<Window> reshaped(const Shape& shape) const;
+
+  /// What `rearrange` makes of the view. It may permute, flip, broadcast, and add or drop axes of extent 1.
+  Window rearranged(const std::function<Array(const Array&)>& rearrange) const;
+
+  /// Whether `read` can share the parent's memory. It always can when that is in row-major order.
+  bool fits(const Array& parent) const;
+
+  /// The elements of `parent` that the view shows.
+  Array read(const Array& parent) const;
+
+  /// `set` on the view, which changes `parent`.
+  void set(Array& parent, const std::vector<Index>& indices, Operand value) const;
+
+  /// Lends out `parent`, and describes the view's part of its memory.
+  Memory lend(Array& parent, Device device = Device::automatic) const;
+
+  friend bool operator==(const Window&, const Window&) = default;
+
+ private:
+  Window(Shape shape, Strides strides, std::int64_t offset, std::int64_t parent_size);
+  void check_parent(const Array& parent) const;
+
+  // Where the view's elements are in the flattened parent.
+  Shape shape_;
+  Strides strides_;
+  std::int64_t offset_ = 0;
+  std::int64_t parent_size_;
+};
+
+}  // namespace ambidex

@@ -1,0 +1,64 @@
+#include <cmath>
+
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+
+namespace ambidex::testing {
+namespace {
+
+AMBIDEX_DEVICE_SUITE(Statistics);
+
+using Longs = std::vector<std::int64_t>;
+constexpr double nan = NAN;
+
+TEST_P(Statistics, VarianceKeepsItsDigitsFarFromZero) {
+  const Array x = tile(asarray({4.0, 7.0, 13.0, 16.0}), {1000}) + 1e9;
+  EXPECT_EQ(var(x).item<double>(), 22.5);
+  EXPECT_EQ(stddev(asarray({1, 3, 5}), {}, false, 1).item<double>(), 2);
+  EXPECT_EQ(var(asarray({std::complex(3.0, 4.0), std::complex(-3.0, -4.0)})).item<double>(), 25);
+  EXPECT_TRUE(std::isnan(var(asarray({1.0, 2.0}), {}, false, 2).item<double>()));
+}
+
+TEST_P(Statistics, NanIsSkippedOnlyOnRequest) {
+  const Array x = asarray({{nan, 6.0, -2.0, nan, 2.0}, {nan, nan, nan, nan, nan}});
+  EXPECT_TRUE(same(nansum(x, 1), asarray({6.0, 0.0})));
+  EXPECT_TRUE(same(nanprod(x, 1), asarray({-24.0, 1.0})));
+  EXPECT_TRUE(same(nanmean(x, 1), asarray({2.0, nan})));
+  EXPECT_TRUE(same(nanstddev(x, 1, false, 1), asarray({4.0, nan})));
+  EXPECT_TRUE(same(nanmin(x, 1), asarray({-2.0, nan})));
+  EXPECT_TRUE(same(nanmax(x, 1), asarray({6.0, nan})));
+  EXPECT_TRUE(same(nanmedian(x, 1), asarray({2.0, nan})));
+  EXPECT_TRUE(same(median(x, 1), asarray({nan, nan})));
+  EXPECT_EQ(nanargmin(x).item<int>(), 2);
+  EXPECT_EQ(argmin(x).item<int>(), 0);
+  EXPECT_THROW(nanargmax(x, 1), ValueError);
+  EXPECT_EQ(count_nonzero(x).item<int>(), 10);
+}
+
+TEST_P(Statistics, QuantilesInterpolateAndComeFirst) {
+  const Array x = asarray({{7, 1, 3, 5}, {0, 0, 40, 20}});
+  EXPECT_TRUE(
+      same(quantile(x, asarray({0.0, 0.25, 1.0}), 1), asarray({{1.0, 0.0}, {2.5, 0.0}, {7.0, 40.0}})));
+  EXPECT_TRUE(same(median(x, {}, true), full({1, 1}, 4.0)));
+  EXPECT_TRUE(mentions(error_of<ValueError>([&] { quantile(x, 50); }), {"quantile", "50"}));
+}
+
+TEST_P(Statistics, HistogramClosesItsLastBin) {
+  const Array x = tile(asarray({0.0, 1.0, 1.5, 3.0, 3.5, -1.0, nan}), {300});
+  EXPECT_TRUE(same(histogram(x, 3, std::pair(0.0, 3.0)).counts, asarray(Longs{300, 600, 300})));
+  EXPECT_TRUE(same(histogram(x, asarray({0, 1, 4}), full_like(x, 0.5)).counts, asarray({150.0, 600.0})));
+  EXPECT_TRUE(same(histogram(asarray({2, 2}), 2).edges, asarray({1.5, 2.0, 2.5})));
+  EXPECT_TRUE(mentions(error_of<ValueError>([&] { histogram(x); }), {"histogram", "nan"}));
+}
+
+TEST_P(Statistics, InterpolationHoldsItsEnds) {
+  const Array points = asarray({0, 2, 3});
+  const Array values = asarray({10.0, 20.0, -4.0});
+  const Array x = asarray({-1.0, 0.0, 0.5, 2.5, 3.0, 9.0, nan});
+  EXPECT_TRUE(same(interp(x, points, values), asarray({10.0, 10.0, 12.5, 8.0, -4.0, -4.0, nan})));
+  EXPECT_TRUE(same(interp(x, points, values, 1, 2), asarray({1.0, 10.0, 12.5, 8.0, -4.0, 2.0, nan})));
+  EXPECT_TRUE(mentions(error_of<ValueError>([&] { interp(x, values, values); }), {"20 at 1", "-4"}));
+}
+
+}  // namespace
+}  // namespace ambidex::testing
