@@ -4,6 +4,7 @@ project(ambidex VERSION 0.1.0 LANGUAGES C CXX
 
 option(AMBIDEX_CUDA "Build the CUDA module if the toolkit is present" ON)
 option(AMBIDEX_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(AMBIDEX_PYTHON "Build the Python package for Python_EXECUTABLE" OFF)
 option(AMBIDEX_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_WERROR "Treat compiler warnings as errors" OFF)
 set(AMBIDEX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -18,6 +19,10 @@ add_subdirectory(src)
 
 if(AMBIDEX_PROGRAMS OR AMBIDEX_TESTS)
   add_subdirectory(cli)
+endif()
+
+if(AMBIDEX_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(AMBIDEX_TESTS)

@@ -1,0 +1,40 @@
+# The Python package, as an importable folder: lib/python/ambidex in the build tree, and ambidex in a wheel.
+# Python_EXECUTABLE chooses the interpreter, which must have nanobind and NumPy.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/python/ambidex)
+
+file(GLOB module_sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(ambidex_python_core NB_SUPPRESS_WARNINGS NOMINSIZE ${module_sources})
+set_target_properties(ambidex_python_core PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN")
+target_compile_definitions(ambidex_python_core PRIVATE AMBIDEX_VERSION="${PROJECT_VERSION}")
+target_compile_options(ambidex_python_core PRIVATE -O2)
+target_link_libraries(ambidex_python_core PRIVATE ambidex)
+target_compile_options(nanobind-static PRIVATE -Wno-shadow)
+
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ambidex ambidex/*.py ambidex/py.typed)
+foreach(script IN LISTS scripts)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/ambidex/${script})
+  add_custom_command(OUTPUT ${package}/${script} DEPENDS ${source}
+    COMMAND ${CMAKE_COMMAND} -E copy ${source} ${package}/${script})
+endforeach()
+list(TRANSFORM scripts PREPEND ${package}/)
+
+nanobind_add_stub(ambidex_python MODULE ambidex._core OUTPUT ${package}/_core.pyi INCLUDE_PRIVATE
+  PYTHON_PATH ${package}/.. PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt
+  DEPENDS ambidex_python_core ${scripts} ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt)
+
+# A wheel holds no links, so the library goes in under the name that the module asks for.
+set(into_wheel DESTINATION ambidex COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS ambidex_python_core LIBRARY ${into_wheel})
+install(FILES ${scripts} ${package}/_core.pyi ${into_wheel})
+install(FILES $<TARGET_FILE:ambidex> RENAME $<TARGET_SONAME_FILE_NAME:ambidex> ${into_wheel})
+if(TARGET ambidex_cuda)
+  add_dependencies(ambidex_python ambidex_cuda)
+  install(FILES $<TARGET_FILE:ambidex_cuda> ${into_wheel})
+endif()

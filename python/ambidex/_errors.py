@@ -1,0 +1,27 @@
+"""The exceptions and warnings for which neither Python nor NumPy has a class."""
+
+from numpy.linalg import LinAlgError
+
+
+class DeviceError(RuntimeError):
+    """The GPU was asked for and is unavailable, or it failed."""
+
+    __module__ = "ambidex"
+
+
+class SingularMatrix(LinAlgError):
+    """Elimination met a pivot that is exactly zero."""
+
+    __module__ = "ambidex.linalg"
+
+
+class NotFinite(LinAlgError):
+    """The input holds NaN or Inf, or the result overflows."""
+
+    __module__ = "ambidex.linalg"
+
+
+class IllConditionedWarning(RuntimeWarning):
+    """The result may have no correct digits."""
+
+    __module__ = "ambidex.linalg"

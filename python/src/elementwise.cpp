@@ -1,0 +1,143 @@
+// Element-wise functions, and the operators.
+#include <string>
+
+#include "bind.hpp"
+
+namespace ambidex::python {
+namespace {
+
+using Binary = Array (*)(Operand, Operand);
+
+template <class... Handles>
+auto with_operands(Array (*function)(std::span<Operand>)) {
+  return [function](Handles... objects) {
+    std::array operands = {convert<Operand>(objects)...};
+    const bool small =
+        std::all_of(operands.begin(), operands.end(), [](const Operand& x) { return is_small(x); });
+    return compute(small, [&] { return function(operands); });
+  };
+}
+
+void bind_listed(nb::module_& module, const ElementwiseFunction& function) {
+  const std::string name(function.name);
+  const std::string summary = std::string(function.summary) + " Works on each element.";
+  std::string parameters;
+  for (int i = 1; i <= function.arity; ++i)
+    parameters += (function.arity == 1 ? "x" : "x" + std::to_string(i)) + ": ArrayLike, ";
+  const std::string signature = "def " + name + "(" + parameters + "/) -> Array";
+  const auto define = [&](auto callable) {
+    module.def(name.c_str(), callable, nb::sig(signature.c_str()), summary.c_str());
+  };
+  if (function.arity == 1) define(with_operands<nb::handle>(function.call));
+  if (function.arity == 2) define(with_operands<nb::handle, nb::handle>(function.call));
+  if (function.arity == 3) define(with_operands<nb::handle, nb::handle, nb::handle>(function.call));
+}
+
+Array matrix_product(Operand a, Operand b) {
+  const auto whole = [](const Operand& x) {
+    return x.array() != nullptr ? *x.array() : asarray(*x.scalar());
+  };
+  return matmul(whole(a), whole(b));
+}
+
+Result not_implemented() { return {nb::borrow(Py_NotImplemented)}; }
+
+void bind_operator(nb::class_<ArrayObject>& type, const std::string& name, Binary function,
+                   bool reflected = false) {
+  const auto method = [function, reflected](nb::handle self, Given<Operand> other) {
+    if (!is_operand(other.object)) return not_implemented();
+    Operand a = convert<Operand>(reflected ? other.object : self);
+    Operand b = convert<Operand>(reflected ? self : other.object);
+    return compute(is_small(a) && is_small(b), [&] { return function(std::move(a), std::move(b)); });
+  };
+  type.def(("__" + name + "__").c_str(), method, nb::is_operator());
+}
+
+/// The operator with its reflected and in-place forms.
+void bind_arithmetic(nb::class_<ArrayObject>& type, const std::string& name, Binary function) {
+  bind_operator(type, name, function);
+  bind_operator(type, "r" + name, function, true);
+  const auto in_place = [function](nb::pointer_and_handle<ArrayObject> self, Given<Operand> given) {
+    if (!is_operand(given.object)) return not_implemented();
+    Operand other = given.get();
+    const auto change = [&](Array& target) {
+      Array result = function(target, std::move(other));
+      assign(target, std::move(result));
+    };
+    self.p->update(change, is_small(other));
+    return Result{nb::borrow(self.h)};
+  };
+  type.def(("__i" + name + "__").c_str(), in_place, nb::is_operator());
+}
+
+void bind_unary(nb::class_<ArrayObject>& type, const char* name, Array (*function)(Operand)) {
+  type.def(name, [function](const ArrayObject& self) {
+    Array x = self.value();
+    return compute(is_small(x), [&] { return function(std::move(x)); });
+  });
+}
+
+Result converted(nb::handle x, Given<DType> given, bool must_copy, Given<OnDevice> device) {
+  device.get();
+  const DType dtype = given.get();
+  const nb::object source = to_array_object(x);
+  if (!must_copy && as_array_object(source)->dtype() == dtype) return {source};
+  auto value = convert<Array>(source);
+  return compute(is_small(value), [&] { return astype(std::move(value), dtype); });
+}
+
+}  // namespace
+
+void bind_elementwise(nb::module_& module, nb::class_<ArrayObject>& type) {
+  for (const ElementwiseFunction& function : elementwise_functions()) bind_listed(module, function);
+  module.def("clip", bound(clip), "x"_a, "min"_a = nb::none(), "max"_a = nb::none(),
+             "Each element, raised to `min` and then lowered to `max`.");
+  constexpr const char* astype_summary =
+      "The elements in another type. Floating values round towards zero and saturate in an integer type.";
+  module.def(
+      "astype",
+      [](Given<Array> x, Given<DType> dtype, bool must_copy, Given<OnDevice> device) {
+        return converted(x.object, dtype, must_copy, device);
+      },
+      "x"_a, "dtype"_a, nb::kw_only(), "copy"_a = true, "device"_a = nb::none(), astype_summary);
+  type.def("astype", converted, "dtype"_a, nb::kw_only(), "copy"_a = true, "device"_a = nb::none(),
+           astype_summary);
+
+  using Named = std::initializer_list<std::pair<const char*, Binary>>;
+  for (const auto& [name, function] : Named{{"add", add},
+                                            {"sub", subtract},
+                                            {"mul", multiply},
+                                            {"truediv", divide},
+                                            {"floordiv", floor_divide},
+                                            {"mod", remainder},
+                                            {"pow", pow},
+                                            {"matmul", matrix_product},
+                                            {"and", bitwise_and},
+                                            {"or", bitwise_or},
+                                            {"xor", bitwise_xor},
+                                            {"lshift", bitwise_left_shift},
+                                            {"rshift", bitwise_right_shift}}) {
+    bind_arithmetic(type, name, function);
+  }
+  for (const auto& [name, function] : Named{{"eq", equal},
+                                            {"ne", not_equal},
+                                            {"lt", less},
+                                            {"le", less_equal},
+                                            {"gt", greater},
+                                            {"ge", greater_equal}}) {
+    bind_operator(type, name, function);
+  }
+  bind_unary(type, "__abs__", abs);
+  bind_unary(type, "__invert__", bitwise_invert);
+  bind_unary(type, "__neg__", negative);
+  bind_unary(type, "__pos__", positive);
+  type.def("__contains__", [](nb::handle self, Given<Operand> value) {
+    if (!is_operand(value.object)) return false;
+    const auto matches = bound(+[](const Array& x, Operand wanted) { return any(x == std::move(wanted)); });
+    return static_cast<bool>(nb::bool_(matches({self}, value).object));
+  });
+  type.attr("__hash__") = nb::none();
+  type.attr("__array_priority__") = 100.0;  // NumPy's operators then leave mixed operands to these.
+}
+
+}  // namespace ambidex::python

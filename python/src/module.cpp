@@ -1,0 +1,81 @@
+// The extension module, and how the library's errors and warnings reach Python.
+#include "bind.hpp"
+
+namespace ambidex::python {
+namespace {
+
+nb::object class_in(const char* module, const char* name) { return nb::module_::import_(module).attr(name); }
+
+template <class Kind>
+bool is(const Error& error) {
+  return dynamic_cast<const Kind*>(&error) != nullptr;
+}
+
+nb::object exception_class(const Error& error) {
+  if (is<AxisError>(error)) return class_in("numpy.exceptions", "AxisError");
+  if (is<OverflowError>(error)) return nb::borrow(PyExc_OverflowError);
+  if (is<ValueError>(error)) return nb::borrow(PyExc_ValueError);
+  if (is<DTypeError>(error)) return nb::borrow(PyExc_TypeError);
+  if (is<IndexError>(error)) return nb::borrow(PyExc_IndexError);
+  if (is<SingularMatrix>(error)) return class_in("ambidex._errors", "SingularMatrix");
+  if (is<NotFinite>(error)) return class_in("ambidex._errors", "NotFinite");
+  if (is<NumericalError>(error)) return class_in("numpy.linalg", "LinAlgError");
+  if (is<DeviceError>(error)) return class_in("ambidex._errors", "DeviceError");
+  if (is<OutOfMemory>(error)) return nb::borrow(PyExc_MemoryError);
+  if (is<FileError>(error)) return nb::borrow(PyExc_OSError);
+  return nb::borrow(is<Interrupted>(error) ? PyExc_KeyboardInterrupt : PyExc_RuntimeError);
+}
+
+/// A message may quote a file's name or bytes, which need not be UTF-8.
+nb::object decoded(std::string_view message) {
+  return nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    if (PyErr_Occurred() != nullptr) return;  // A signal handler raised it.
+    PyErr_SetObject(exception_class(error).ptr(), decoded(error.what()).ptr());
+  }
+}
+
+void show(const Warning& warning) {
+  const nb::gil_scoped_acquire gil;
+  const bool numerical = warning.kind == Warning::Kind::ill_conditioned;
+  // Numerical warnings come through a function of linalg.py, and belong to its caller.
+  class_in("warnings", "warn")(
+      decoded(warning.message),
+      numerical ? class_in("ambidex._errors", "IllConditionedWarning") : nb::borrow(PyExc_RuntimeWarning),
+      numerical ? 2 : 1);
+}
+
+void bind_module(nb::module_& module) {
+  nb::set_leak_warnings(false);  // Programs may hold arrays until they exit.
+  nb::register_exception_translator(translate);
+  set_warning_handler(show);
+  install_call_hooks();
+  dtype_object(DType::boolean);  // NumPy is imported now, while no other thread can be waiting for it here.
+  current_device();              // A senseless AMBIDEX_* variable stops the import, not some later call.
+
+  module.attr("__version__") = AMBIDEX_VERSION;
+  module.attr("__array_api_version__") = "2024.12";
+
+  nb::class_<ArrayObject> type(module, "Array", nb::is_final(), nb::is_weak_referenceable(), nb::pooled(),
+                               "An N-dimensional array. Make one with asarray, zeros, arange or the like.");
+  bind_array(type);
+  bind_creation(module);
+  bind_devices(module);
+  bind_elementwise(module, type);
+  bind_exchange(module, type);
+  bind_linalg(module);
+  bind_manipulation(module);
+  bind_reductions(module);
+  bind_searching(module);
+  bind_views(module, type);
+}
+
+}  // namespace
+}  // namespace ambidex::python
+
+NB_MODULE(_core, module) { ambidex::python::bind_module(module); }
