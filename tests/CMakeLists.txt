@@ -23,3 +23,8 @@ ambidex_add_tests(linalg ${TMGLIB_LIBRARY} ambidex_blas)
 if(AMBIDEX_HAS_CUDA)
   ambidex_add_tests(cuda ambidex_generator)
 endif()
+ambidex_add_tests(io)
+
+find_package(nlohmann_json REQUIRED)
+ambidex_add_tests(cli ambidex_check nlohmann_json::nlohmann_json)
+add_dependencies(test_cli ambidex_cli)

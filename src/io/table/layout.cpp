@@ -191,6 +191,14 @@ class Finder {
       layout_.notes.push_back(text("skipped {} at the left", counted(layout_.margin, "empty column")));
   }
 
+  /// R and pandas can write an index under a header that has no cell for it. A title can look the same.
+  bool may_have_bare_index() const {
+    if (first_ == 0 || body().size() < 2) return false;
+    const std::size_t names = rows_[first_ - 1].width;
+    return names + 1 == body()[0].width && (names > 1 || layout_.dialect.delimiter != ',') &&
+           (index_counts_up(first_, 0) || index_counts_up(first_, 1));
+  }
+
   void find_labels() {
     const auto at = static_cast<std::size_t>(layout_.margin);
     const Row& top = body()[0];
@@ -212,8 +220,7 @@ class Finder {
       layout_.labels = 1;
       layout_.notes.push_back(text("skipped column {}, the rows' names or index: {}{}", at + 1,
                                    quote(top.cells[at].text), body().size() > 1 ? ", ..." : ""));
-    } else if (first_ > 0 && rows_[first_ - 1].width + 1 == top.width && body().size() > 1 &&
-               (index_counts_up(first_, 0) || index_counts_up(first_, 1))) {
+    } else if (may_have_bare_index()) {
       fail(first_, 0,
            "this column counts the rows and the line above is one cell short, so it may be an index. Set "
            "skip_columns (--skip-columns) to 1 if it is, and to 0 if it is data");

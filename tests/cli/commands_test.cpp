@@ -1,0 +1,158 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/program.hpp"
+
+namespace ambidex::testing {
+namespace {
+
+class Commands : public ::testing::Test {
+ protected:
+  Commands() {
+    folder_.write("a.csv", "0,2\n4,0\n");
+    folder_.write("b.txt", "1 2\n3 4\n");
+    folder_.write("column.txt", "4\n12\n");
+    folder_.write("singular.csv", "2,6\n1,3\n");
+    folder_.write("nearly.csv", "1,1\n1,1.0000000000000002\n");
+    folder_.write("nan.csv", "2,1\nnan,3\n");
+    save(folder_ / "vector.npy", asarray({4.0, 12.0}));
+  }
+
+  Outcome run(const std::string& command) const { return run_in(folder_, command); }
+
+  void expect_output(const std::string& command, const std::string& out,
+                     const std::vector<std::string>& said = {}) const {
+    const Outcome outcome = run(command);
+    EXPECT_EQ(outcome.code, 0) << command << "\n" << outcome.err;
+    EXPECT_EQ(outcome.out, out) << command;
+    EXPECT_TRUE(mentions(outcome.err, said)) << command;
+  }
+
+  /// A failure also prints no result, makes no file and spares an old one.
+  void expect_failure(const std::string& command, int code, const std::vector<std::string>& said) const {
+    folder_.write("old.csv", "old");
+    const std::vector<std::string> before = folder_.names();
+    for (const std::string output : {"", " -o new.csv", " -o old.csv"}) {
+      const Outcome outcome = run(command + output);
+      EXPECT_EQ(outcome.code, code) << command << "\n" << outcome.err;
+      EXPECT_EQ(outcome.out, "") << command;
+      EXPECT_TRUE(mentions(outcome.err, said)) << command;
+    }
+    EXPECT_EQ(folder_.names(), before);
+    EXPECT_EQ(folder_.read("old.csv"), "old");
+  }
+
+  Folder folder_;
+};
+
+TEST_F(Commands, PrintTheResultAndASummary) {
+  expect_output("ambidex add a.csv b.txt", "1.0 4.0\n7.0 4.0\n", {"add: 2 x 2 float64 on cpu in "});
+  expect_output("ambidex matmul a.csv b.txt --check", "6.0 8.0\n4.0 8.0\n", {"check passed", "|C - AB| = 0"});
+  expect_output("ambidex inv a.csv --check --device cpu", "0.0 0.25\n0.5 0.0\n", {"rcond 1", "|I - XA| = 0"});
+  expect_output("ambidex solve a.csv column.txt --check", "3.0\n2.0\n",
+                {"solve: 2 x 1", "rcond", "|B - AX| = 0"});
+  expect_output("ambidex solve a.csv vector.npy --check --dtype float32", "3.0\n2.0\n", {"solve: 2 float32"});
+  expect_output("ambidex add b.txt vector.npy --check --format csv", "5.0,14.0\n7.0,16.0\n",
+                {"check passed"});
+  EXPECT_EQ(run("ambidex inv a.csv -q").err, "");
+}
+
+TEST_F(Commands, IntegersStayExactAndAreInvertedInFloat64) {
+  folder_.write("i.mtx", "%%MatrixMarket matrix array integer general\n1 1\n4\n");
+  expect_output("ambidex matmul i.mtx i.mtx --check", "16\n", {"int64"});
+  expect_output("ambidex inv i.mtx", "0.25\n", {"float64"});
+  folder_.write("big.txt", "100");
+  expect_failure("ambidex add big.txt big.txt --dtype int8", 1, {"overflows int8", "--dtype"});
+}
+
+TEST_F(Commands, ConvertKeepsEveryBitThroughEveryFormat) {
+  const Array array = random_array({5, 3}, DType::complex128, 1);
+  save(folder_ / "x.npy", array);
+  expect_output(
+      "ambidex convert x.npy -o x.mtx.gz && ambidex convert x.mtx.gz -o x.mat:z && cat x.mat | ambidex "
+      "convert - | "
+      "ambidex convert - --format npz | ambidex convert - -o y.npy",
+      "");
+  EXPECT_TRUE(same(load(folder_ / "y.npy"), array));
+  expect_output("ambidex convert -- -:z < x.mat >/dev/null", "", {"5 x 3 complex128"});
+}
+
+TEST_F(Commands, TheOutputMayBeAnInputOrAnOpenStream) {
+  expect_output("ambidex inv a.csv -o a.csv && cat a.csv", "0.0,0.25\n0.5,0.0\n");
+  expect_output("echo first; ambidex convert column.txt -o /dev/stdout --format txt", "first\n4.0\n12.0\n");
+}
+
+TEST_F(Commands, SayWhatTheySkipAndTakeTheOptionsThatSettleATable) {
+  folder_.write("r.csv", ",a,b\n0,1,2\n");
+  expect_output("ambidex convert r.csv", "1.0 2.0\n", {"r.csv: skipped line 1", "skipped column 1"});
+  folder_.write("odd.csv", "9:9\n9:1.234,5::2\n");
+  expect_output(
+      "ambidex convert odd.csv --delimiter : --decimal comma --skip-rows 1 --skip-columns 1 --missing nan",
+      "1234.5 nan 2.0\n");
+}
+
+TEST_F(Commands, NumericalFailuresExitWithOne) {
+  expect_failure("ambidex inv singular.csv", 1, {"singular.csv", "singular"});
+  expect_failure("ambidex inv singular.csv --allow-singular", 1, {"exactly zero"});
+  expect_failure("ambidex solve nearly.csv column.txt", 1, {"nearly.csv", "rcond", "--allow-singular"});
+  EXPECT_EQ(run("ambidex solve nearly.csv column.txt --allow-singular").code, 0);
+  expect_failure("ambidex inv nan.csv", 1, {"nan.csv", "NaN", "(1, 0)"});
+  expect_failure("ambidex add a.csv nan.csv", 1, {"B holds NaN", "(1, 0)", "--allow-not-finite"});
+  expect_output("ambidex add a.csv nan.csv --allow-not-finite", "2.0 3.0\nnan 3.0\n");
+  folder_.write("huge.txt", "1e200");
+  expect_failure("ambidex matmul huge.txt huge.txt", 1, {"overflows float64"});
+  folder_.write("tiny.txt", "1e-200");
+  expect_failure("ambidex matmul tiny.txt tiny.txt --check", 1, {"check failed"});
+}
+
+TEST_F(Commands, BadRequestsExitWithTwo) {
+  expect_failure("ambidex inv none.csv", 2, {"none.csv", "No such file"});
+  expect_failure("ambidex inv column.txt", 2, {"column.txt", "(2, 1)"});
+  expect_failure("ambidex matmul column.txt a.csv", 2, {"column.txt", "a.csv", "(2, 1)", "(2, 2)"});
+  expect_failure("ambidex add column.txt vector.npy", 2, {"(2, 1)", "(2,)"});
+  folder_.write("bad.csv", "1,2\n3,x\n");
+  expect_failure("ambidex inv bad.csv", 2, {"bad.csv, line 2, column 2", "'x'"});
+  expect_failure("ambidex add a.csv", 2, {"B is required", "ambidex add --help"});
+  expect_failure("ambidex add - -", 2, {"standard input"});
+  expect_failure("ambidex inv a.csv --dtype double", 2, {"--dtype", "double", "float64"});
+  expect_failure("ambidex inv a.csv --device tpu", 2, {"--device", "tpu"});
+  expect_failure("ambidex inv a.csv --format xlsx", 2, {"xlsx", ".npy"});
+  expect_failure("ambidex invert a.csv", 2, {"invert"});
+  expect_failure("CUDA_VISIBLE_DEVICES=-1 ambidex inv a.csv --device gpu", 2, {"GPU"});
+  expect_failure("CUDA_VISIBLE_DEVICES=-1 AMBIDEX_DEVICE=gpu ambidex inv a.csv", 2, {"GPU"});
+  EXPECT_EQ(run("ambidex").code, 2);
+  EXPECT_EQ(run("ambidex inv a.csv >/dev/full").code, 2);
+}
+
+TEST_F(Commands, AFileSizeLimitSparesTheOldOutput) {
+  save(folder_ / "large.npy", ones({100, 100}));
+  const Outcome outcome = run("ulimit -f 8; ambidex convert large.npy -o a.csv");
+  EXPECT_EQ(outcome.code, 2);
+  EXPECT_TRUE(mentions(outcome.err, {"a.csv", "too large"}));
+  EXPECT_EQ(folder_.read("a.csv"), "0,2\n4,0\n");
+}
+
+TEST_F(Commands, AnAddressSpaceLimitIsRespected) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer needs terabytes of address space";
+#endif
+  const std::string limited = "ulimit -v 1500000; export OPENBLAS_NUM_THREADS=1 AMBIDEX_THREADS=2; ambidex ";
+  folder_.write("sparse.mtx", "%%MatrixMarket matrix coordinate real general\n20000 20000 1\n1 1 1\n");
+  expect_failure(limited + "convert sparse.mtx", 2,
+                 {"sparse.mtx", "(20000, 20000)", "3.0 GiB", "of memory is free"});
+  expect_output(limited + "convert column.txt", "4.0\n12.0\n");
+}
+
+TEST_F(Commands, InfoDescribesTheMachine) {
+  EXPECT_TRUE(
+      mentions(run("ambidex info").out, {info().cpu, "SIMD: " + info().simd, info().blas_kernel, "GPU: "}));
+  const auto json = nlohmann::json::parse(run("ambidex info --json").out);
+  EXPECT_EQ(json["format_version"], 1);
+  EXPECT_EQ(json["cpu"]["simd"], info().simd);
+  EXPECT_EQ(json["gpu"].is_null(), !gpu_available());
+  EXPECT_EQ(json["no_gpu_reason"].is_null(), gpu_available());
+  expect_output("ambidex --version", "ambidex " + info().version + "\n");
+  EXPECT_TRUE(mentions(run("ambidex inv --help").out, {"--allow-singular", "--skip-rows"}));
+}
+
+}  // namespace
+}  // namespace ambidex::testing

@@ -1,0 +1,120 @@
+// .npy, .npz and .mat files, whole and damaged.
+#include <cmath>
+
+#include "io/folder.hpp"
+
+namespace ambidex::testing {
+namespace {
+
+using Binary = WithFiles;
+using namespace std::string_literals;
+
+std::string dictionary(const std::string& type, const std::string& shape,
+                       const std::string& fortran = "False") {
+  return "{'descr': '" + type + "', 'fortran_order': " + fortran + ", 'shape': " + shape + ", }\n";
+}
+
+TEST_F(Binary, ReadsEachNpyVersionAndOrder) {
+  for (const int version : {1, 2, 3}) {
+    EXPECT_TRUE(
+        same(read("a.npy", npy_file(dictionary(">i2", "(2L, 2L)", "True"), "\0\1\0\2\0\3\1\0"s, version)),
+             asarray<std::int16_t>({{1, 3}, {2, 256}})));
+  }
+  EXPECT_TRUE(same(read("a.npy", npy_file(dictionary("|b1", "(2,)"), "\0\7"s)), asarray({false, true})));
+  EXPECT_TRUE(same(read("a.bin", npy_file(R"({"shape":(),"fortran_order":False,"descr":"u1"})", "\5")),
+                   asarray(5, DType::uint8)));
+}
+
+TEST_F(Binary, WidensFloat16) {
+  const Array values =
+      read("a.npy", npy_file(dictionary("<f2", "(6,)"), "\0\x3c\1\0\0\x80\xff\x7b\0\xfc\1\x7e"s));
+  EXPECT_TRUE(same(values, asarray({1.0F, 0x1p-24F, -0.0F, 65504.0F, -INFINITY, NAN})));
+  EXPECT_TRUE(mentions(notes_, {"float16"}));
+}
+
+TEST_F(Binary, WritesTheNpyHeaderThatNumPyDoes) {
+  save(folder_ / "a.npy", asarray<std::int16_t>({1, 2}));
+  const std::string header = "{'descr': '<i2', 'fortran_order': False, 'shape': (2,), }";
+  EXPECT_EQ(folder_.read("a.npy"),
+            npy_file(header + std::string(117 - header.size(), ' ') + "\n", "\1\0\2\0"s));
+}
+
+TEST_F(Binary, RefusesNpyFilesThatAreNotNumbers) {
+  const std::vector<std::pair<std::string, std::string>> faults = {
+      {npy_file(dictionary("|O", "(1,)"), "\x80\3."), "pickled"},
+      {npy_file(dictionary("<U3", "(0,)"), ""), "strings"},
+      {npy_file(dictionary("<M8[s]", "(0,)"), ""), "'<M8[s]'"},
+      {npy_file(dictionary("<f8", "(-1,)"), ""), "damaged"},
+      {npy_file("{'descr': '<f8', 'shape': ()}", ""), "fortran_order"},
+      {npy_file(dictionary("<f8", "()"), "", 4), "version 4"},
+      {npy_file(dictionary("<f8", "(0, 9223372036854775807, 4)"), ""), "no array can have"},
+      {"1,2\n", "does not start"}};
+  for (const auto& [bytes, part] : faults) EXPECT_TRUE(mentions(refusal("a.npy", bytes), {"a.npy", part}));
+}
+
+TEST_F(Binary, NoTruncationGoesUnnoticed) {
+  const Array array = random_array({3, 4}, DType::complex128, 1);
+  for (const std::string name : {"a.npy", "a.npz", "a.mat", "a.mtx.gz"}) {
+    save(folder_ / name, array);
+    const std::string whole = folder_.read(name);
+    for (std::size_t size = 0; size < whole.size(); ++size)
+      EXPECT_THROW(read(name, whole.substr(0, size)), FileError) << name << " cut to " << size;
+  }
+}
+
+TEST_F(Binary, ChecksumsAreCompared) {
+  for (const std::string name : {"a.npz", "a.csv.gz"}) {
+    save(folder_ / name, random_array({30, 30}, DType::float64, 1));
+    std::string bytes = folder_.read(name);
+    bytes[bytes.size() / 2] ^= 1;
+    EXPECT_TRUE(mentions(refusal(name, bytes), {name, "damaged"}));
+  }
+}
+
+TEST_F(Binary, AMatVariableMustHoldWhatItsShapeDeclares) {
+  save(folder_ / "a.mat", ones({2, 2}));
+  std::string bytes = folder_.read("a.mat");
+  constexpr std::size_t first_extent = 160;
+  ASSERT_EQ(bytes[first_extent], 2);
+  bytes[first_extent] = 100;
+  EXPECT_TRUE(mentions(refusal("a.mat", bytes), {"a.mat:A", "declares 200", "holds 4"}));
+}
+
+TEST_F(Binary, ArraysHaveNames) {
+  for (const std::string name : {"a.mat", "a.NPZ"}) {
+    save(folder_ / name + ":stiffness", eye(2));
+    EXPECT_TRUE(same(load(folder_ / name + ":stiffness"), eye(2)));
+    EXPECT_TRUE(
+        mentions(error_of<FileError>([&] { load(folder_ / name + ":mass"); }), {"'mass'", "'stiffness'"}));
+    EXPECT_TRUE(mentions(error_of<FileError>([&] { save(folder_ / name + ":mass", eye(3)); }),
+                         {"discard 'stiffness'"}));
+    save(folder_ / name + ":stiffness", eye(4));
+    EXPECT_TRUE(same(load(folder_ / name), eye(4)));
+  }
+  EXPECT_THROW(save(folder_ / "b.mat:2x", eye(2)), FileError);
+  EXPECT_TRUE(same(read("odd.mat:name.csv", "5"), asarray({{5.0}})));
+}
+
+TEST_F(Binary, AConversionLosesNothingButRounding) {
+  const auto convert = [&](const Array& array, DType dtype) {
+    save(folder_ / "a.npy", array);
+    return load(folder_ / "a.npy", {.dtype = dtype});
+  };
+  const auto refused = [&](const Array& array, DType dtype) {
+    return error_of<FileError>([&] { convert(array, dtype); });
+  };
+  EXPECT_TRUE(same(convert(asarray({0.1, -2.0}), DType::float32), asarray({0.1F, -2.0F})));
+  EXPECT_TRUE(same(convert(asarray({std::complex(3.0, 0.0)}), DType::int8), asarray<std::int8_t>({3})));
+  EXPECT_TRUE(same(convert(asarray({true, false}), DType::float64), asarray({1.0, 0.0})));
+  EXPECT_TRUE(same(convert(asarray({1, 0}), DType::boolean), asarray({true, false})));
+  EXPECT_TRUE(mentions(refused(asarray({1.0, 2.5}), DType::int64), {"int64", "2.5", "(1,)"}));
+  EXPECT_TRUE(mentions(refused(asarray({0x1p63}), DType::int64), {"cannot hold"}));
+  EXPECT_TRUE(mentions(refused(asarray({NAN}), DType::int32), {"cannot hold"}));
+  EXPECT_TRUE(mentions(refused(asarray({-1}), DType::uint32), {"cannot hold"}));
+  EXPECT_TRUE(mentions(refused(asarray({2}), DType::boolean), {"cannot hold"}));
+  EXPECT_TRUE(mentions(refused(asarray({1e300}), DType::float32), {"cannot hold"}));
+  EXPECT_TRUE(mentions(refused(asarray({std::complex(1.0, 1.0)}), DType::float64), {"cannot hold"}));
+}
+
+}  // namespace
+}  // namespace ambidex::testing
