@@ -17,9 +17,18 @@ include(Cuda)
 
 add_subdirectory(src)
 
+# What plain `make` builds.
+add_custom_target(ambidex_products)
+add_dependencies(ambidex_products ambidex)
+if(TARGET ambidex_cuda)
+  add_dependencies(ambidex_products ambidex_cuda)
+endif()
+
 if(AMBIDEX_PROGRAMS OR AMBIDEX_TESTS)
   add_subdirectory(cli)
+  add_subdirectory(examples)
 endif()
+include(Install)
 
 if(AMBIDEX_PYTHON)
   add_subdirectory(python)

@@ -13,3 +13,4 @@ target_link_libraries(ambidex_cli PRIVATE ambidex ambidex_check CLI11::CLI11 nlo
 target_compile_definitions(ambidex_cli PRIVATE AMBIDEX_VERSION="${PROJECT_VERSION}")
 # The time goes in the library. Optimising these headers harder would only slow the build.
 target_compile_options(ambidex_cli PRIVATE -O1)
+add_dependencies(ambidex_products ambidex_cli)

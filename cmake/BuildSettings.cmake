@@ -25,6 +25,9 @@ endif()
 set(ambidex_cxx_options
     -Wall -Wextra -Wshadow -Wno-psabi
     -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND ambidex_cxx_options -Wno-restrict)  # GCC 12 sees an overlap in "text" + std::string.
+endif()
 if(AMBIDEX_WERROR)
   list(APPEND ambidex_cxx_options -Werror)
 endif()

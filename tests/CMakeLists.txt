@@ -28,3 +28,5 @@ ambidex_add_tests(io)
 find_package(nlohmann_json REQUIRED)
 ambidex_add_tests(cli ambidex_check nlohmann_json::nlohmann_json)
 add_dependencies(test_cli ambidex_cli)
+
+add_subdirectory(package)

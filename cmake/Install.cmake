@@ -1,0 +1,22 @@
+# `cmake --install`: a package that still works after it is moved, found with find_package(ambidex).
+
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ambidex)
+
+install(TARGETS ambidex EXPORT ambidex)
+install(DIRECTORY include/ambidex TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+# The public headers need no other package, so the list of targets is the whole configuration.
+install(EXPORT ambidex NAMESPACE ambidex:: FILE ambidex-config.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(ambidex-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/ambidex-config-version.cmake DESTINATION ${package_folder})
+
+if(TARGET ambidex_cuda)  # The library looks for it in its own folder.
+  install(TARGETS ambidex_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
+if(TARGET ambidex_cli)
+  file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(ambidex_cli PROPERTIES INSTALL_RPATH $ORIGIN/${to_libraries})
+  install(TARGETS ambidex_cli)
+endif()

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Installs a build, moves the result, and uses it from a project outside the checkout.
+#
+#   install_test.sh CMAKE BUILD COMPILER
+set -euo pipefail
+cmake=$1 build=$2 compiler=$3
+here=$(realpath "$(dirname "$0")")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+trap 'echo "failed at line $LINENO" >&2' ERR
+cd "$work"
+unset LD_LIBRARY_PATH
+
+"$cmake" --install "$build" --prefix "$work/first"
+mv first "moved here"
+prefix="$work/moved here"
+if grep -rIlF -e "$build" -e "${here%/tests/package}" -e "$work/first" "$prefix"; then
+  echo "these files name the place where they were built or installed" >&2
+  exit 1
+fi
+
+cp -r "$here/outside" .
+"$cmake" -S outside -B outside/build -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_COMPILER="$compiler"
+"$cmake" --build outside/build
+outside/build/outside
+[[ $(cat inverse.csv) == $'0.0,0.25\n0.5,0.0' ]]
+[[ $("$prefix/bin/ambidex" inv inverse.csv) == $'0.0 2.0\n4.0 0.0' ]]
+
+for program in outside/build/outside "$prefix/bin/ambidex"; do
+  [[ $(ldd "$program") == *"libambidex.so."?" => $prefix/"* ]]
+done
+if [[ -e $build/lib/libambidex_cuda.so ]]; then
+  [[ -e $(dirname "$(find "$prefix" -name libambidex.so)")/libambidex_cuda.so ]]
+fi
