@@ -15,3 +15,7 @@ if(AMBIDEX_HAS_CUDA)
   add_executable(bench_gpu gpu.cpp)
   target_link_libraries(bench_gpu PRIVATE ambidex_bench_support CUDA::cudart_static CUDA::cublas)
 endif()
+
+# One side of files/compare.py.
+add_executable(time_load files/load.cpp)
+target_link_libraries(time_load PRIVATE ambidex)
