@@ -23,7 +23,7 @@ ambidex_add_tests(linalg ${TMGLIB_LIBRARY} ambidex_blas)
 if(AMBIDEX_HAS_CUDA)
   ambidex_add_tests(cuda ambidex_generator)
 endif()
-ambidex_add_tests(io)
+ambidex_add_tests(io ZLIB::ZLIB)
 
 find_package(nlohmann_json REQUIRED)
 ambidex_add_tests(cli ambidex_check nlohmann_json::nlohmann_json)

@@ -123,6 +123,8 @@ Array read_npz(Source& source, const Member& member) {
       source.fail(text("it ends after {} of its {} bytes", position, size));
   };
   Array array = read_npy(source, {size, read, true});
+  if (size - position > piece_bytes)
+    source.fail(text("it unpacks to {} bytes, of which the array is only {}", size, position));
   // The checksum is compared only when the end is reached.
   for (char rest[4096]; take(rest) > 0;) {
     if (position > size) source.fail(text("it unpacks to more than the {} bytes that it declares", size));

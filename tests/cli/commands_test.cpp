@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/program.hpp"
@@ -140,6 +143,20 @@ TEST_F(Commands, AnAddressSpaceLimitIsRespected) {
   expect_failure(limited + "convert sparse.mtx", 2,
                  {"sparse.mtx", "(20000, 20000)", "3.0 GiB", "of memory is free"});
   expect_output(limited + "convert column.txt", "4.0\n12.0\n");
+}
+
+TEST_F(Commands, ASlowReadShowsProgressOnATerminalOnly) {
+  // The spaces overfill the pipe, so the pause starts only once the program is reading.
+  const std::string slow = "(printf '%200000s' ''; sleep 0.5; echo 1) | ambidex convert -";
+  EXPECT_EQ(run(slow).err.find('%'), std::string::npos);
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
+  if (terminal < 0) GTEST_SKIP() << "no pseudo-terminal";
+  unlockpt(terminal);
+  expect_output(slow + " 2>" + ptsname(terminal), "1.0\n");
+  std::string shown(4096, '\0');
+  EXPECT_GT(read(terminal, shown.data(), shown.size()), 0);
+  close(terminal);
+  EXPECT_TRUE(mentions(shown, {"\rreading: ", "%\r\x1b[K"}));
 }
 
 TEST_F(Commands, InfoDescribesTheMachine) {

@@ -1,5 +1,8 @@
 // .npy, .npz and .mat files, whole and damaged.
+#include <zlib.h>
+
 #include <cmath>
+#include <cstring>
 
 #include "io/folder.hpp"
 
@@ -78,6 +81,25 @@ TEST_F(Binary, AMatVariableMustHoldWhatItsShapeDeclares) {
   ASSERT_EQ(bytes[first_extent], 2);
   bytes[first_extent] = 100;
   EXPECT_TRUE(mentions(refusal("a.mat", bytes), {"a.mat:A", "declares 200", "holds 4"}));
+}
+
+TEST_F(Binary, ACompressedMatVariableMayNotOutgrowItsShape) {
+  save(folder_ / "a.mat", ones({2, 2}));
+  const std::string plain = folder_.read("a.mat");
+  const auto compressed = [&](std::uint32_t padding) {
+    std::string variable = plain.substr(128) + std::string(padding, '\0');
+    const auto length = static_cast<std::uint32_t>(variable.size() - 8);
+    std::memcpy(&variable[4], &length, sizeof length);
+    uLongf size = compressBound(variable.size());
+    std::string packed(size, '\0');
+    compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<Bytef*>(variable.data()),
+             variable.size());
+    const std::uint32_t tag[] = {15, static_cast<std::uint32_t>(size)};
+    return plain.substr(0, 128) + std::string(reinterpret_cast<const char*>(tag), sizeof tag) +
+           packed.substr(0, size);
+  };
+  EXPECT_TRUE(same(read("a.mat", compressed(0)), ones({2, 2})));
+  EXPECT_TRUE(mentions(refusal("a.mat", compressed(8 << 20)), {"expands past"}));
 }
 
 TEST_F(Binary, ArraysHaveNames) {

@@ -91,6 +91,13 @@ TEST_F(Table, SaysWhatItSkipped) {
   EXPECT_EQ(notes_, "");
 }
 
+TEST_F(Table, AWideTitleIsNotTheHeader) {
+  EXPECT_TRUE(same(read("a.csv", "Made,today\nx,\n1.5,\n2,\n"), asarray({{1.5}, {2.0}})));
+  EXPECT_TRUE(mentions(notes_, {"1 empty column at the right"}));
+  EXPECT_TRUE(same(read("a.csv", "Report\n\"\"\nx\n1.5\n2\n"), asarray({{1.5}, {2.0}})));
+  EXPECT_TRUE(same(read("a.csv", "Made,today\n\n,x\n0,1.5\n1,2\n"), asarray({{1.5}, {2.0}})));
+}
+
 TEST_F(Table, IsAlwaysAMatrix) {
   EXPECT_TRUE(same(read("a.txt", "0\n0.5\n"), asarray({{0.0}, {0.5}})));
   EXPECT_TRUE(same(read("a.txt", "1,2"), asarray({{1.0, 2.0}})));
@@ -159,7 +166,8 @@ TEST_F(Table, ADamagedFirstRowIsNoHeader) {
   }
   for (const std::string first : {"r1,1", "r1,x,2", "r1,1x,2x"})
     EXPECT_TRUE(mentions(refusal("a.csv", first + "\nr2,3,4\nr3,5,6\n"), {"line 1"})) << first;
-  EXPECT_TRUE(mentions(refusal("a.csv", "1.5x\n2\n3\n"), {"line 1"}));
+  for (const std::string first : {"1.5x", "about 1.5", "\uff11\uff0e\uff15"})
+    EXPECT_TRUE(mentions(refusal("a.csv", "x\n" + first + "\n2\n3\n"), {"line 2"})) << first;
 }
 
 TEST_F(Table, AnAmbiguousFileNamesTheOptionThatSettlesIt) {

@@ -124,13 +124,18 @@ std::vector<MatElement> mat_elements(const Source& source, MatVersion version) {
   return elements;
 }
 
-void verify_mat_element(const Source& source, const MatElement& element, int parts, std::int64_t count) {
+void verify_mat_element(const Source& source, const MatElement& element, const MatContents& contents) {
+  const int parts = (contents.is_sparse ? 2 : 0) + (contents.is_complex ? 2 : 1);
+  constexpr std::int64_t description_allowance = 1 << 20;
+  const std::int64_t most_bytes =
+      description_allowance + contents.count * parts * std::int64_t{sizeof(double)};
   PartWalker walker(element.big_endian);
   if (element.compressed) {
     expand(source, element.begin + tag_bytes, element.end, [&](std::string_view bytes, std::int64_t) {
       walker.feed(bytes);
-      if (walker.fed() > walker.declared() + tag_bytes)
-        source.fail(text("it expands past the {} bytes that it declares", walker.declared()));
+      if (const std::int64_t limit = std::min(walker.declared() + tag_bytes, most_bytes);
+          walker.fed() > limit)
+        source.fail(text("it expands past the {} bytes that it can need", limit));
     });
   } else {
     source.stream(element.begin, element.end, [&](std::string_view bytes) { walker.feed(bytes); });
@@ -139,10 +144,10 @@ void verify_mat_element(const Source& source, const MatElement& element, int par
   constexpr int leading_parts = 3;
   if (!walker.is_whole() || std::ssize(walker.counts()) < leading_parts + parts)
     source.fail("it is damaged: its parts do not fit its length");
-  for (int i = leading_parts; i < leading_parts + parts && count >= 0; ++i) {
-    if (walker.counts()[i] != count)
-      source.fail(
-          text("it declares {} values, but holds {}", count, std::max<std::int64_t>(walker.counts()[i], 0)));
+  for (int i = leading_parts; i < leading_parts + parts && !contents.is_sparse; ++i) {
+    if (walker.counts()[i] != contents.count)
+      source.fail(text("it declares {} values, but holds {}", contents.count,
+                       std::max<std::int64_t>(walker.counts()[i], 0)));
   }
 }
 

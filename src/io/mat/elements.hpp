@@ -42,8 +42,13 @@ struct MatElement {
 /// In the file's order, and none for HDF5. Fails if one runs past the end of the file.
 std::vector<MatElement> mat_elements(const Source& source, MatVersion version);
 
-/// Fails unless the version 5 variable is whole, and has `parts` parts after its name. They must each hold
-/// `count` values, unless that is negative.
-void verify_mat_element(const Source& source, const MatElement& element, int parts, std::int64_t count);
+struct MatContents {
+  std::int64_t count;  ///< Of elements, zeros included.
+  bool is_complex;
+  bool is_sparse;
+};
+
+/// Fails unless the version 5 variable is whole, and its parts agree with `contents`.
+void verify_mat_element(const Source& source, const MatElement& element, const MatContents& contents);
 
 }  // namespace ambidex::io

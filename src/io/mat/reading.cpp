@@ -72,11 +72,10 @@ class MatFile {
   /// Makes the variable's `data` valid. `count` is the number of elements.
   void read(std::size_t i, std::int64_t count) {
     matvar_t& variable = *variables_[i].description;
-    const bool is_sparse = variable.class_type == MAT_C_SPARSE;
     if (version_ == MatVersion::v5) {
       if (variables_[i].place >= elements_.size()) fail();
-      const int parts = (is_sparse ? 2 : 0) + (variable.isComplex != 0 ? 2 : 1);
-      verify_mat_element(source_, elements_[variables_[i].place], parts, is_sparse ? -1 : count);
+      verify_mat_element(source_, elements_[variables_[i].place],
+                         {count, variable.isComplex != 0, variable.class_type == MAT_C_SPARSE});
     }
     complaint().clear();
     if (Mat_VarReadDataAll(file_.get(), &variable) != 0 || variable.data == nullptr || !complaint().empty())
@@ -242,6 +241,7 @@ Array read_mat(Source& source, const Member& member) {
   require_room(source, shape, dtype);
   const std::int64_t count = element_count(shape);
   if (count > 0 && !shape_comes_last) file.read(chosen, count);
+  require_room(source, shape, dtype);  // Again, now that matio holds a copy.
   std::reverse(shape.begin(), shape.end());
   return transpose(generate(shape, dtype, [&](void* data) {
     if (count > 0) (is_sparse ? place_sparse : place_dense)(source, variable, dtype, count, data);

@@ -45,7 +45,9 @@ bool is_near_number(std::string_view cell) {
   const auto starts_word = [](char c) { return is_letter(c) || static_cast<unsigned char>(c) >= 0xc0; };
   const auto digits = std::count_if(cell.begin(), cell.end(), is_digit);
   const auto letters = std::count_if(cell.begin(), cell.end(), starts_word);
-  if (starts_with_failed_formula(cell)) return true;
+  const bool starts_with_wide_digit =
+      cell >= "\uff10" && cell < "\uff1a";  // As East Asian keyboards type them.
+  if (starts_with_wide_digit || starts_with_failed_formula(cell)) return true;
   if (digits == 0) return cell.size() >= 3 && cell.find_first_not_of('*') == npos;  // Fortran's overflow.
   return starts_word(cell[0]) ? letters == 1 && cell.find('.') != npos : letters <= digits;
 }

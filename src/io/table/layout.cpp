@@ -47,6 +47,13 @@ bool is_plain_integer(std::string_view cell) {
   return !cell.empty() && std::all_of(cell.begin(), cell.end(), is_digit);
 }
 
+bool holds_fraction(std::string_view line) {
+  for (std::size_t i = 1; i + 1 < line.size(); ++i) {
+    if ((line[i] == '.' || line[i] == ',') && is_digit(line[i - 1]) && is_digit(line[i + 1])) return true;
+  }
+  return false;
+}
+
 /// Whether the cells from `first` on are `start`, `start + 1`, and so on.
 bool counts_up(const Row& row, std::size_t first, std::size_t start) {
   for (std::size_t i = first; i < row.width; ++i) {
@@ -82,7 +89,6 @@ class Finder {
 
  private:
   std::span<const Row> body() const { return std::span(rows_).subspan(first_); }
-  std::span<const Row> headings() const { return std::span(rows_).first(first_); }
   std::size_t skipped_columns() const { return static_cast<std::size_t>(layout_.margin + layout_.labels); }
 
   template <class Test>
@@ -114,24 +120,29 @@ class Finder {
                       sample_.lines.back().number));
   }
 
+  /// Whether line `i` follows the one before it without a blank line, an empty row or a comment.
+  bool adjoins(std::size_t i) const { return sample_.lines[i].number == sample_.lines[i - 1].number + 1; }
+
   bool is_heading(std::size_t i, const Row& typical) const {
     const Row& row = rows_[i];
     const std::size_t words = row.count(CellKind::word) + row.count(CellKind::date);
     const std::size_t values = row.numbers() + row.count(CellKind::near_number);
-    if (words == 0 || &row == &typical) return false;
+    if (&row == &typical) return false;
+    // The typical row is further down, so there is a next one.
+    const bool is_above_text = rows_[i + 1].count(CellKind::word) > 0 && rows_[i + 1].numbers() == 0;
+    const bool is_set_apart = is_above_text || !adjoins(i + 1);
+    if (words == 0) return row.width == 0 && is_above_text;
+    // A single column has no other cell to tell "about 1.5" from a header by.
+    if (typical.width == 1 && !is_set_apart && holds_fraction(sample_.lines[i].text)) return false;
     if (values == 0) return true;
-    const bool has_names = is_name(typical.kinds[typical.margin]);
-    const bool is_mostly_words = words > values + (has_names ? 1 : 0);
-    if (row.count(CellKind::number) == 0 && words >= values + (has_names ? 1 : 0) && row.numbers() == 0)
-      return true;
-    if (row.count(CellKind::number) == 0 && is_mostly_words) return true;
-    // Text with numbers in it is a title if it is unlike a row, or stands apart from the rows.
-    const bool is_above_text =
-        i + 1 < rows_.size() && rows_[i + 1].count(CellKind::word) > 0 && rows_[i + 1].numbers() == 0;
-    const bool is_above_gap =
-        i + 1 < rows_.size() && sample_.lines[i + 1].number > sample_.lines[i].number + 1;
-    if (is_above_text || (is_above_gap && is_mostly_words)) return true;
-    const bool is_key_and_value = !has_names && words == values && is_name(row.kinds[row.margin]);
+
+    const std::size_t names = is_name(typical.kinds[typical.margin]) ? 1 : 0;
+    const bool is_mostly_words = words > values + names;
+    if (row.numbers() == 0 && words >= values + names) return true;        // x,2nd
+    if (row.count(CellKind::number) == 0 && is_mostly_words) return true;  // Na,Cl,K
+    // Text with numbers in it is a title if it stands apart from the rows, or is unlike them.
+    if (is_above_text || (is_set_apart && is_mostly_words)) return true;
+    const bool is_key_and_value = names == 0 && words == values && is_name(row.kinds[row.margin]);
     return row.width != typical.width && (is_mostly_words || is_key_and_value);
   }
 
@@ -169,16 +180,18 @@ class Finder {
     layout_.ignored_above = layout_.start.line - 1 - static_cast<std::int64_t>(first_);
   }
 
-  /// The first heading that names every column of numbers.
+  /// The heading that names every column of numbers. Titles may lie above it, and a row of units below.
   const Row* header() const {
     std::size_t width = 0;
     for (const Row& row : body()) width = std::max(width, row.width);
-    for (const Row& row : headings()) {
+    const Row* found = nullptr;
+    for (std::size_t i = first_; i-- > 0 && (found == nullptr || adjoins(i + 1));) {
+      const Row& row = rows_[i];
       const std::size_t gaps = row.count(CellKind::empty) - row.margin - (row.cells.size() - row.width);
-      if (row.width >= width && gaps == 0 && row.margin <= static_cast<std::size_t>(layout_.margin) + 1)
-        return &row;
+      const bool spans = found == nullptr ? row.width >= width : row.width == found->width;
+      if (spans && gaps == 0 && row.margin <= static_cast<std::size_t>(layout_.margin) + 1) found = &row;
     }
-    return nullptr;
+    return found;
   }
 
   void find_margin() {
@@ -240,6 +253,8 @@ class Finder {
                 counted(layout_.margin + layout_.labels, "column")));
     }
     layout_.columns = static_cast<std::int64_t>(width - skipped_columns());
+    if (const auto unused = static_cast<std::int64_t>(top.cells.size() - width); unused > 0)
+      layout_.notes.push_back(text("skipped {} at the right", counted(unused, "empty column")));
   }
 
   /// pandas numbers unnamed columns 0, 1, 2, and writes floating values with a point.
@@ -295,8 +310,7 @@ class Finder {
       has_leading_zero =
           has_leading_zero || (second.size() > 1 && second[0] == '0') || line.starts_with("-0,");
     }
-    const bool has_lone_heading = first_ > 0 && rows_[first_ - 1].cells.size() == 1 &&
-                                  sample_.lines[first_ - 1].number + 1 == sample_.lines[first_].number;
+    const bool has_lone_heading = first_ > 0 && rows_[first_ - 1].cells.size() == 1 && adjoins(first_);
     if (!has_leading_zero && !has_lone_heading) return;
     fail(
         first_, 0,
