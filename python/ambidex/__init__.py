@@ -22,6 +22,7 @@ from ambidex._dtypes import iinfo as iinfo
 from ambidex._dtypes import isdtype as isdtype
 from ambidex._dtypes import result_type as result_type
 from ambidex._errors import DeviceError as DeviceError
+from ambidex._errors import FileError as FileError
 from ambidex._importing import asarray as asarray
 from ambidex._importing import from_dlpack as from_dlpack
 from ambidex._inspection import __array_namespace_info__ as __array_namespace_info__

@@ -9,6 +9,12 @@ class DeviceError(RuntimeError):
     __module__ = "ambidex"
 
 
+class FileError(OSError, ValueError):
+    """A file cannot be understood or written. NumPy raises either base class for that."""
+
+    __module__ = "ambidex"
+
+
 class SingularMatrix(LinAlgError):
     """Elimination met a pivot that is exactly zero."""
 

@@ -15,8 +15,9 @@ Array alias_of(const Array& borrowed) {
 
 ArrayObject* as_array_object(nb::handle object) {
   static const auto* const type = reinterpret_cast<PyTypeObject*>(nb::type<ArrayObject>().ptr());
-  return Py_TYPE(object.ptr()) == type && nb::inst_ready(object) ? nb::inst_ptr<ArrayObject>(object)
-                                                                 : nullptr;
+  if (Py_TYPE(object.ptr()) != type) return nullptr;
+  if (!nb::inst_ready(object)) throw DTypeError("the array was never initialised. Make one with asarray");
+  return nb::inst_ptr<ArrayObject>(object);
 }
 
 ArrayObject ArrayObject::over(const Memory& memory) {

@@ -15,6 +15,9 @@ namespace ambidex::python {
 struct OnDevice {};
 inline constexpr const char* logical_device = "auto";
 
+/// Stands for a path in signatures.
+struct Path {};
+
 /// The key between square brackets.
 using Key = std::vector<Index>;
 
@@ -80,6 +83,8 @@ inline constexpr auto type_name<std::vector<Array>> =
     nb::detail::const_name("collections.abc.Sequence[ArrayLike]");
 template <>
 inline constexpr auto type_name<OnDevice> = nb::detail::const_name("str");
+template <>
+inline constexpr auto type_name<Path> = nb::detail::const_name("PathLike");
 template <class T>
 inline constexpr auto type_name<std::optional<T>> = type_name<T>;
 

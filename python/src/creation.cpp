@@ -75,6 +75,7 @@ void bind_creation(nb::module_& module) {
   module.def("eye", bound(identity), "n_rows"_a, "n_cols"_a = nb::none(), "k"_a = 0, dtype, nb::kw_only(),
              device, "A matrix with ones on diagonal k, which is above the main one when positive.");
   module.def("meshgrid", grids, "arrays"_a, "indexing"_a = "xy",
+             nb::sig("def meshgrid(*arrays: ArrayLike, indexing: str = 'xy') -> list[Array]"),
              "For each vector, its values at every point of the grid that they span.");
   module.def("tril", bound(tril), "x"_a, "k"_a = 0, "Each matrix with zeros above diagonal k.");
   module.def("triu", bound(triu), "x"_a, "k"_a = 0, "Each matrix with zeros below diagonal k.");

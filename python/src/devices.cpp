@@ -60,7 +60,7 @@ nb::list every_dtype() {
 }  // namespace
 
 void bind_devices(nb::module_& module) {
-  module.def("eval", evaluate,
+  module.def("eval", evaluate, nb::sig("def eval(*arrays: Array) -> None"),
              "Computes the arrays together and waits. Results never depend on it; timings do.");
   module.def("gpu_available", gpu_available, nb::call_guard<Call>(),
              "Whether work can run on a GPU. The first call starts CUDA.");

@@ -1,4 +1,6 @@
 // The extension module, and how the library's errors and warnings reach Python.
+#include <system_error>
+
 #include "bind.hpp"
 
 namespace ambidex::python {
@@ -9,6 +11,16 @@ nb::object class_in(const char* module, const char* name) { return nb::module_::
 template <class Kind>
 bool is(const Error& error) {
   return dynamic_cast<const Kind*>(&error) != nullptr;
+}
+
+/// A failure of the system ends with the system's own words for it.
+nb::object file_error_class(std::string_view message) {
+  const auto is_due_to = [&](std::errc reason) {
+    return message.find(": " + std::make_error_code(reason).message()) != std::string_view::npos;
+  };
+  if (is_due_to(std::errc::no_such_file_or_directory)) return nb::borrow(PyExc_FileNotFoundError);
+  if (is_due_to(std::errc::permission_denied)) return nb::borrow(PyExc_PermissionError);
+  return class_in("ambidex._errors", "FileError");
 }
 
 nb::object exception_class(const Error& error) {
@@ -22,7 +34,7 @@ nb::object exception_class(const Error& error) {
   if (is<NumericalError>(error)) return class_in("numpy.linalg", "LinAlgError");
   if (is<DeviceError>(error)) return class_in("ambidex._errors", "DeviceError");
   if (is<OutOfMemory>(error)) return nb::borrow(PyExc_MemoryError);
-  if (is<FileError>(error)) return nb::borrow(PyExc_OSError);
+  if (is<FileError>(error)) return file_error_class(error.what());
   return nb::borrow(is<Interrupted>(error) ? PyExc_KeyboardInterrupt : PyExc_RuntimeError);
 }
 
@@ -68,6 +80,7 @@ void bind_module(nb::module_& module) {
   bind_devices(module);
   bind_elementwise(module, type);
   bind_exchange(module, type);
+  bind_files(module);
   bind_linalg(module);
   bind_manipulation(module);
   bind_reductions(module);

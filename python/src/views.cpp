@@ -155,6 +155,7 @@ void bind_views(nb::module_& module, nb::class_<ArrayObject>& type) {
       [](Given<Array> x, Given<Shape> shape) { return broadcast_view(x.object, shape.get()).read_only(); },
       "x"_a, "shape"_a, "A read-only view that repeats x to fill `shape`.");
   module.def("broadcast_arrays", broadcast_views,
+             nb::sig("def broadcast_arrays(*arrays: ArrayLike) -> list[Array]"),
              "Views of the arrays in their common shape. Those that repeat elements are read-only.");
   module.def("unstack", unstacked, "x"_a, nb::kw_only(), "axis"_a = 0, "The slices of x along an axis.");
 }

@@ -1,0 +1,62 @@
+// Reading and writing files.
+#include <string>
+
+#include "bind.hpp"
+
+namespace ambidex::python {
+namespace {
+
+/// A name need not be valid text, so it travels as the file system's bytes.
+std::string path_bytes(nb::handle path) {
+  const nb::bytes encoded(nb::module_::import_("os").attr("fsencode")(path));
+  std::string name(encoded.c_str(), encoded.size());
+  if (name.find('\0') != std::string::npos) throw ValueError("a path cannot hold a null byte");
+  return name;
+}
+
+std::optional<char> one_character(const char* option, std::optional<std::string_view> given) {
+  if (given && given->size() != 1) {
+    throw ValueError(std::string("load: the ") + option + " '" + std::string(*given) +
+                     "' is not one ASCII character");
+  }
+  return given ? std::optional(given->front()) : std::nullopt;
+}
+
+using Count = std::optional<std::int64_t>;
+using Letter = std::optional<std::string_view>;
+
+Result load_array(Given<Path> path, Given<std::optional<DType>> dtype, Letter delimiter, Letter decimal,
+                  Count skip_rows, Count skip_columns, std::optional<double> missing, Count max_bytes) {
+  const std::string name = path_bytes(path.object);
+  const LoadOptions options = {.dtype = dtype.get(),
+                               .delimiter = one_character("delimiter", delimiter),
+                               .decimal = one_character("decimal", decimal),
+                               .skip_rows = skip_rows,
+                               .skip_columns = skip_columns,
+                               .missing = missing,
+                               .max_bytes = max_bytes};
+  return compute(false, [&] { return load(name, options); });
+}
+
+void save_array(Given<Path> path, Given<Array> x, std::optional<std::string_view> format) {
+  const std::string name = path_bytes(path.object);
+  const Array value = x.get();
+  const Call call;
+  save(name, value, {.format = std::optional<std::string>(format)});
+}
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  module.def("load", load_array, "path"_a, nb::kw_only(), "dtype"_a = nb::none(), "delimiter"_a = nb::none(),
+             "decimal"_a = nb::none(), "skip_rows"_a = nb::none(), "skip_columns"_a = nb::none(),
+             "missing"_a = nb::none(), "max_bytes"_a = nb::none(),
+             "Reads .npy, .npz, .mat, Matrix Market or a text table. 'file.npz:name' picks one of several "
+             "arrays.\n\n"
+             "What the options leave open about a table is worked out from the file.");
+  module.def(
+      "save", save_array, "path"_a, "x"_a, nb::kw_only(), "format"_a = nb::none(),
+      "Writes the format that the extension, or `format`, names. The file appears whole or not at all.");
+}
+
+}  // namespace ambidex::python

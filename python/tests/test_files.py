@@ -1,0 +1,50 @@
+"""Loading and saving, as Python sees them."""
+
+import os
+
+import numpy as np
+import pytest
+
+import ambidex as ax
+from support import assert_same
+
+
+@pytest.mark.parametrize(
+    "name", ["a.npy", "a.npz", "a.mat", "a.mtx", "größe.csv", os.fsdecode(b"\xff.npy")], ids=ascii
+)
+def test_a_view_comes_back(tmp_path, name):
+    values = np.arange(12.0).reshape(3, 4) / 7
+    ax.save(tmp_path / name, ax.asarray(values).T[::-1])
+    assert_same(ax.load(str(tmp_path / name)), values.T[::-1])
+
+
+def test_numpy_reads_and_writes_the_same_files(tmp_path):
+    values = np.arange(6, dtype=np.int16)
+    ax.save(tmp_path / "ours", values, format="npy")
+    np.savez(tmp_path / "theirs.npz", first=values, second=-values)
+    assert_same(ax.load(f"{tmp_path}/theirs.npz:second"), -np.load(tmp_path / "ours"))
+
+
+def test_options_reach_the_table_reader(tmp_path):
+    path = tmp_path / "table.txt"
+    path.write_text("9;9;9\n7;1,5;\n8;3;4\n")
+    loaded = ax.load(
+        path, dtype=ax.float32, delimiter=";", decimal=",", skip_rows=1, skip_columns=1, missing=-1
+    )
+    assert_same(loaded, np.array([[1.5, -1], [3, 4]], np.float32))
+    with pytest.raises(ValueError, match="delimiter"):
+        ax.load(path, delimiter=";;")
+
+
+def test_failures_are_the_usual_exceptions(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent"):
+        ax.load(tmp_path / os.fsdecode(b"absent\xff.npy"))
+    with pytest.raises(FileNotFoundError):
+        ax.save(tmp_path / "absent" / "a.npy", [1])
+    (tmp_path / "cut.npy").write_bytes(b"\x93NUMPY\x01")
+    with pytest.raises(ax.FileError, match=r"cut\.npy") as caught:
+        ax.load(tmp_path / "cut.npy")
+    assert isinstance(caught.value, OSError)
+    assert isinstance(caught.value, ValueError)
+    with pytest.raises(ValueError, match="null byte"):
+        ax.save(tmp_path / "a\0.npy", [1])
