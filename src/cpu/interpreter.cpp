@@ -10,12 +10,20 @@ namespace {
 using backend::Instruction;
 
 constexpr std::int64_t cache_line = 64;
-// Measured on a Zen 5 core with 48 KiB of first-level cache, which also holds the tile being fetched.
-constexpr std::int64_t workspace_budget = 16 << 10;
+// These were measured on a Zen 3 core with 32 KiB of first-level cache, by sweeping each over chains, sums
+// and transposes of 2^14 to 2^24 float32 elements. A quarter of this budget makes a chain 40% slower, and
+// twice it gains nothing. Inputs that are read in place count against it, since they pass through the same
+// cache.
+constexpr std::int64_t workspace_budget = 32 << 10;
 constexpr std::int64_t smallest_capacity = 256;
-constexpr std::int64_t largest_capacity = 2048;
-// About 25 µs of work, which repays waking a thread.
-constexpr std::int64_t task_cost = 1 << 19;
+// Half of this doubles the time of a transposed copy, and of a reduction down long rows.
+constexpr std::int64_t largest_capacity = 4096;
+// 25 to 40 µs of work. Shorter tasks made arrays of 2^16 elements slower on two threads than on one.
+constexpr std::int64_t task_cost = 1 << 20;
+// Fetching ahead gains 15% for a chain that comes from memory. It loses 20% or more for one step, which the
+// hardware keeps up with, and for data in the second-level cache.
+constexpr std::int64_t fewest_fetching_steps = 3;
+constexpr std::int64_t fewest_fetched_elements = 1 << 19;
 
 bool is_source(Op op) { return op_info(op).arity == 0; }
 
@@ -63,8 +71,11 @@ Schedule::Schedule(const backend::Launch& launch) : steps(launch.program.code.si
       bytes_per_element += size;
     }
     if (arity > 0) steps[i].kernel = table.find(instruction.op, instruction.dtype, instruction.operand_dtype);
+    fetching_steps += arity > 0 ? 1 : 0;
     cost += (op_info(instruction.op).cost + 2) * std::max<std::int64_t>(size / 4, 1);
   }
+  if (fetching_steps < fewest_fetching_steps || element_count(launch.shape) < fewest_fetched_elements)
+    fetching_steps = 0;
   const auto fitting = std::bit_floor(static_cast<std::uint64_t>(workspace_budget / bytes_per_element));
   capacity = std::clamp(static_cast<std::int64_t>(fitting), smallest_capacity, largest_capacity);
   capacity = std::min(capacity, element_count(launch.shape));
@@ -116,7 +127,9 @@ void Interpreter::plan_fetches(const Tile& next) {
     if (input.data == nullptr || !is_row_major(next.extents, input.strides)) continue;
     const char* start =
         static_cast<const char*>(input.data) + next.offset_in(input.strides) * size_of(input.dtype);
-    fetches_.push_back({start, start + next.size() * size_of(input.dtype)});
+    const std::int64_t bytes = next.size() * size_of(input.dtype);
+    fetches_.push_back(
+        {start, start + bytes, round_up(divide_up(bytes, schedule_.fetching_steps), cache_line)});
   }
 }
 
@@ -124,7 +137,7 @@ void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {
   const std::vector<Instruction>& code = launch_.program.code;
   const auto count = static_cast<std::size_t>(tile.size());
   fetches_.clear();
-  if (next != nullptr) plan_fetches(*next);
+  if (next != nullptr && schedule_.fetching_steps > 0) plan_fetches(*next);
   for (std::size_t i = 0; i < code.size(); ++i) {
     const Instruction& instruction = code[i];
     const Kernel kernel = schedule_.steps[i].kernel;
@@ -134,9 +147,9 @@ void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {
     }
     // The hardware stops fetching while a step works within the cache, so each step asks for its share.
     for (Fetch& fetch : fetches_) {
-      const char* stop = fetch.next + (fetch.end - fetch.next) / static_cast<std::int64_t>(code.size() - i);
-      for (; fetch.next < stop; fetch.next += std::min(cache_line, fetch.end - fetch.next))
-        __builtin_prefetch(fetch.next);
+      const std::int64_t bytes = std::min(fetch.share, fetch.end - fetch.next);
+      for (std::int64_t done = 0; done < bytes; done += cache_line) __builtin_prefetch(fetch.next + done);
+      fetch.next += bytes;
     }
     void* out = destination != nullptr && i + 1 == code.size() ? destination : block(i);
     const auto& [a, b, c] = instruction.operands;

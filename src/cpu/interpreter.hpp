@@ -23,8 +23,9 @@ struct Schedule {
 
   std::vector<Step> steps;
   std::int64_t bytes_per_element = 0;
-  std::int64_t capacity = 0;  ///< The most elements that a tile should have.
-  std::int64_t cost = 0;      ///< Of one element, roughly in additions.
+  std::int64_t capacity = 0;        ///< The most elements that a tile should have.
+  std::int64_t cost = 0;            ///< Of one element, roughly in additions.
+  std::int64_t fetching_steps = 0;  ///< The steps that fetch the next tile between them, if that pays.
 
   /// How many tiles of `tile_size` elements are worth handing to another thread.
   std::int64_t tiles_per_task(std::int64_t tile_size) const;
@@ -52,6 +53,7 @@ class Interpreter {
   struct Fetch {
     const char* next;
     const char* end;
+    std::int64_t share;  ///< The bytes that each step asks for.
   };
 
   void load(std::size_t index, const Tile& tile);

@@ -9,8 +9,9 @@ namespace ambidex::cpu {
 namespace {
 
 // A result this large has left the cache before anything reads it, so writing it through the cache would
-// only add a read of every line. Measured with 32 MiB of last-level cache.
-constexpr std::int64_t streaming_bytes = 24 << 20;
+// only add a read of every line. On a Zen 3 with 32 MiB of last-level cache, a sum of two arrays followed by
+// a read of it gains 10% from 8 MiB up and loses 55% up to 4 MiB. The margin is for larger caches.
+constexpr std::int64_t streaming_bytes = 16 << 20;
 // Tasks per thread: enough to even out the load, few enough that each runs through whole huge pages.
 constexpr std::int64_t tasks_per_thread = 16;
 constexpr std::int64_t longest_task = 256;  // In units of the shortest; bounds the wait for an interrupt.

@@ -3,6 +3,8 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/fold.cpp"
 #include <hwy/foreach_target.h>
 
+#include <algorithm>
+
 #include "cpu/simd/loops-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -44,6 +46,30 @@ HWY_INLINE T fold_run(const T* values, std::size_t length) {
   return fold_halves<Function, Width>(partial);
 }
 
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// The processor's own minimum and maximum lose NaN, so it is looked for on the side. That takes a third of
+/// the instructions of carrying it along. The run has at least two vectors, and its last two may overlap
+/// others.
+template <bool Largest, class T>
+HWY_INLINE T fold_extreme(const T* values, std::size_t length) {
+  const hn::ScalableTag<T> tag;
+  constexpr std::size_t lanes = hn::MaxLanes(tag);
+  auto best = hn::LoadU(tag, values);
+  auto has_nan = hn::FirstN(tag, 0);
+  for (std::size_t done = 0; done < length; done += 2 * lanes) {
+    const T* pair = values + std::min(done, length - 2 * lanes);
+    const auto a = hn::LoadU(tag, pair);
+    const auto b = hn::LoadU(tag, pair + lanes);
+    has_nan = hn::Or(has_nan, hn::Or(hn::IsNaN(a), hn::IsNaN(b)));
+    best = Largest ? hn::Max(best, hn::Max(a, b)) : hn::Min(best, hn::Min(a, b));
+  }
+  if (!hn::AllFalse(tag, has_nan)) return scalar::not_a_number<T>();
+  return hn::GetLane(Largest ? hn::MaxOfLanes(tag, best) : hn::MinOfLanes(tag, best));
+}
+#endif
+
 template <class Function, class T>
 void fold(void* out, const void* values, std::size_t rows, std::size_t length) {
   constexpr std::size_t wide = partial_bytes / sizeof(T);
@@ -51,6 +77,15 @@ void fold(void* out, const void* values, std::size_t rows, std::size_t length) {
   const T* run = static_cast<const T*>(values);
   T* results = static_cast<T*>(out);
   for (std::size_t row = 0; row < rows; ++row, run += length) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+    constexpr bool largest = std::is_same_v<Function, maximum_function>;
+    if constexpr (scalar::Float<T> && (largest || std::is_same_v<Function, minimum_function>)) {
+      if (length >= wide / 2) {
+        results[row] = fold_extreme<largest>(run, length);
+        continue;
+      }
+    }
+#endif
     if (length >= 2 * wide) {
       results[row] = fold_run<Function, wide>(run, length);
     } else if (length >= narrow) {

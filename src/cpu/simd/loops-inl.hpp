@@ -33,22 +33,34 @@ void for_each_storage_type(const Visitor& visitor) {
 template <class Value>
 using Stored = std::conditional_t<std::is_same_v<Value, bool>, std::uint8_t, Value>;
 
-/// `Function::apply` over `Arity` arrays. The first holds `First`, and the others `T`.
-template <class Function, int Arity, class T, class First = T>
+template <class Function, int Arity, class T, class First>
+HWY_INLINE void compute_element(void* out, const First* x, const T* y, const T* z, std::size_t i) {
+  if constexpr (Arity == 1) {
+    static_cast<Stored<decltype(Function::apply(*x))>*>(out)[i] = Function::apply(x[i]);
+  } else if constexpr (Arity == 2) {
+    static_cast<Stored<decltype(Function::apply(*x, *y))>*>(out)[i] = Function::apply(x[i], y[i]);
+  } else {
+    static_cast<T*>(out)[i] = Function::apply(x[i], y[i], z[i]);
+  }
+}
+
+/// `Function::apply` over `Arity` arrays. The first holds `First`, and the others `T`. `Unrolled` is for an
+/// operation so cheap that counting the vectors would cost as much.
+template <class Function, int Arity, class T, class First = T, bool Unrolled = false>
 void loop(void* out, const void* a, const void* b, const void* c, std::size_t count) {
   const auto* x = static_cast<const First*>(a);
   const auto* y = static_cast<const T*>(b);
   const auto* z = static_cast<const T*>(c);
-  AMBIDEX_INDEPENDENT_ITERATIONS
-  for (std::size_t i = 0; i < count; ++i) {
-    if constexpr (Arity == 1) {
-      static_cast<Stored<decltype(Function::apply(*x))>*>(out)[i] = Function::apply(x[i]);
-    } else if constexpr (Arity == 2) {
-      static_cast<Stored<decltype(Function::apply(*x, *y))>*>(out)[i] = Function::apply(x[i], y[i]);
-    } else {
-      static_cast<T*>(out)[i] = Function::apply(x[i], y[i], z[i]);
+  std::size_t done = 0;
+  if constexpr (Unrolled) {
+    constexpr std::size_t stretch = 256 / sizeof(T);
+    for (; done + stretch <= count; done += stretch) {
+      AMBIDEX_INDEPENDENT_ITERATIONS
+      for (std::size_t i = 0; i < stretch; ++i) compute_element<Function, Arity>(out, x, y, z, done + i);
     }
   }
+  AMBIDEX_INDEPENDENT_ITERATIONS
+  for (std::size_t i = done; i < count; ++i) compute_element<Function, Arity>(out, x, y, z, i);
 }
 
 /// Enters `Function` in the table for every type that has a kernel of its own for `Operation`.
@@ -58,8 +70,8 @@ void add_loops(Kernels& table) {
     constexpr DType dtype = storage_dtype<T>;
     if constexpr (in_domain(op_info(Operation).domain, dtype) && kernel_type(Operation, dtype) == dtype) {
       using First = std::conditional_t<Operation == Op::where, std::uint8_t, T>;
-      table.map[static_cast<std::size_t>(Operation)][static_cast<std::size_t>(dtype)] =
-          loop<Function, op_info(Operation).arity, T, First>;
+      table.map[static_cast<std::size_t>(Operation)][static_cast<std::size_t>(dtype)] = loop < Function,
+      op_info(Operation).arity, T, First, scalar::Float<T> && op_info(Operation).cost <= 2 > ;
     }
   });
 }

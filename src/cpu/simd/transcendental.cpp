@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cpu/simd/exp-inl.hpp"
 #include "cpu/simd/loops-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -121,6 +122,23 @@ using Doubles = decltype(hn::Zero(hn::ScalableTag<double>()).raw);
   };
 AMBIDEX_SLEEF_FUNCTIONS(AMBIDEX_DECLARE_SLEEF)
 
+/// Leaves to SLEEF only the lanes whose exponential is not a normal number.
+struct InlineExp {
+  template <class T>
+  static constexpr double limit = 0;
+
+  template <class Vector>
+  static HWY_INLINE Vector of(Vector x) {
+    const hn::DFromV<Vector> tag;
+    const auto within = hn::Le(hn::Abs(x), hn::Set(tag, exp_reach<hn::TFromV<Vector>>));
+    const Vector result = exp_within_reach(x);
+    if (HWY_LIKELY(hn::AllTrue(tag, within))) return result;
+    return hn::IfThenElse(within, result, Vector{exp_vectors::apply(x.raw)});
+  }
+  static HWY_INLINE Floats apply(Floats x) { return of(hn::Vec<hn::ScalableTag<float>>{x}).raw; }
+  static HWY_INLINE Doubles apply(Doubles x) { return of(hn::Vec<hn::ScalableTag<double>>{x}).raw; }
+};
+
 template <Op Operation, class Function, class Fallback>
 void add_vector_loops(Kernels& table) {
   constexpr int arity = op_info(Operation).arity;
@@ -137,6 +155,7 @@ void fill(Kernels& table) {
   AMBIDEX_TRANSCENDENTAL_OPS(AMBIDEX_ADD_LOOPS)
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
   AMBIDEX_SLEEF_FUNCTIONS(AMBIDEX_ADD_VECTOR_LOOPS)
+  add_vector_loops<Op::exp, InlineExp, exp_function>(table);
 #endif
 }
 
