@@ -16,6 +16,7 @@ from support import (
     assert_near,
     assert_same,
     one_axis,
+    random_values,
     samples,
     some_axes,
     widened,
@@ -55,6 +56,19 @@ def test_positions_of_extremes(name, data):
     x = data.draw(samples(REAL, flavours=["whole", "gaps"] if name.startswith("nan") else ["whole", "wild"]))
     options = {"axis": data.draw(st.none() | one_axis(x)), "keepdims": data.draw(st.booleans())}
     assert_agrees(lambda: getattr(ax, name)(x.ax, **options), lambda: getattr(np, name)(x.np, **options))
+
+
+@pytest.mark.parametrize("shape", [(2**18,), (2**18 + 77,), (130, 2100)])
+@pytest.mark.parametrize(("dtype", "flavour"), [("float32", "plain"), ("float64", "gaps"), ("int8", "whole")])
+def test_positions_of_extremes_in_long_runs(shape, dtype, flavour):
+    values = random_values(1, shape, dtype, flavour)
+    for planted in (None, -1, -100):
+        if planted:
+            values[..., planted] = 99
+        for axis in (None, -1):
+            assert_same(ax.argmax(values, axis), np.argmax(values, axis))
+            assert_same(ax.argmin(-ax.asarray(values).T.copy().T, axis), np.argmin(-values, axis))
+        assert_same(ax.argmin(ax.asarray(values).T, 0, keepdims=True), np.argmin(values.T, 0, keepdims=True))
 
 
 def test_an_infinite_extreme_is_not_mistaken_for_nan():

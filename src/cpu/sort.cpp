@@ -9,6 +9,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <optional>
 #include <random>
 #include <vector>
 
@@ -19,14 +20,20 @@
 namespace ambidex::cpu {
 namespace {
 
+constexpr std::int64_t longest_plain_sort = 8;
 constexpr std::int64_t task_elements = 1 << 14;
 constexpr std::int64_t shortest_shared_row = 1 << 17;
 // No interrupt is noticed within a bucket, so a longer row is dealt out even for one thread.
 constexpr std::int64_t longest_bucket = 1 << 24;
 constexpr std::int64_t buckets_per_thread = 4;
 constexpr std::int64_t most_buckets = 256;
+constexpr std::int64_t most_compared = 16;
 constexpr std::int64_t samples_per_bucket = 64;
 
+// Neighbouring items keep separate counters, or each would wait for the one before it to store its count.
+constexpr std::int64_t lanes = 4;
+
+using Counters = std::array<std::array<std::int64_t, lanes>, most_buckets>;
 using Wide = hwy::uint128_t;
 
 template <class Item>
@@ -40,6 +47,7 @@ bool comes_before(Item a, Item b) {
 
 template <class Item>
 void sort_items(Item* items, std::int64_t count) {
+  if (count <= longest_plain_sort) return std::sort(items, items + count, comes_before<Item>);
   thread_local const hwy::Sorter sorter;
   sorter(items, static_cast<std::size_t>(count), hwy::SortAscending());
 }
@@ -87,7 +95,8 @@ void finish(Codec codec, typename Codec::Item* items, std::int64_t count, typena
   }
 }
 
-/// Finds an item's bucket by a search without branches.
+/// Finds buckets without branches: by comparing vectors of items with each of a few splitters, or by
+/// bisection.
 template <class Item>
 class Splitters {
  public:
@@ -100,18 +109,60 @@ class Splitters {
     for (std::int64_t i = 0; i < buckets; ++i) lowest_[i] = sample[i * samples_per_bucket];
   }
 
-  std::uint8_t bucket_of(Item item) const {
-    std::int64_t bucket = 0;
-    for (std::int64_t step = buckets_ / 2; step > 0; step /= 2) {
-      bucket += step & -static_cast<std::int64_t>(!comes_before(item, lowest_[bucket + step]));
+  void find_buckets(const Item* __restrict items, std::int64_t count, std::uint8_t* __restrict labels) const {
+    std::fill_n(labels, count, 0);
+    if (sizeof(Item) <= 4 && buckets_ <= most_compared) {
+      for (std::int64_t bucket = 1; bucket < buckets_; ++bucket) {
+        const Item lowest = lowest_[bucket];
+        for (std::int64_t i = 0; i < count; ++i) labels[i] += comes_before(items[i], lowest) ? 0 : 1;
+      }
+      return;
     }
-    return static_cast<std::uint8_t>(bucket);
+    for (std::int64_t step = buckets_ / 2; step > 0; step /= 2) {
+      const Item* middles = lowest_.data() + step;
+      for (std::int64_t i = 0; i < count; ++i)
+        labels[i] += step & (int{comes_before(items[i], middles[labels[i]])} - 1);
+    }
   }
 
  private:
   std::int64_t buckets_;
   std::array<Item, most_buckets> lowest_;
 };
+
+/// Gives `visit` the items from `begin` to below `end` a block at a time, since making them vectorises.
+template <class Codec, class T, class Visitor>
+void for_each_block(Codec codec, const T* row, std::int64_t begin, std::int64_t end, const Visitor& visit) {
+  std::array<typename Codec::Item, 64 * lanes> block;
+  for (std::int64_t first = begin; first < end; first += std::ssize(block)) {
+    const std::int64_t count = std::min(std::ssize(block), end - first);
+    for (std::int64_t i = 0; i < count; ++i) block[i] = codec.item(row[first + i], first + i);
+    visit(block.data(), first, count);
+  }
+}
+
+/// Notes the bucket of each item from `begin` to below `end`, and counts them.
+template <class Codec, class T, class Item = typename Codec::Item>
+Counters classify(Codec codec, const Splitters<Item>& splitters, const T* row, std::int64_t begin,
+                  std::int64_t end, std::uint8_t* labels) {
+  Counters counts = {};
+  for_each_block(codec, row, begin, end, [&](const Item* block, std::int64_t first, std::int64_t count) {
+    std::uint8_t* label = labels + first;
+    splitters.find_buckets(block, count, label);
+    for (std::int64_t i = 0; i < count; ++i) ++counts[label[i]][i % lanes];
+  });
+  return counts;
+}
+
+template <class Codec, class T, class Item = typename Codec::Item>
+void deal(Codec codec, const T* row, std::int64_t begin, std::int64_t end, const std::uint8_t* labels,
+          Counters next, Item* items) {
+  for_each_block(codec, row, begin, end,
+                 [&, items](const Item* block, std::int64_t first, std::int64_t count) {
+                   const std::uint8_t* label = labels + first;
+                   for (std::int64_t i = 0; i < count; ++i) items[next[label[i]][i % lanes]++] = block[i];
+                 });
+}
 
 template <class Codec, class T>
 void sort_in_buckets(Codec codec, const T* row, std::int64_t length, typename Codec::Item* items,
@@ -122,27 +173,23 @@ void sort_in_buckets(Codec codec, const T* row, std::int64_t length, typename Co
                                                   [&](std::int64_t i) { return codec.item(row[i], i); });
   const std::int64_t grain = divide_up(length, buckets);
   const Scratch labels(length, 1);
-  // For each piece of the row and each bucket: how many items go there, and then where the first one goes.
-  std::vector<std::array<std::int64_t, most_buckets>> places(buckets);
-  parallel_ranges(length, grain, [&, codec](std::int64_t begin, std::int64_t end) {
+  // For each piece of the row: how many items go to each bucket, and then where the first one goes.
+  std::vector<Counters> places(buckets);
+  parallel_ranges(length, grain, [&](std::int64_t begin, std::int64_t end) {
     poll_interrupt_on_caller();
-    std::uint8_t* __restrict label = labels.data<std::uint8_t>();
-    std::array<std::int64_t, most_buckets> counts = {};
-    for (std::int64_t i = begin; i < end; ++i)
-      ++counts[label[i] = splitters.bucket_of(codec.item(row[i], i))];
-    places[begin / grain] = counts;
+    places[begin / grain] = classify(codec, splitters, row, begin, end, labels.data<std::uint8_t>());
   });
   std::vector<std::int64_t> starts = {0};
   for (std::int64_t bucket = 0; bucket < buckets; ++bucket) {
     std::int64_t next = starts.back();
-    for (auto& piece : places) next += std::exchange(piece[bucket], next);
+    for (Counters& piece : places) {
+      for (std::int64_t& place : piece[bucket]) next += std::exchange(place, next);
+    }
     starts.push_back(next);
   }
-  parallel_ranges(length, grain, [&, codec](std::int64_t begin, std::int64_t end) {
+  parallel_ranges(length, grain, [&](std::int64_t begin, std::int64_t end) {
     poll_interrupt_on_caller();
-    const std::uint8_t* label = labels.data<std::uint8_t>();
-    std::array<std::int64_t, most_buckets> next = places[begin / grain];
-    for (std::int64_t i = begin; i < end; ++i) items[next[label[i]]++] = codec.item(row[i], i);
+    deal(codec, row, begin, end, labels.data<std::uint8_t>(), places[begin / grain], items);
   });
   parallel_for(buckets, [&](std::int64_t bucket) {
     poll_interrupt_on_caller();
@@ -178,11 +225,12 @@ void sort_rows(const backend::Sort& call, void* output) {
   parallel_ranges(call.rows, shared ? call.rows : divide_up(task_elements, length),
                   [&, codec, length](std::int64_t begin, std::int64_t end) {
                     if (begin > 0) poll_interrupt_on_caller();
-                    const Scratch scratch(in_place ? 0 : length, sizeof(Item));
+                    std::optional<Scratch> scratch;
+                    if (!in_place) scratch.emplace(length, sizeof(Item));
                     for (std::int64_t index = begin; index < end; ++index) {
                       const T* row = static_cast<const T*>(call.input) + index * length;
                       Result* results = static_cast<Result*>(output) + index * length;
-                      Item* items = in_place ? reinterpret_cast<Item*>(results) : scratch.data<Item>();
+                      Item* items = in_place ? reinterpret_cast<Item*>(results) : scratch->data<Item>();
                       if (shared) {
                         sort_in_buckets(codec, row, length, items, results);
                       } else {

@@ -1,7 +1,5 @@
 #include "ambidex/reduction.hpp"
 
-#include <limits>
-
 #include "ambidex/elementwise.hpp"
 #include "base/text.hpp"
 #include "engine/build.hpp"
@@ -33,17 +31,6 @@ Array extreme(std::string_view name, Op op, Array x, const Axes& axes, bool keep
   return combine(name, op, std::move(x), axes, keepdims);
 }
 
-Array position_of_extreme(std::string_view name, Op op, const Array& x, std::optional<int> axis,
-                          bool keepdims) {
-  const Axes axes = axis ? Axes(*axis) : Axes();
-  Array found = x == extreme(name, op, x, axes, true);
-  if (is_floating(x.dtype())) found = std::move(found) | isnan(x);
-  const Shape counted = reduced_shape(x.shape(), ~axis_mask(name, axes, x.shape().size()), true);
-  const Array places = engine::positions({counted, row_major_strides(counted)});
-  return combine(name, Op::minimum, where(std::move(found), places, std::numeric_limits<std::int64_t>::max()),
-                 axes, keepdims);
-}
-
 }  // namespace
 
 Array sum(Array x, const Axes& axes, bool keepdims, std::optional<DType> dtype) {
@@ -66,14 +53,6 @@ Array min(Array x, const Axes& axes, bool keepdims) {
 
 Array max(Array x, const Axes& axes, bool keepdims) {
   return extreme("max", Op::maximum, std::move(x), axes, keepdims);
-}
-
-Array argmin(const Array& x, std::optional<int> axis, bool keepdims) {
-  return position_of_extreme("argmin", Op::minimum, x, axis, keepdims);
-}
-
-Array argmax(const Array& x, std::optional<int> axis, bool keepdims) {
-  return position_of_extreme("argmax", Op::maximum, x, axis, keepdims);
 }
 
 Array all(Array x, const Axes& axes, bool keepdims) {

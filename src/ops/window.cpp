@@ -42,6 +42,8 @@ Shape unravel(std::int64_t position, const Shape& shape) {
 /// Where the elements lie that `view` picks from the flattened `parent`. Strides can say so when each of the
 /// view's axes changes the parent's indices by a fixed step that never carries from one axis into the next.
 std::optional<Layout> compose(const Layout& view, const Layout& parent) {
+  if (is_row_major(parent.shape, parent.strides))
+    return Layout{view.shape, view.strides, parent.offset + view.offset};
   const Layout runs = merged(parent);
   const Shape first = unravel(view.offset, runs.shape);
   Shape lowest = first;
