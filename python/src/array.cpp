@@ -88,8 +88,7 @@ void bind_attributes(nb::class_<ArrayObject>& type) {
   type.def_prop_ro(
       "shape", [](const ArrayObject& self) { return to_tuple(self.shape()); },
       nb::sig("def shape(self) -> tuple[int, ...]"), "The extent of each axis.");
-  type.def_prop_ro(
-      "ndim", [](const ArrayObject& self) { return self.shape().size(); }, "The number of axes.");
+  type.def_prop_ro("ndim", &ArrayObject::ndim, "The number of axes.");
   type.def_prop_ro("size", size_of, "The number of elements.");
   type.def_prop_ro(
       "device", [](const ArrayObject&) { return logical_device; },

@@ -82,10 +82,11 @@ void ArrayObject::write(bool small, const Change& change) {
   });
 }
 
-Array ArrayObject::read(const Window& part) const {
+Array ArrayObject::value() const {
+  if (!window_) return whole();
   const Array root = whole();
   const Call call(is_ready(root));
-  return part.read(root);
+  return window_->read(root);
 }
 
 bool ArrayObject::coincides(const Window& part, const ArrayObject& other) const {

@@ -34,12 +34,12 @@ class ArrayObject {
 
   DType dtype() const { return whole().dtype(); }
   Shape shape() const { return window_ ? window_->shape() : whole().shape(); }
+  std::size_t ndim() const { return (window_ ? window_->shape() : whole().shape()).size(); }
   Window window() const { return window_ ? *window_ : Window(whole().shape()); }
   bool is_writable() const { return writable_; }
 
-  /// The current elements, and those that `part`, derived from `window()`, shows.
-  Array value() const { return window_ ? read(*window_) : whole(); }
-  Array read(const Window& part) const;
+  /// The current elements.
+  Array value() const;
 
   /// The value that this array owns or is a view of.
   const Array& whole() const { return owner().settled_value(); }

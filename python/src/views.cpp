@@ -12,18 +12,21 @@ bool holds(const Key& key) {
                      [](const Index& index) { return std::holds_alternative<Kind>(index.value()); });
 }
 
+bool picks_one_element(const Key& key, std::size_t rank) {
+  return key.size() == rank && !holds<Slice>(key) && !holds<NewAxis>(key) && !holds<Ellipsis>(key);
+}
+
 Result get_item(Self self, Given<Key> given) {
   const Key key = given.get();
   if (holds<Array>(key)) {
     const Array value = self.p->value();
     return compute(is_small(value) && is_small(key), [&] { return value.get(key); });
   }
-  Window part = self.p->window().sliced(key);
-  if (!part.shape().empty() || holds<Ellipsis>(key))
-    return {nb::cast(ArrayObject::view(self.h, std::move(part)))};
+  if (!picks_one_element(key, self.p->ndim()))
+    return {nb::cast(ArrayObject::view(self.h, self.p->window().sliced(key)))};
   // One element is a copy, like NumPy's scalar, so that `a[i], a[j] = a[j], a[i]` swaps.
-  const Array element = self.p->read(part);
-  return compute(is_small(element), [&] { return copy(element); });
+  const Array value = self.p->value();
+  return compute(is_ready(value) && current_device() != Device::gpu, [&] { return copy(value.get(key)); });
 }
 
 void set_item(ArrayObject& self, Given<Key> given_key, Given<Operand> given_value) {

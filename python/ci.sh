@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Builds the Python package, and checks it as it would be installed. It needs Python 3.11 or later with its
+# headers, and keeps its own environment in the build folder.
+#
+#   python/ci.sh [BUILD]      BUILD is the build folder, by default build
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=$(realpath -m "${1:-build}")
+environment=$build/python-environment
+installed=$build/python-installed
+
+# A folder that already builds the package keeps its interpreter.
+chosen=$(sed -n 's/^Python_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt" 2>/dev/null || true)
+[[ -x $environment/bin/python ]] || "${chosen:-python3}" -m venv "$environment"
+python=$environment/bin/python
+readarray -t requirements < <("$python" -c '
+import tomllib
+with open("pyproject.toml", "rb") as file:
+    settings = tomllib.load(file)
+print(*settings["build-system"]["requires"], *settings["dependency-groups"]["dev"], sep="\n")')
+"$python" -m pip install --quiet --disable-pip-version-check "${requirements[@]}"
+
+cmake -S . -B "$build" -G Ninja -DAMBIDEX_PYTHON=ON -DPython_EXECUTABLE="${chosen:-$python}"
+cmake --build "$build" --target ambidex_python
+rm -rf "$installed"
+cmake --install "$build" --component python --prefix "$installed" >/dev/null
+
+"$python" -m ruff check .
+"$python" -m ruff format --check python bench/python
+"$python" -m mypy "$installed/ambidex"
+tools/tidy "$build" python/src/*.cpp
+PYTHONPATH=$installed "$python" -m pytest --quiet --numprocesses auto
