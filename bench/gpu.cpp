@@ -120,6 +120,48 @@ void time_products() {
   check(cublasDestroy(handle));
 }
 
+/// A product from host arrays to a host array, beside the same one on resident data. Run it with a small
+/// AMBIDEX_GPU_MEMORY_LIMIT; the peer allocates outside that limit.
+void time_tiled_product() {
+  constexpr int n = 32768;
+  constexpr std::size_t bytes = sizeof(double) * n * n;
+  const auto on_host = [](int seed) {
+    const ax::Use use(ax::Device::cpu);
+    return bench::noise({n, n}, DType::float64, seed);
+  };
+  const Array a = on_host(7);
+  const Array b = on_host(8);
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, 3 * bytes));
+  auto* resident = static_cast<double*>(memory);
+  const std::int64_t size = a.size();
+  check(cudaMemcpy(resident, ax::inspect(a, ax::Device::cpu).data, bytes, cudaMemcpyHostToDevice));
+  check(cudaMemcpy(resident + size, ax::inspect(b, ax::Device::cpu).data, bytes, cudaMemcpyHostToDevice));
+  cublasHandle_t handle = nullptr;
+  check(cublasCreate(&handle));
+  const auto direct = [&] {
+    const double one = 1;
+    const double zero = 0;
+    check(cublasDgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, resident + size, n, resident, n, &zero,
+                      resident + 2 * size, n));
+    check(cudaDeviceSynchronize());
+  };
+  Array c;
+  const auto tiled = [&] {
+    c = Array();
+    c = ax::matmul(a, b);
+    ax::inspect(c, ax::Device::cpu);
+  };
+  const auto times = bench::race({tiled, direct}, 3);
+  const ax::Use use(ax::Device::cpu);
+  const Array theirs = ax::borrow({resident + 2 * size, DType::float64, {n, n}, {}, ax::Device::gpu});
+  bench::verify("tiled product", bench::relative_error(c, ax::copy(theirs)), 1e-13);
+  bench::report("float64 product 32768, tiled", times[0], "resident", times[1],
+                bench::rate(2e-12 * n * n * n, times[0], "TFLOP/s"));
+  check(cublasDestroy(handle));
+  check(cudaFree(memory));
+}
+
 }  // namespace
 
 int main(int count, char** arguments) try {
@@ -133,6 +175,7 @@ int main(int count, char** arguments) try {
   if (wanted("streaming")) time_streaming();
   if (wanted("upload")) time_upload();
   if (wanted("products")) time_products();
+  if (count > 1 && wanted("tiled")) time_tiled_product();
   return bench::exit_status();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -25,6 +25,10 @@ struct Backend {
   Status (*lu_solve)(const LuFactors& lu, Transpose transpose, const Matrices& sides) noexcept;
   /// The same by Householder QR, from the column-major matrices themselves, which it destroys.
   Status (*qr_solve)(const Matrices& matrices, const Matrices& sides) noexcept;
+  /// Inverts column-major matrices in place, by Gauss-Jordan elimination with partial pivoting, or declines.
+  /// A zero pivot leaves values that are not finite.
+  Status (*invert)(const Matrices& matrices) noexcept;
+  Status (*solve_small)(const SmallSystems& systems) noexcept;
 
   Status (*sort)(const Sort& sort) noexcept;
   Status (*scan)(const Scan& scan) noexcept;
@@ -45,7 +49,8 @@ struct GpuState {
   bool solver_loaded = false;
   std::uint64_t compilations = 0;
   std::size_t bytes_in_use = 0;
-  std::size_t peak_bytes = 0;
+  std::size_t peak_bytes = 0;  ///< Since the last `trim`.
+  std::uint64_t split_products = 0;
 };
 
 /// Peak rates, worked out from the card's properties.
@@ -71,6 +76,9 @@ struct GpuBackend {
   Status (*download)(HostBytes destination, const void* address) noexcept;
   bool (*pin)(void* data, std::size_t bytes) noexcept;
   void (*unpin)(void* data) noexcept;
+
+  /// Returns when the host memory is free to be used again.
+  Status (*streamed_product)(const StreamedProduct& product) noexcept;
 
   Status (*synchronize)() noexcept;
   /// The stream that all work is queued on, and a way to make one stream wait for another.

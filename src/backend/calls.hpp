@@ -23,6 +23,26 @@ struct Product {
   View c;
 };
 
+/// A column-major matrix, or the transpose of one, with the same layout wherever it lies.
+struct TravellingMatrix {
+  void* host;    ///< Where an operand comes from or a result goes, or null if it need not travel.
+  void* device;  ///< Room for all of it on the GPU, or null if it must pass through in pieces.
+  bool pinned;
+  bool transposed;
+  std::int64_t leading;
+};
+
+/// c = a b, where c is m × n and not transposed, with the copies overlapping the arithmetic.
+struct StreamedProduct {
+  DType dtype;
+  std::int64_t m;
+  std::int64_t n;
+  std::int64_t k;
+  TravellingMatrix a;
+  TravellingMatrix b;
+  TravellingMatrix c;
+};
+
 /// `count` dense matrices, one after another.
 struct Matrices {
   void* data;
@@ -43,6 +63,21 @@ struct LuFactors {
 };
 
 enum class Transpose { none, plain, conjugate };
+
+inline constexpr std::int64_t largest_small_order = 32;
+
+/// Row-major inverses or solutions of small matrices, each scaled, eliminated and checked in one go. A matrix
+/// that is anything but well-conditioned, moderate in range and accurately solved is left unsettled, with
+/// meaningless results, for the general path to judge.
+struct SmallSystems {
+  Matrices matrices;  ///< As many as the results, or one for all.
+  const void* sides;  ///< Shaped as the results. Null asks for the inverses.
+  Matrices results;
+  bool exact_rcond;  ///< Otherwise a lower bound will do, if that is not below epsilon.
+  void* rcond;       ///< One real number for each result.
+  std::uint8_t* unsettled;
+  std::int32_t* any_unsettled;
+};
 
 /// Sorts each row of a dense matrix of a real type, stably, with NaN as the largest value.
 struct Sort {

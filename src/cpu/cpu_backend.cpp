@@ -3,10 +3,12 @@
 #include <fstream>
 
 #include "cpu/blas.hpp"
+#include "cpu/gauss_jordan.hpp"
 #include "cpu/indexed.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/scan.hpp"
+#include "cpu/small_matrices.hpp"
 #include "cpu/sort.hpp"
 
 namespace ambidex::cpu {
@@ -30,6 +32,8 @@ const backend::Backend& table() {
       .lu_factor = guarded<lu_factor>,
       .lu_solve = guarded<lu_solve>,
       .qr_solve = guarded<qr_solve>,
+      .invert = guarded<invert>,
+      .solve_small = guarded<solve_small>,
       .sort = guarded<sort>,
       .scan = guarded<scan>,
       .scatter = guarded<scatter>,

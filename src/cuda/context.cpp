@@ -85,6 +85,11 @@ void order_streams(cudaStream_t first, cudaStream_t then) {
   event->hold_back(then);
 }
 
+StreamJoin::~StreamJoin() {
+  // This fails only when the context is lost, which the next call reports.
+  static_cast<void>(backend::guarded<order_streams>(side_, context().stream));
+}
+
 cudaStream_t new_stream(bool urgent) {
   int least = 0;
   int greatest = 0;

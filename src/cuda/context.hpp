@@ -63,6 +63,19 @@ class Event {
 /// Makes `then` wait for what has been queued on `first`.
 void order_streams(cudaStream_t first, cudaStream_t then);
 
+/// Starts a side stream after the main one's work, and at the end of the scope makes the main one wait for
+/// it.
+class StreamJoin {
+ public:
+  explicit StreamJoin(cudaStream_t side) : side_(side) { order_streams(context().stream, side); }
+  ~StreamJoin();
+  StreamJoin(const StreamJoin&) = delete;
+  StreamJoin& operator=(const StreamJoin&) = delete;
+
+ private:
+  cudaStream_t side_;
+};
+
 /// A stream that lasts as long as the process. Urgent ones get free multiprocessors first.
 cudaStream_t new_stream(bool urgent = false);
 

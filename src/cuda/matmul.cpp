@@ -1,10 +1,22 @@
 #include "cuda/matmul.hpp"
 
 #include "backend/blas_layout.hpp"
-#include "cuda/blas.hpp"
 #include "cuda/context.hpp"
+#include "cuda/kernels/split_product.hpp"
 
 namespace ambidex::cuda {
+
+void gemm(const Gemm& call) {
+  // A batch of products that are each large enough for the split goes one by one.
+  Gemm rest = call;
+  for (; rest.count > 0; --rest.count) {
+    Gemm one = rest;
+    one.count = 1;
+    if (!split_product(one)) return vendor_gemm(rest, context().stream);
+    for (BlasMatrix* matrix : {&rest.a, &rest.b, &rest.c})
+      matrix->data = static_cast<float*>(matrix->data) + matrix->batch_stride;
+  }
+}
 
 void matmul(const backend::Product& product) {
   const backend::BlasProduct p(product);
@@ -17,8 +29,7 @@ void matmul(const backend::Product& product) {
       return BlasMatrix{p.matrix(operand, first), operand.leading, operand.transposed,
                         strided ? operand.batch_strides.back() : 0};
     };
-    vendor_gemm({p.dtype, p.m, p.n, p.k, matrix(p.left), matrix(p.right), matrix(p.result), 1, 0, count},
-                context().stream);
+    gemm({p.dtype, p.m, p.n, p.k, matrix(p.left), matrix(p.right), matrix(p.result), 1, 0, count});
   }
 }
 

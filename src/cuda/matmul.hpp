@@ -2,8 +2,12 @@
 #pragma once
 
 #include "backend/calls.hpp"
+#include "cuda/blas.hpp"
 
 namespace ambidex::cuda {
+
+/// On the main stream, by the fastest kernel that is as accurate as cuBLAS.
+void gemm(const Gemm& call);
 
 void matmul(const backend::Product& product);
 

@@ -6,13 +6,16 @@
 #include "cuda/fused/compiler.hpp"
 #include "cuda/fused/launch.hpp"
 #include "cuda/kernels/compact.hpp"
+#include "cuda/kernels/gauss_jordan.hpp"
 #include "cuda/kernels/pivots.hpp"
 #include "cuda/kernels/scan.hpp"
 #include "cuda/kernels/scatter.hpp"
+#include "cuda/kernels/small_matrices.hpp"
 #include "cuda/kernels/sort.hpp"
 #include "cuda/matmul.hpp"
 #include "cuda/memory.hpp"
 #include "cuda/solver.hpp"
+#include "cuda/streamed_product.hpp"
 #include "cuda/transfer.hpp"
 
 namespace ambidex::cuda {
@@ -80,6 +83,8 @@ void open(const backend::HostServices* host) {
                                               .lu_factor = entry<lu_factor>,
                                               .lu_solve = entry<lu_solve>,
                                               .qr_solve = entry<qr_solve>,
+                                              .invert = entry<invert>,
+                                              .solve_small = entry<solve_small>,
                                               .sort = entry<sort>,
                                               .scan = entry<scan>,
                                               .scatter = entry<scatter>,
@@ -93,6 +98,7 @@ void open(const backend::HostServices* host) {
                                   .download = entry<download>,
                                   .pin = pin,
                                   .unpin = unpin,
+                                  .streamed_product = entry<streamed_product>,
                                   .synchronize = entry<synchronize>,
                                   .stream = context().stream,
                                   .order_streams = entry<order_foreign_streams>,

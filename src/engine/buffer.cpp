@@ -119,21 +119,24 @@ Status Buffer::copy_to_host() {
   return {};
 }
 
-Status Buffer::copy_to_gpu() {
+Status Buffer::reserve_on_gpu() {
   gpu_ = running_gpu();
   void* address = nullptr;
   if (Status status = gpu_->allocate(bytes_, &address); !status.ok()) return status;
-  if (is_on(Device::cpu) && bytes_ > 0) {
-    if (Status status = gpu_->upload(address, host_bytes(*gpu_)); !status.ok()) {
-      gpu_->release(address, bytes_);
-      return status;
-    }
-    ++counters().uploads;
-    counters().uploaded_bytes += bytes_;
-  }
   const ListLock lock;
   device_ = address;
   link_as_newest();
+  return {};
+}
+
+Status Buffer::copy_to_gpu() {
+  if (Status status = reserve_on_gpu(); !status.ok() || !is_on(Device::cpu) || bytes_ == 0) return status;
+  if (Status status = gpu_->upload(device_, host_bytes(*gpu_)); !status.ok()) {
+    free_device();
+    return status;
+  }
+  ++counters().uploads;
+  counters().uploaded_bytes += bytes_;
   return {};
 }
 

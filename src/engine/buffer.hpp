@@ -32,7 +32,9 @@ class Buffer {
 
   /// Makes sure of a copy on `side`. A blank buffer gets uninitialised memory.
   backend::Status bring_to(Device side);
-  /// `bring_to(Device::cpu)` for a blank buffer that no other thread knows of, so it needs no lock.
+  /// Makes a GPU copy that holds nothing yet. The caller must fill it or free it before the lock is released.
+  backend::Status reserve_on_gpu();
+  /// Uninitialised host memory for a buffer that no other thread knows of, so it needs no lock.
   void* allocate_on_host(std::string_view operation);
   /// Frees the copy that is not on `side`.
   void keep_only(Device side) noexcept;

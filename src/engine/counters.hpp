@@ -10,6 +10,7 @@ struct Counters {
   std::uint64_t cpu_calls = 0;
   std::uint64_t gpu_calls = 0;
   std::uint64_t declined_calls = 0;
+  std::uint64_t streamed_products = 0;  ///< Their copies are not counted below.
   std::uint64_t uploads = 0;
   std::uint64_t downloads = 0;
   std::uint64_t uploaded_bytes = 0;

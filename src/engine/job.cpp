@@ -98,18 +98,10 @@ Choice choose(const Job& job, const Buffers& buffers) {
   }
   if (job.pin == Device::gpu) require_gpu(job.name);
   if (job.pin != Device::automatic) return {job.pin, 0};
+  if (job.chosen) return *job.chosen;
   if (!gpu_is_possible()) return {Device::cpu, 0};
   const Choice choice = choose_automatically(job, survey(job, buffers));
   return choice.device == Device::gpu && gpu() == nullptr ? Choice{Device::cpu, 0} : choice;
-}
-
-/// Repeats `attempt` while it runs out of GPU memory and evicting other arrays frees some.
-Status with_eviction(std::size_t wanted_bytes, FunctionRef<Status()> attempt) {
-  Status status = attempt();
-  for (; status.code == Status::Code::out_of_memory && Buffer::evict(wanted_bytes); wanted_bytes *= 2) {
-    status = attempt();
-  }
-  return status;
 }
 
 Status bring_buffer(Buffer& buffer, Device side) {
@@ -137,12 +129,20 @@ Status attempt_on(Device side, const Buffers& buffers, FunctionRef<Status(const 
 
 }  // namespace
 
-Device choose_device(const Job& job) {
+Status with_eviction(std::size_t wanted_bytes, FunctionRef<Status()> attempt) {
+  Status status = attempt();
+  for (; status.code == Status::Code::out_of_memory && Buffer::evict(wanted_bytes); wanted_bytes *= 2) {
+    status = attempt();
+  }
+  return status;
+}
+
+Choice choose_device(const Job& job) {
   const Lock lock;
   const Buffers buffers(job);
   const Choice choice = choose(job, buffers);
   for (const auto& entry : buffers) entry.buffer->forgone_seconds = choice.forgone_seconds;
-  return choice.device;
+  return choice;
 }
 
 bool execute(const Job& job, FunctionRef<Status(const Site&)> call) {

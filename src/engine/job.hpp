@@ -33,15 +33,19 @@ struct Job {
   std::vector<Array> writes;
   Device pin = current_device();
   bool wanted_on_host = false;
+  std::optional<Choice> chosen = std::nullopt;  ///< What `choose_device` has said already.
 };
 
 /// The device that `execute` would choose, for an algorithm that then pins all its steps to it.
-Device choose_device(const Job& job);
+Choice choose_device(const Job& job);
 
 /// Places the job, brings its arrays there and makes the call. When GPU memory runs out, it empties caches,
 /// evicts other arrays and tries again, and then uses the CPU unless the GPU was pinned. Returns false if the
 /// call declined, and throws if it failed.
 bool execute(const Job& job, FunctionRef<backend::Status(const Site&)> call);
+
+/// Repeats `attempt` while it runs out of GPU memory and evicting other arrays frees some.
+backend::Status with_eviction(std::size_t wanted_bytes, FunctionRef<backend::Status()> attempt);
 
 /// Gives a data array a copy on `side`.
 void bring(std::string_view operation, const Array& array, Device side);

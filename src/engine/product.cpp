@@ -2,7 +2,7 @@
 
 #include "backend/blas_layout.hpp"
 #include "engine/evaluate.hpp"
-#include "engine/job.hpp"
+#include "engine/streaming.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -35,10 +35,19 @@ void run_product(Node& node, bool wanted_on_host) {
   const Work work = {Work::Kind::product, node.dtype,
                      static_cast<double>(node_of(a).bytes() + node_of(b).bytes() + node.bytes()),
                      multiplications * (is_complex(node.dtype) ? 8 : 2)};
-  execute({"matmul", work, {a, b}, {c}, node.pin, wanted_on_host}, [&](const Site& site) {
-    return site.backend.matmul(
-        {batched(site.view(a), node.shape()), batched(site.view(b), node.shape()), site.view(c)});
-  });
+  Job job = {"matmul", work, {a, b}, {c}, node.pin, wanted_on_host};
+  const auto describe = [&](FunctionRef<backend::View(const Array&)> view) {
+    return backend::Product{batched(view(a), node.shape()), batched(view(b), node.shape()), view(c)};
+  };
+  const auto layout = [](const Array& x) {
+    return backend::View{nullptr, x.dtype(), x.shape(), node_of(x).layout.strides};
+  };
+  if (is_streamable(job)) job.chosen = choose_device(job);
+  if (!job.chosen || job.chosen->device == Device::cpu || !stream_product(job, describe(layout))) {
+    execute(job, [&](const Site& site) {
+      return site.backend.matmul(describe([&](const Array& x) { return site.view(x); }));
+    });
+  }
   publish(node, c);
 }
 

@@ -74,6 +74,8 @@ AssertionResult near(const Array& actual, const Array& expected, double toleranc
     return AssertionFailure() << "got shape " << to_string(actual.shape()) << ", expected "
                               << to_string(expected.shape());
   }
+  inspect(actual, Device::cpu);
+  const Use use(Device::cpu);
   const auto got = actual.to_vector<std::complex<double>>();
   const auto wanted = expected.to_vector<std::complex<double>>();
   double largest = 0;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "cpu/blas.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "engine/gpu.hpp"
 
@@ -83,6 +84,25 @@ Status run(const backend::Launch& launch) noexcept {
   return cpu::table().run(launch);
 }
 
+/// Fills whatever room was reserved, multiplies from there, and delivers the result to each side that asks.
+Status streamed_product(const backend::StreamedProduct& call) noexcept {
+  const auto bytes = [&](std::int64_t rows, std::int64_t columns) {
+    return static_cast<std::size_t>(rows * columns) * itemsize(call.dtype);
+  };
+  const auto lying = [](const backend::TravellingMatrix& matrix) {
+    return cpu::BlasMatrix{matrix.device != nullptr ? matrix.device : matrix.host, matrix.leading,
+                           matrix.transposed};
+  };
+  const auto is_on_both = [](const backend::TravellingMatrix& matrix) {
+    return matrix.host != nullptr && matrix.device != nullptr;
+  };
+  if (is_on_both(call.a)) std::memcpy(call.a.device, call.a.host, bytes(call.m, call.k));
+  if (is_on_both(call.b)) std::memcpy(call.b.device, call.b.host, bytes(call.k, call.n));
+  cpu::gemm({call.dtype, call.m, call.n, call.k, lying(call.a), lying(call.b), lying(call.c)});
+  if (is_on_both(call.c)) std::memcpy(call.c.host, call.c.device, bytes(call.m, call.n));
+  return {};
+}
+
 backend::GpuBackend make_table() {
   backend::GpuBackend table = {};
   table.compute = cpu::table();
@@ -100,6 +120,7 @@ backend::GpuBackend make_table() {
   };
   table.pin = [](void*, std::size_t) noexcept { return false; };
   table.unpin = [](void*) noexcept {};
+  table.streamed_product = streamed_product;
   table.synchronize = []() noexcept { return Status{}; };
   table.order_streams = [](void*, void*) noexcept { return Status{}; };
   table.state = []() noexcept { return card().state; };

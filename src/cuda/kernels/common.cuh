@@ -30,6 +30,21 @@ void launch(void (*kernel)(Parameters...), const Geometry& geometry, Arguments..
   check(cudaGetLastError(), "a kernel launch");
 }
 
+/// Lets a kernel have more than 48 KiB of shared memory.
+template <auto Kernel>
+void allow_shared_bytes(int bytes) {
+  static int allowed = 0;
+  if (bytes <= allowed) return;
+  check(cudaFuncSetAttribute(Kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), "loading a kernel");
+  allowed = bytes;
+}
+
+// TUNING
+inline int tuning(const char* name, int otherwise) {
+  const char* value = getenv(name);
+  return value ? atoi(value) : otherwise;
+}
+
 template <class Body>
 __global__ void __launch_bounds__(256) each_kernel(std::int64_t count, Body body) {
   const std::int64_t stride = std::int64_t{gridDim.x} * 256;

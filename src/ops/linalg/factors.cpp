@@ -52,6 +52,13 @@ Lu::Lu(std::string_view operation, const Array& stack)
                   });
 }
 
+Array Lu::zero_pivots() const {
+  if (!any(zero_pivots_).item<bool>()) return zero_pivots_;
+  // The entries of a scaled matrix are below 2, and ordinary growth stays far below its order.
+  const Array modest = max(abs(factors_), {1, 2}, true) <= 16 * factors_.shape()[1];
+  return engine::stored(where(modest | (zero_pivots_ == 0), zero_pivots_, -1));
+}
+
 Array Lu::solve(const Array& sides, Transpose transpose) const {
   Array result = column_major_copy(sides);
   engine::execute({operation_, factorisation_work(result, 2), {factors_, pivots_}, {result}},
@@ -84,6 +91,14 @@ Array Lu::estimate_inverse_norms() const {
     const Array slopes = abs(solve(where(y == 0, 1, sign(y)), Transpose::conjugate));
     x = cast(row == argmax(slopes, 1, true), dtype);
   }
+}
+
+std::optional<Array> invert_by_gauss_jordan(const Array& stack) {
+  Array result = column_major_copy(stack);
+  const bool done = engine::execute(
+      {"inv", factorisation_work(stack, 2), {}, {result}},
+      [&](const engine::Site& site) { return site.backend.invert(matrices_at(site, result)); });
+  return done ? std::optional(std::move(result)) : std::nullopt;
 }
 
 Array solve_by_qr(std::string_view operation, const Array& stack, const Array& sides) {

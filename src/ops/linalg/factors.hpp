@@ -1,6 +1,7 @@
 // The back ends' factorisations, on stacks of shape (count, n, n) and right-hand sides of (count, n, k).
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "ambidex/array.hpp"
@@ -26,10 +27,9 @@ class Lu {
   /// 1).
   Array estimate_inverse_norms() const;
 
-  /// The factors, packed as LAPACK does.
-  const Array& factors() const { return factors_; }
-  /// (count, 1, 1): each matrix's first column with a zero pivot, counted from 1, or 0.
-  const Array& zero_pivots() const { return zero_pivots_; }
+  /// (count, 1, 1): each matrix's first column with a zero pivot, counted from 1, or 0. It is -1 when the
+  /// factors grew so much that a zero pivot proves nothing.
+  Array zero_pivots() const;
 
  private:
   std::string_view operation_;
@@ -37,6 +37,9 @@ class Lu {
   Array pivots_;
   Array zero_pivots_;
 };
+
+/// The inverses, with no memory beside their own, or nothing if the back end declines.
+std::optional<Array> invert_by_gauss_jordan(const Array& stack);
 
 /// Solves by Householder QR, which is stable for every matrix, at twice the work of LU.
 Array solve_by_qr(std::string_view operation, const Array& stack, const Array& sides);

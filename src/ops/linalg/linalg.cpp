@@ -30,6 +30,7 @@ struct Problem {
   Shape result_shape;
   Array matrices;
   std::optional<Array> sides = std::nullopt;
+  bool reports_rcond = false;
 };
 
 void require_square(std::string_view name, const Array& a) {
@@ -74,12 +75,17 @@ Problem system_problem(const Array& a, const Array& b) {
 
 Solution run_on(Device device, const Problem& problem) {
   const Use use(device);
-  if (!problem.sides) return ops::invert_stack(problem.matrices);
-  if (problem.sides->size() > 0) return ops::solve_stack(problem.matrices, *problem.sides);
+  std::optional<Array> sides = problem.sides;
   // With no columns to solve for, the matrices are still judged.
-  Solution solution = ops::solve_stack(
-      problem.matrices, zeros(joined(drop_last(problem.sides->shape(), 1), {1}), problem.matrices.dtype()));
-  solution.value = *problem.sides;
+  const bool no_columns = sides && sides->size() == 0;
+  if (no_columns) sides = zeros(joined(drop_last(sides->shape(), 1), {1}), sides->dtype());
+  Solution solution;
+  if (ops::is_small(problem.matrices)) {
+    solution = ops::solve_small(problem.matrices, sides, problem.reports_rcond);
+  } else {
+    solution = sides ? ops::solve_stack(problem.matrices, *sides) : ops::invert_stack(problem.matrices);
+  }
+  if (no_columns) solution.value = zeros(joined(drop_last(sides->shape(), 1), {0}), sides->dtype());
   return solution;
 }
 
@@ -94,13 +100,15 @@ Solution run(const Problem& problem) {
                      ops::factorisation_work(problem.matrices, problem.sides ? 2.0 / 3 : 2),
                      {problem.matrices},
                      {}};
-  job.work.bytes *= checking_passes;
-  job.work.serial_steps += checking_steps;
+  if (!ops::is_small(problem.matrices)) {
+    job.work.bytes *= checking_passes;
+    job.work.serial_steps += checking_steps;
+  }
   if (problem.sides && problem.sides->size() > 0) {
     job.reads.push_back(*problem.sides);
     job.work.operations += ops::factorisation_work(*problem.sides, 2).operations;
   }
-  const Device device = engine::choose_device(job);
+  const Device device = engine::choose_device(job).device;
   try {
     return run_on(device, problem);
   } catch (const OutOfMemory&) {
@@ -113,7 +121,8 @@ Array per_matrix(const Problem& problem, const Array& entries) {
   return reshape(broadcast_to(entries, {element_count(problem.batch), 1, 1}), problem.batch);
 }
 
-Outcome outcome(const Problem& problem) {
+Outcome outcome(Problem problem) {
+  problem.reports_rcond = true;
   Solution solution = run(problem);
   if (!solution.all_ok) {
     const Array singular = solution.status == static_cast<int>(Status::singular);

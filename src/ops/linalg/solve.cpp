@@ -6,6 +6,7 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
+#include "base/scalar/elimination.hpp"
 #include "engine/evaluate.hpp"
 #include "ops/linalg/factors.hpp"
 #include "ops/linalg/probes.hpp"
@@ -41,7 +42,8 @@ Array fails_probe(const ScaledMatrices& matrices, const Array& norms, const Arra
   const Array weights = probe_vector(sides.shape()[2], 0, sides.dtype());
   const Array mixed = times_vector(solution, weights);
   const Array size = sum(abs(solution) * abs(weights), {1, 2}, true);
-  const double allowance = std::max(15.0, 2 * std::sqrt(static_cast<double>(sides.shape()[1])));
+  const double allowance =
+      std::max<double>(scalar::solve_allowance, 2 * std::sqrt(static_cast<double>(sides.shape()[1])));
   return exceeds(times_vector(sides, weights) - times_vector(matrices.scaled(), mixed), norms * size,
                  allowance) |
          !isfinite(size);
@@ -64,7 +66,8 @@ Solution solve_by(Method method, const Array& stack, const Array& given_sides) {
   solution.status =
       judge(finite_input, zero_pivots, all(isfinite(solution.value), {1, 2}, true), solution.rcond);
   const Array doubtful =
-      finite_input & (zero_pivots == 0) & fails_probe(matrices, norms, sides, scaled_solution);
+      finite_input &
+      where(zero_pivots == 0, fails_probe(matrices, norms, sides, scaled_solution), zero_pivots < 0);
   const Array trouble = any(doubtful | (solution.status != 0));
   engine::evaluate(std::array{solution.value, solution.rcond, solution.status, doubtful, trouble});
   solution.all_ok = !trouble.item<bool>();

@@ -21,6 +21,7 @@ Array judge(const Array& finite_input, const Array& zero_pivots, const Array& fi
 }
 
 Array take_matrices(const Array& stack, const Array& chosen) {
+  if (stack.shape()[0] == chosen.size()) return stack;
   return stack[stack.shape()[0] == 1 ? zeros_like(chosen) : chosen];
 }
 

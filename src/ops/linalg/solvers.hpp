@@ -1,6 +1,8 @@
 // Inverses and solutions of stacks of floating matrices, on the device that the caller has pinned.
 #pragma once
 
+#include <optional>
+
 #include "ambidex/array.hpp"
 #include "base/function_ref.hpp"
 
@@ -11,7 +13,7 @@ struct Solution {
   Array value;  ///< Meaningless for a matrix that failed.
   Array rcond;
   Array status;         ///< A linalg::Status.
-  Array zero_pivots;    ///< Counted from 1, or 0.
+  Array zero_pivots;    ///< As `Lu::zero_pivots`.
   bool all_ok = false;  ///< Whether every status is `ok`.
 };
 
@@ -21,6 +23,11 @@ Solution invert_stack(const Array& stack);
 /// `sides` has shape (count, n, k), and `stack` has the same count or is one matrix.
 Solution solve_stack(const Array& stack, const Array& sides);
 
+/// Whether `solve_small` takes the stack. That gives the inverses when there are no `sides`. Unless
+/// `exact_rcond` is set, a well-conditioned system may get a lower bound instead.
+bool is_small(const Array& stack);
+Solution solve_small(const Array& stack, const std::optional<Array>& sides, bool exact_rcond);
+
 /// The status of each matrix, from what the work on it showed.
 Array judge(const Array& finite_input, const Array& zero_pivots, const Array& finite_result,
             const Array& rcond);
@@ -28,7 +35,7 @@ Array judge(const Array& finite_input, const Array& zero_pivots, const Array& fi
 /// Replaces the results of the `doubtful` matrices by what `again` gives for their positions in the stack.
 void redo(Solution& solution, const Array& doubtful, FunctionRef<Solution(const Array& chosen)> again);
 
-/// The matrices at the `chosen` positions. A stack of one stands for every position.
+/// The matrices at the `chosen` positions, which increase. A stack of one stands for every position.
 Array take_matrices(const Array& stack, const Array& chosen);
 
 }  // namespace ambidex::ops

@@ -1,0 +1,10 @@
+// Batches of small inverses and systems. backend/calls.hpp describes the call.
+#pragma once
+
+#include "backend/calls.hpp"
+
+namespace ambidex::cpu {
+
+void solve_small(const backend::SmallSystems& call);
+
+}  // namespace ambidex::cpu

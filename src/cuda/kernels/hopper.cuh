@@ -1,0 +1,67 @@
+// Hopper's barriers and asynchronous copies. These compile for compute capability 9.0 and later only.
+#pragma once
+
+#include <cstdint>
+
+namespace ambidex::cuda {
+
+__device__ inline unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+/// Where block `rank` of the cluster has what this block has at `pointer`.
+__device__ inline unsigned address_in_block(const void* pointer, unsigned rank) {
+  unsigned address = 0;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(address) : "r"(shared_address(pointer)), "r"(rank));
+  return address;
+}
+
+/// A barrier in shared memory. A phase ends when all its arrivals, and all the bytes announced, have come.
+class Barrier {
+ public:
+  __device__ void start(unsigned arrivals) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(this)), "r"(arrivals)
+                 : "memory");
+    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+  }
+  __device__ void arrive() {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
+  }
+  __device__ void arrive_expecting(unsigned bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(this)),
+                 "r"(bytes)
+                 : "memory");
+  }
+  /// Waits for the end of the phase whose number has this lowest bit.
+  __device__ void wait(unsigned parity) {
+    asm volatile(
+        "{\n.reg .pred done;\nagain:\n"
+        "mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+        "@!done bra again;\n}" ::"r"(shared_address(this)),
+        "r"(parity)
+        : "memory");
+  }
+
+ private:
+  std::uint64_t state_;
+};
+
+/// Copies from global to shared memory through the copy engine, and counts the bytes at `barrier`.
+__device__ inline void copy_bulk(void* shared, const void* global, unsigned bytes, Barrier& barrier) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+          shared_address(shared)),
+      "l"(global), "r"(bytes), "r"(shared_address(&barrier))
+      : "memory");
+}
+
+/// Stores 16 bytes at `target` in block `rank` of the cluster, and counts them at its `barrier`.
+__device__ inline void send_to_block(unsigned rank, uint4* target, uint4 value, Barrier& barrier) {
+  asm volatile(
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%1, %2, %3, %4}, [%5];" ::"r"(
+          address_in_block(target, rank)),
+      "r"(value.x), "r"(value.y), "r"(value.z), "r"(value.w), "r"(address_in_block(&barrier, rank))
+      : "memory");
+}
+
+}  // namespace ambidex::cuda

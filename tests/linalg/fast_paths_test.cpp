@@ -1,0 +1,246 @@
+// The tuned kernels: that they run when they should, decline when they must, and agree with the general
+// paths.
+#include <cmath>
+
+#include "base/dtypes.hpp"
+#include "cpu/memory.hpp"
+#include "engine/counters.hpp"
+#include "engine/gpu.hpp"
+#include "linalg/matrices.hpp"
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+
+namespace ambidex::testing {
+namespace {
+
+using engine::counters;
+
+constexpr std::size_t mebibyte = 1 << 20;
+
+std::uint64_t calls_of(const std::function<void()>& work) {
+  counters() = {};
+  work();
+  return counters().cpu_calls + counters().gpu_calls;
+}
+
+/// `inverse_ratio`, computed on the current device, for matrices too large for the reference.
+double left_ratio_in_place(const Array& x, const Array& a) {
+  const auto norm = [](const Array& matrix) { return max(sum(abs(matrix), 0)).item<double>(); };
+  const DType wide = result_type(a.dtype(), DType::float64);
+  const std::int64_t n = a.shape()[0];
+  return norm(eye(n) - matmul(astype(x, wide), astype(a, wide))) /
+         (static_cast<double>(n) * norm(a) * norm(x) * epsilon(a.dtype()) / 2);
+}
+
+AMBIDEX_LARGE_SUITE(FastInverse);
+
+TEST_P(FastInverse, EverySmallOrderIsOneKernelAndMatchesTheGeneralPath) {
+  for (const DType dtype : floating_dtypes) {
+    for (const std::int64_t n : {1, 2, 3, 4, 5, 8, 11, 16, 17, 31, 32}) {
+      const Settings saved = settings();
+      const Array units = pow(2, round(random_array({37, n, 1}, real_type(dtype), 3, -9, 9)));
+      const Array a = contiguous((random_array({37, n, n}, dtype, n) + 4 * flip(eye(n, dtype), 0) * n) *
+                                 units * matrix_transpose(units));
+      const Array b = random_array({37, n, 3}, dtype, 1);
+      EXPECT_EQ(calls_of([&] { linalg::inv(a); }), 1) << n;
+      EXPECT_EQ(calls_of([&] { linalg::solve(a, b); }), 1) << n;
+      const std::array fast = {linalg::try_inv(a), linalg::try_solve(a, b)};
+      settings().disable(Feature::small_matrices);
+      const std::array general = {linalg::try_inv(a), linalg::try_solve(a, b)};
+      for (const std::size_t i : {0, 1}) {
+        EXPECT_TRUE(near(fast[i].value, general[i].value, 1000 * epsilon(dtype))) << n;
+        EXPECT_TRUE(near(fast[i].rcond / general[i].rcond, ones({37}), 1000 * epsilon(dtype))) << n;
+      }
+      settings() = saved;
+    }
+  }
+}
+
+/// Also shows that no second method ran, by counting calls against an easy matrix.
+void expect_inverted_at_once(std::int64_t n, DType dtype) {
+  const Array a = random_array({n, n}, dtype, n);
+  const Array identity = contiguous(eye(n, dtype));
+  Array x;
+  EXPECT_EQ(calls_of([&] { x = linalg::inv(a); }), calls_of([&] { linalg::inv(identity); }))
+      << n << ' ' << to_string(dtype);
+  EXPECT_EQ(counters().declined_calls, 0);
+  EXPECT_LT(left_ratio_in_place(x, a), 30) << n << ' ' << to_string(dtype);
+}
+
+TEST_P(FastInverse, GaussJordanSettlesOrdinaryMatrices) {
+  for (const DType dtype : floating_dtypes) {
+    for (const std::int64_t n : {33, 64, 129, 300, 530}) expect_inverted_at_once(n, dtype);
+  }
+}
+
+TEST_P(FastInverse, EachMatrixOfAShortBatchIsInverted) {
+  const Array a = random_array({2, 200, 200}, DType::float64, 1);
+  const Array x = linalg::inv(a);
+  for (const int i : {0, 1}) EXPECT_LT(inverse_ratio(x[i], a[i]), 30);
+}
+
+TEST_P(FastInverse, PeakMemoryIsTwoMatricesAndAFifth) {
+  const bool on_gpu = GetParam() == "gpu";
+  const std::int64_t n = on_gpu ? 4500 : 1020;
+  for (const DType dtype : {DType::float32, DType::float64}) {
+    trim_memory();
+    const auto use = [&] {
+      const cpu::MemoryUse host = cpu::memory_use();
+      return on_gpu ? std::pair(engine::gpu()->state().bytes_in_use, engine::gpu()->state().peak_bytes)
+                    : std::pair(host.in_use, host.peak);
+    };
+    cpu::reset_peak_memory();
+    const std::size_t before = use().first;
+    const Array a = random_array({n, n}, dtype, 1);
+    EXPECT_EQ(linalg::try_inv(a).value.shape(), a.shape());
+    EXPECT_LE(use().second - before, 2.2 * static_cast<double>(a.size() * itemsize(dtype)))
+        << to_string(dtype);
+  }
+}
+
+using GpuInverse = OnGpu;
+
+TEST_F(GpuInverse, LargeOrdersOffEveryEdge) {
+  for (const std::int64_t n : {2049, 4099, 8192, 8300}) {
+    for (const DType dtype : {DType::float32, DType::float64}) expect_inverted_at_once(n, dtype);
+  }
+  expect_inverted_at_once(2100, DType::complex128);
+}
+
+TEST_F(GpuInverse, ThePortablePathGivesTheSameAnswers) {
+  settings().disable(Feature::hopper);
+  for (const DType dtype : floating_dtypes) {
+    for (const std::int64_t n : {33, 257, 1500}) expect_inverted_at_once(n, dtype);
+  }
+}
+
+class GpuSplitProduct : public OnGpu {
+ protected:
+  void SetUp() override {
+    OnGpu::SetUp();
+    if (gpu_available() && info().gpu.value_or(GpuInfo()).compute_capability != "9.0")
+      GTEST_SKIP() << "needs Hopper";
+  }
+
+  /// Compares with SGEMM, and returns whether the split ran.
+  static bool expect_as_accurate(const Array& a, const Array& b) {
+    eval(a, b);
+    const std::uint64_t before = engine::gpu()->state().split_products;
+    const Array c = contiguous(matmul(a, b));
+    const bool split = engine::gpu()->state().split_products > before;
+    const Settings saved = settings();
+    settings().disable(Feature::split_product);
+    const Array vendor = contiguous(matmul(a, b));
+    settings() = saved;
+    if (!split) {
+      EXPECT_TRUE(same(c, vendor));
+      return false;
+    }
+    const Array left = astype(a, DType::float64);
+    const Array right = astype(b, DType::float64);
+    const Array exact = matmul(left, right);
+    const auto error = [&](const Array& result) { return sqrt(sum(square(result - exact))).item<double>(); };
+    EXPECT_LE(error(c), error(vendor)) << to_string(a.shape()) << to_string(b.shape());
+    EXPECT_TRUE(
+        all(abs(c - exact) <= 16 * epsilon(DType::float32) * matmul(abs(left), abs(right))).item<bool>());
+    return true;
+  }
+
+  static Array uniform(std::int64_t rows, std::int64_t columns, double low = -1) {
+    return random_array({rows, columns}, DType::float32, rows + 3 * columns, low, 1);
+  }
+};
+
+TEST_F(GpuSplitProduct, TakesOrdinaryMatricesAndBeatsSgemmsError) {
+  for (const auto [m, k, n] :
+       {std::array{2048, 1024, 2048}, {1501, 1027, 1999}, {3000, 8192, 2000}, {4099, 2050, 515}}) {
+    for (const double low : {-1, 0}) EXPECT_TRUE(expect_as_accurate(uniform(m, k, low), uniform(k, n, low)));
+  }
+  const Array normal =
+      sqrt(-2 * log(1 - uniform(3000, 3000, 0) * 0.999999)) * cos(uniform(3001, 3000)[Slice{1}] * M_PI);
+  EXPECT_TRUE(expect_as_accurate(normal, transpose(normal)));
+}
+
+TEST_F(GpuSplitProduct, TakesAnyLayoutAndAnyUnits) {
+  const Array store = uniform(2203, 2203);
+  const Array part = store(Slice{1, 2100}, Slice{3, 2102});
+  for (const Array& a : {part, transpose(part)}) {
+    for (const Array& b : {part, transpose(part)}) EXPECT_TRUE(expect_as_accurate(a, b));
+  }
+  const Array units = pow(2, round(uniform(2203, 1) * 40));
+  EXPECT_TRUE(expect_as_accurate(store * units, store * transpose(units)));
+  EXPECT_TRUE(expect_as_accurate(broadcast_to(store, {2, 2203, 2203}), transpose(store)));
+}
+
+TEST_F(GpuSplitProduct, DeclinesWhatItCannotDoAsWell) {
+  const Array plain = uniform(2048, 2048);
+  const auto with_entry = [&](double value) {
+    Array changed = plain;
+    changed.set({2047, 5}, value);
+    return changed;
+  };
+  for (const Array& hard : {plain * pow(2, transpose(plain) * 30), plain * 0x1p-130, with_entry(NAN),
+                            with_entry(INFINITY), with_entry(1e9)}) {
+    EXPECT_FALSE(expect_as_accurate(hard, plain));
+    EXPECT_FALSE(expect_as_accurate(plain, hard));
+  }
+  // The identity would expose a tiny entry on its own.
+  EXPECT_FALSE(expect_as_accurate(with_entry(1e-9), eye(2048, DType::float32)));
+  EXPECT_FALSE(expect_as_accurate(uniform(4096, 64), uniform(64, 4096)));
+  settings().disable(Feature::hopper);
+  EXPECT_FALSE(expect_as_accurate(plain, plain));
+}
+
+using StreamedProduct = OnEachDevice;
+INSTANTIATE_TEST_SUITE_P(On, StreamedProduct, ::testing::Values("gpu", "stand_in"), target_name);
+
+/// Streams in each memory order. Repeats reuse pooled host blocks, which are then pinned.
+void expect_streamed(DType dtype, std::int64_t m, std::int64_t k, std::int64_t n) {
+  for (int turned = 0; turned < 4; ++turned) {
+    const Array a = turned % 2 == 0 ? random_array({m, k}, dtype, turned)
+                                    : transpose(random_array({k, m}, dtype, turned));
+    const Array b =
+        turned / 2 == 0 ? random_array({k, n}, dtype, 9) : transpose(random_array({n, k}, dtype, 9));
+    counters() = {};
+    const Array c = matmul(a, b);
+    inspect(c, Device::cpu);
+    EXPECT_EQ(counters().streamed_products, 1);
+    EXPECT_EQ(counters().uploads + counters().downloads, 0);
+    EXPECT_TRUE(near(c, wide_product(a, b), 40 * epsilon(dtype)));
+  }
+}
+
+TEST_P(StreamedProduct, GoesFromHostToHost) {
+  expect_streamed(DType::float64, 1100, 1300, 1001);
+  if (GetParam() == "gpu") expect_streamed(DType::float32, 4500, 2300, 2001);
+}
+
+TEST_P(StreamedProduct, LeavesItsOperandsOnTheGpu) {
+  const Array a = random_array({1100, 1100}, DType::float64, 1);
+  const Array b = random_array({1100, 1100}, DType::float64, 2);
+  const Array c = contiguous(matmul(a, b));
+  counters() = {};
+  const Array sum_of_all = contiguous(a + b + c);
+  EXPECT_EQ(counters().uploads, 0);
+  const Use use(Device::cpu);
+  EXPECT_TRUE(near(sum_of_all, a + b + wide_product(a, b), 1e-14));
+}
+
+TEST_P(StreamedProduct, TakesSlicesAndOneArrayTwice) {
+  const Array store = random_array({1200, 1200}, DType::float64, 3);
+  const Array other = random_array({1200, 1200}, DType::float64, 4);
+  const Array part = store(Slice{50}, Slice{0, 1100});
+  EXPECT_TRUE(near(matmul(part, other[Slice{100}]), wide_product(part, other[Slice{100}]), 1e-14));
+  EXPECT_TRUE(near(matmul(store, transpose(store)), wide_product(store, transpose(store)), 1e-14));
+}
+
+TEST_P(StreamedProduct, IsTiledWhenItDoesNotFit) {
+  const std::optional<FakeGpu> small =
+      GetParam() == "gpu" ? std::nullopt : std::optional<FakeGpu>(std::in_place, 12 * mebibyte);
+  settings().gpu_memory_limit = 12 * mebibyte;
+  expect_streamed(DType::float64, 1500, 900, 1301);
+  if (GetParam() == "gpu") expect_streamed(DType::complex64, 5000, 700, 300);
+}
+
+}  // namespace
+}  // namespace ambidex::testing
