@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <csignal>
 
@@ -47,13 +48,26 @@ TEST_F(Limits, MaxBytesBoundsTheArrayInEveryFormat) {
 }
 
 TEST_F(Limits, GzipMayOnlyExpandSoFar) {
-  const std::string member = io::gzip_member(std::string(1 << 20, ' '));
+  // A mebibyte of spaces, packed as tightly as gzip can.
+  const std::string spaces(1 << 20, ' ');
+  gzFile file = gzopen((folder_ / "member.gz").c_str(), "wb9");
+  gzwrite(file, spaces.data(), spaces.size());
+  gzclose(file);
+  const std::string member = folder_.read("member.gz");
   std::string bomb;
   for (int i = 0; i < 2000; ++i) bomb += member;
   EXPECT_TRUE(mentions(refusal("a.csv.gz", bomb), {std::to_string(bomb.size()), "MiB", "--max-bytes"}));
   const std::string padded = member + io::gzip_member("5\n");
   EXPECT_EQ(read("a.csv.gz", padded).item<double>(), 5);
   EXPECT_TRUE(mentions(refusal("a.csv.gz", padded, {.max_bytes = 1000}), {"1000 bytes"}));
+}
+
+TEST_F(Limits, WhatSaveCompressesStaysWithinTheLimit) {
+  for (const DType dtype : {DType::int8, DType::float64}) {
+    save(folder_ / "a.csv", zeros({500, 500}, dtype));
+    save(folder_ / "a.csv.gz", zeros({500, 500}, dtype));
+    EXPECT_LT(folder_.read("a.csv").size(), 250 * folder_.read("a.csv.gz").size());
+  }
 }
 
 TEST_F(Limits, OnlyFilesAreRead) {

@@ -11,10 +11,10 @@
 namespace ambidex::io {
 namespace {
 
-// Numbers shrink by 2 to 20 times, and a file built to fill the disk by 1,000. The allowance admits a
-// matrix of mostly zeros with a few thousand rows, and is used up in a fraction of a second.
-constexpr std::int64_t expansion_allowance = std::int64_t{256} << 20;
-constexpr std::int64_t expansion_ratio = 100;
+// Numbers shrink by 2 to 20 times, zeros that `save` wrote by about 200, and a file built to fill the disk by
+// 1,000. The allowance is used up in a fraction of a second.
+constexpr std::int64_t expansion_allowance = std::int64_t{64} << 20;
+constexpr std::int64_t expansion_ratio = 250;
 
 constexpr int gzip_window = MAX_WBITS + 16;
 constexpr int gzip_or_zlib_window = MAX_WBITS + 32;
