@@ -5,7 +5,6 @@ find_package(nlohmann_json REQUIRED)
 add_library(ambidex_check STATIC check.cpp)
 target_include_directories(ambidex_check PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(ambidex_check PUBLIC ambidex)
-target_compile_options(ambidex_check PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
 
 add_executable(ambidex_cli arguments.cpp compute.cpp info.cpp main.cpp progress_line.cpp)
 set_target_properties(ambidex_cli PROPERTIES OUTPUT_NAME ambidex)

@@ -40,7 +40,7 @@ void require_one_line(std::string_view message) {
 
 /// Most bytes leave the options alone.
 ax::LoadOptions options_from(std::uint8_t byte) {
-  ax::LoadOptions options = {.max_bytes = 1 << 16, .on_note = require_one_line};
+  ax::LoadOptions options = {.max_bytes = 1 << 12, .on_note = require_one_line};
   if (byte < 0x80) return options;
   if ((byte & 1) != 0) options.dtype = (byte & 2) != 0 ? ax::DType::int16 : ax::DType::float32;
   if ((byte & 2) != 0) options.delimiter = (byte & 4) != 0 ? ',' : ' ';
