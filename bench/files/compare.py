@@ -49,7 +49,9 @@ class Case(NamedTuple):
 
 
 CASES = [
-    Case("full.csv", 25.5, "numpy.savetxt(path, values, delimiter=',')", "numpy.loadtxt(path, delimiter=',')"),
+    Case(
+        "full.csv", 25.5, "numpy.savetxt(path, values, delimiter=',')", "numpy.loadtxt(path, delimiter=',')"
+    ),
     Case("short.txt", 7.5, "numpy.savetxt(path, values, fmt='%.4f')", "numpy.loadtxt(path)"),
     Case("array.mtx", 21.5, "scipy.io.mmwrite(path, values)", "scipy.io.mmread(path)"),
     Case("coordinate.mtx", 7.8, SCATTERED, "scipy.io.mmread(path)"),

@@ -20,7 +20,8 @@ namespace {
 using Complex = std::complex<double>;
 
 /// Thrown when a cell far down shows what the first lines did not, so that the table is read again.
-enum class Discovery { complex_numbers, decimal_commas };
+struct ComplexNumbersFound {};
+struct DecimalCommasFound {};
 
 bool is_row(LineKind kind, const LoadOptions& options) {
   return kind == LineKind::content || (kind == LineKind::empty_row && options.missing.has_value());
@@ -94,13 +95,13 @@ class RowParser {
       return parse_number(cell, notation, value) != Parsed::not_a_number;
     };
     if (reads_as(layout_.dialect.notation)) {
-      if (!source_.options().dtype && !layout_.is_complex) throw Discovery::complex_numbers;
+      if (!source_.options().dtype && !layout_.is_complex) throw ComplexNumbersFound();
       fail(column, text("{} is complex, which {} cannot hold", quote(cell),
                         to_string(source_.options().dtype.value_or(dtype_of<T>))));
     }
     if (layout_.decimal_is_open && reads_as({','}) &&
         (layout_.dialect.delimiter == ';' || !may_be_grouped(cell, ',')))
-      throw Discovery::decimal_commas;
+      throw DecimalCommasFound();
 
     std::string remedy;
     if (reads_as({'.', true}) || reads_as({',', true})) {
@@ -164,13 +165,11 @@ Array parse_table(Source& source, Layout& layout, const Survey& rows) {
       if (dtype == DType::float32) return parse_rows<float>(source, layout, rows);
       if (dtype == DType::uint64) return parse_rows<std::uint64_t>(source, layout, rows);
       return parse_rows<std::int64_t>(source, layout, rows);
-    } catch (const Discovery& discovery) {
-      if (discovery == Discovery::complex_numbers) {
-        layout.is_complex = true;
-      } else {
-        layout.dialect.notation.decimal = ',';
-        layout.decimal_is_open = false;
-      }
+    } catch (const ComplexNumbersFound&) {
+      layout.is_complex = true;
+    } catch (const DecimalCommasFound&) {
+      layout.dialect.notation.decimal = ',';
+      layout.decimal_is_open = false;
     }
   }
 }
