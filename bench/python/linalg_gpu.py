@@ -108,7 +108,10 @@ def pinned_product(n: int, dtype: Any) -> Race:
             x.set(buffer)
         return cupy.matmul(*on_card, out=result).get(out=pinned[2])
 
-    contenders = {"Ambidex": Contender(with_ambidex, cupy.asarray), "CuPy": Contender(with_cupy, cupy.asarray)}
+    contenders = {
+        "Ambidex": Contender(with_ambidex, cupy.asarray),
+        "CuPy": Contender(with_cupy, cupy.asarray),
+    }
     return Race(contenders, error, 20 * float(np.finfo(dtype).eps) * (n / 4000) ** 0.5)
 
 
@@ -172,7 +175,10 @@ def main() -> None:
     jax.config.update("jax_enable_x64", True)
     jax.config.update("jax_default_matmul_precision", "highest")
     torch.backends.cuda.matmul.allow_tf32 = False
-    print(f"{torch.cuda.get_device_name():38}" + "".join(f"{x:>12}" for x in ("Ambidex", "CuPy", "PyTorch", "JAX")))
+    print(
+        f"{torch.cuda.get_device_name():38}"
+        + "".join(f"{x:>12}" for x in ("Ambidex", "CuPy", "PyTorch", "JAX"))
+    )
     right = True
     with ax.use("gpu"):
         for name, target, make in cases():

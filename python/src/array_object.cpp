@@ -35,7 +35,7 @@ ArrayObject ArrayObject::view(nb::handle source, Window window) {
   ArrayObject array{Array()};
   array.parent_ = from.window_ ? from.parent_ : nb::borrow(source);
   array.writable_ = from.writable_ && !window.repeats();
-  array.window_ = std::make_unique<Window>(std::move(window));
+  array.window_ = std::move(window);
   return array;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <optional>
 
 #include "call.hpp"
@@ -70,7 +69,7 @@ class ArrayObject {
 
   Array value_;
   nb::object parent_;  ///< The Python array that owns the value, if this is a view.
-  std::unique_ptr<Window> window_;
+  std::optional<Window> window_;
   unsigned long changing_thread_ = 0;  ///< The thread that is changing `value_`, perhaps without the GIL.
   bool writable_ = true;
   bool foreign_ = false;

@@ -35,6 +35,16 @@ TEST_P(Statistics, NanIsSkippedOnlyOnRequest) {
   EXPECT_EQ(count_nonzero(x).item<int>(), 10);
 }
 
+TEST_P(Statistics, TheFirstExtremeOfALongRunIsFoundInAnyBlock) {
+  constexpr std::int64_t length = 100'003;
+  Array x = random_array({3, length}, DType::float32, 1);
+  x.set({0, asarray({70'000, 129, 128})}, 2);
+  x.set({1, -1}, 2);
+  x.set({2, asarray({-1, -10})}, nan);
+  EXPECT_TRUE(same(argmax(x, 1), asarray(Longs{128, length - 1, length - 10})));
+  EXPECT_EQ(argmin(x).item<std::int64_t>(), 3 * length - 10);
+}
+
 TEST_P(Statistics, QuantilesInterpolateAndComeFirst) {
   const Array x = asarray({{7, 1, 3, 5}, {0, 0, 40, 20}});
   EXPECT_TRUE(

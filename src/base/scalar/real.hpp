@@ -26,7 +26,7 @@ template <class T>
 concept Float = same<T, float> || same<T, double>;
 template <class T>
 concept Integer = requires(T x) {
-  x % x;
+  x % 2;
 };
 template <class T>
 concept Real = Float<T> || Integer<T>;
@@ -125,8 +125,8 @@ AMBIDEX_SCALAR T sign(T x) {
 
 template <Real T>
 AMBIDEX_SCALAR bool isnan(T x) {
-  return x != x;
-}  // NOLINT(misc-redundant-expression)
+  return x != x;  // NOLINT(misc-redundant-expression)
+}
 template <Float T>
 AMBIDEX_SCALAR bool isinf(T x) {
   return abs(x) == infinity<T>();
