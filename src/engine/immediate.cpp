@@ -61,6 +61,36 @@ Array map_immediately(Op op, DType dtype, const Shape& shape, std::span<const Ar
   return result;
 }
 
+std::optional<Array> map_plain_operands(std::string_view operation, Op op, DType dtype,
+                                        std::span<const Operand> operands) {
+  const Node* model = nullptr;
+  const void* elements[3] = {};
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i].array() == nullptr) continue;
+    const Node& node = node_of(*operands[i].array());
+    if (node.size > immediate_size || node.dtype != dtype || !node.is_data() || !is_at_hand(node))
+      return std::nullopt;
+    const bool alike = model != nullptr
+                           ? node.shape() == model->shape() && node.layout.strides == model->layout.strides
+                           : is_row_major(node.shape(), node.layout.strides);
+    if (!alike) return std::nullopt;
+    model = &node;
+    elements[i] = node.address(Device::cpu);
+  }
+  if (model == nullptr || model->size == 0 || current_device() == Device::gpu) return std::nullopt;
+  Block blocks[3];
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (elements[i] != nullptr) continue;
+    cpu::fill_elements(blocks[i].bytes, encode(operation, *operands[i].scalar(), dtype).bytes, model->size,
+                       itemsize(dtype));
+    elements[i] = blocks[i].bytes;
+  }
+  Array result = blank_array(model->shape(), yielded_type(op, dtype));
+  cpu::kernels().find(op, dtype, dtype)(node_of(result).buffer->allocate_on_host(operation), elements[0],
+                                        elements[1], elements[2], static_cast<std::size_t>(model->size));
+  return result;
+}
+
 std::optional<Array> reduce_immediately(Op op, const Array& x, AxisMask axes, const Shape& result_shape) {
   const Node& input = node_of(x);
   const int first = std::countr_zero(axes);

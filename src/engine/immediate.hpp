@@ -20,6 +20,11 @@ inline bool is_at_hand(const Node& node) {
 /// `op` of operands that are at hand, for a result of 1 to `immediate_size` elements.
 Array map_immediately(Op op, DType dtype, const Shape& shape, std::span<const Array> operands);
 
+/// A short cut for the commonest case, which makes no node for the operands: small row-major arrays of type
+/// `dtype` and of one shape, perhaps with plain numbers. It gives nothing for any other case.
+std::optional<Array> map_plain_operands(std::string_view operation, Op op, DType dtype,
+                                        std::span<const Operand> operands);
+
 /// The reduction of a small array that is at hand, if it runs along the trailing axes.
 std::optional<Array> reduce_immediately(Op op, const Array& x, AxisMask axes, const Shape& result_shape);
 

@@ -57,7 +57,13 @@ Array data_array(DType dtype, Layout layout, std::shared_ptr<Buffer> buffer) {
 Array blank_array(const Shape& shape, DType dtype, const std::optional<Strides>& strides) {
   Array array = Access::adopt(new Node(Kind::data, dtype, shape));
   Node& node = node_of(array);
-  node.layout.strides = strides ? *strides : row_major_strides(shape);
+  if (strides) {
+    node.layout.strides = *strides;
+  } else if (shape.size() == 1) {
+    node.layout.strides.push_back(1);
+  } else if (!shape.empty()) {
+    node.layout.strides = row_major_strides(shape);
+  }
   node.buffer = std::make_shared<Buffer>(node.bytes());
   if (node.size == 0) node.buffer->allocate_on_host("empty array");
   return array;

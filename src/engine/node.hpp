@@ -34,7 +34,9 @@ struct Layout {
 /// never change, nor does anything else once it is data. Other fields need the evaluation lock.
 struct Node {
   Node(Kind initial, DType type, const Shape& extents)
-      : state(initial), dtype(type), size(element_count(extents)), layout{extents, {}} {}
+      : state(initial), dtype(type), size(element_count(extents)) {
+    layout.shape = extents;
+  }
 
   Kind kind() const { return state.load(std::memory_order_acquire); }
   bool is_data() const { return kind() == Kind::data; }

@@ -5,6 +5,7 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
+#include "engine/immediate.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {
@@ -14,6 +15,8 @@ namespace {
 template <std::size_t Count>
 Array compute(std::string_view name, Op op, DType dtype, std::array<Operand, Count>& operands) {
   if (!in_domain(op_info(op).domain, dtype)) ops::refuse_type(name, dtype, "Take real() or abs() first");
+  if (std::optional<Array> result = engine::map_plain_operands(name, op, dtype, operands))
+    return std::move(*result);
   std::array<Array, Count> arrays;
   for (std::size_t i = 0; i < Count; ++i) arrays[i] = ops::take_as(name, operands[i], dtype);
   return ops::apply(name, op, arrays);

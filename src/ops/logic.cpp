@@ -1,6 +1,7 @@
 // Comparisons, logic and bits.
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
+#include "engine/immediate.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {
@@ -9,6 +10,8 @@ namespace {
 using Pair = std::array<Operand, 2>;
 
 Array compute(std::string_view name, Op op, DType dtype, Pair& operands) {
+  if (std::optional<Array> result = engine::map_plain_operands(name, op, dtype, operands))
+    return std::move(*result);
   std::array<Array, 2> arrays = {ops::take_as(name, operands[0], dtype),
                                  ops::take_as(name, operands[1], dtype)};
   return ops::apply(name, op, arrays);
