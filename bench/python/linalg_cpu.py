@@ -1,6 +1,7 @@
 """The inverse beside NumPy's, on the CPU. Words on the command line choose cases.
 
-Each side has its own copy of OpenBLAS, so the first line names the kernel of both. Set OPENBLAS_CORETYPE if they differ.
+Each side has its own copy of OpenBLAS, so the first line names the kernel of both. Set OPENBLAS_CORETYPE if
+they differ.
 """
 
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
 """Products and inverses beside CuPy, PyTorch and JAX. Words on the command line choose cases.
 
-Each row gives the best warm time of every library, and under it the time of its first call and its error. For a
-product that is the relative Frobenius error, and for an inverse or a solution LAPACK's residual ratio.
+Each row gives the best warm time of every library, and under it the time of its first call and its error. For
+a product that is the relative Frobenius error, and for an inverse or a solution LAPACK's residual ratio.
 """
 
 import os
@@ -26,7 +26,10 @@ LAPACK_LIMIT = 30
 
 @dataclass
 class Race:
-    """The first contender is Ambidex. `error` judges a result as a CuPy array, and ours must be within `allowed`."""
+    """Ambidex is the first contender.
+
+    `error` judges a result as a CuPy array, and ours must be within `allowed`.
+    """
 
     contenders: dict[str, Contender]
     error: Callable[[Any], float]

@@ -87,11 +87,7 @@ Index to_index(nb::handle object) {
     throw IndexError(std::string("index: expected integers, slices, None, ... or arrays, but got ") +
                      nb::inst_name(object).c_str());
   }
-  const auto positions = convert<Array>(object);
-  // An empty list has no type of its own.
-  return positions.size() == 0 && !nb::isinstance(object, numpy().ndarray)
-             ? zeros(positions.shape(), DType::int64)
-             : positions;
+  return convert<Array>(object);
 }
 
 }  // namespace

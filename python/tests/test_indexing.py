@@ -177,6 +177,12 @@ def test_adding_a_transpose_in_place(n):
     assert_same(a, values + values.T)
 
 
+def test_an_empty_list_serves_as_integers():
+    assert (
+        ax.arange(3)[[]].shape == ax.take(ax.arange(3), []).shape == ax.repeat(ax.arange(0), []).shape == (0,)
+    )
+
+
 def test_elements_swap():
     a = ax.arange(3)
     a[0], a[2] = a[2], a[0]

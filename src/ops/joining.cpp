@@ -132,7 +132,8 @@ Array repeat(const Array& x, Operand repeats, std::optional<int> axis) {
   if (!axis) return repeat(reshape(x, {-1}), std::move(repeats), 0);
   const std::size_t along = normalize_axis("repeat", *axis, x.shape().size());
   Array counts = ops::take("repeat", repeats);
-  if (is_floating(counts.dtype())) ops::refuse_type("repeat", counts.dtype(), "The counts must be integers");
+  if (is_floating(counts.dtype()) && counts.size() > 0)
+    ops::refuse_type("repeat", counts.dtype(), "The counts must be integers");
   if (!broadcasts_to(counts.shape(), {x.shape()[along]})) {
     throw ShapeError(text("repeat: counts of shape {} do not match axis {} of shape {}",
                           to_string(counts.shape()), along, to_string(x.shape())));

@@ -48,11 +48,11 @@ void refuse_index(std::string_view operation, std::string_view index, std::int64
 
 Array checked_indices(std::string_view operation, const Array& indices, std::int64_t extent,
                       std::size_t axis) {
+  if (indices.size() == 0) return cast(indices, DType::int64);
   if (!is_integer(indices.dtype())) {
     throw IndexError(text("{}: positions must be integers, not {}. Convert them with astype", operation,
                           to_string(indices.dtype())));
   }
-  if (indices.size() == 0) return cast(indices, DType::int64);
   // Other code could change borrowed indices between the check and their use.
   const Array fixed = engine::is_exposed(indices) ? engine::packed_copy(indices) : indices;
   const std::array<Array, 2> ends = {min(fixed), max(fixed)};

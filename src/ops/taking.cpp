@@ -22,8 +22,9 @@ Array take(const Array& x, const Array& indices, std::optional<int> axis) {
   if (!axis) return take(reshape(x, {-1}), indices, 0);
   const std::size_t along = normalize_axis("take", *axis, x.shape().size());
   // As an index, booleans would be taken for a mask.
-  if (indices.dtype() == DType::boolean) ops::checked_indices("take", indices, x.shape()[along], along);
-  return ops::along_axis(x, along, indices);
+  const bool flags = indices.dtype() == DType::boolean;
+  return ops::along_axis(x, along,
+                         flags ? ops::checked_indices("take", indices, x.shape()[along], along) : indices);
 }
 
 Array take_along_axis(const Array& x, const Array& indices, int axis) {

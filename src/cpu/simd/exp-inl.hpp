@@ -32,7 +32,7 @@ inline constexpr auto exp_series = [] {
   return terms;
 }();
 
-/// e^x = 2^n · e^r, where n is whole and |r| ≤ ln(2) / 2. Within 1 ULP for |x| ≤ `exp_reach`, given FMA.
+/// e^x = 2^n · e^r, where n is whole and |r| ≤ ln(2) / 2. Within 1.1 ULP for |x| ≤ `exp_reach`, given FMA.
 template <class Vector>
 HWY_INLINE Vector exp_within_reach(Vector x) {
   namespace hn = hwy::HWY_NAMESPACE;
