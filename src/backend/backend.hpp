@@ -6,7 +6,9 @@
 
 #include "ambidex/device.hpp"
 #include "backend/calls.hpp"
+#include "backend/decompositions.hpp"
 #include "backend/program.hpp"
+#include "backend/signals.hpp"
 #include "backend/status.hpp"
 #include "base/function_ref.hpp"
 #include "base/settings.hpp"
@@ -34,6 +36,9 @@ struct Backend {
   Status (*scan)(const Scan& scan) noexcept;
   Status (*scatter)(const Scatter& scatter) noexcept;
   Status (*compact)(const Compact& compact) noexcept;
+
+  Decompositions decompositions;
+  Signals signals;
 };
 
 /// Host memory on its way to or from the GPU.

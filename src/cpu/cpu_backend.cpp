@@ -3,11 +3,13 @@
 #include <fstream>
 
 #include "cpu/blas.hpp"
+#include "cpu/decompositions.hpp"
 #include "cpu/gauss_jordan.hpp"
 #include "cpu/indexed.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/scan.hpp"
+#include "cpu/signals.hpp"
 #include "cpu/small_matrices.hpp"
 #include "cpu/sort.hpp"
 
@@ -26,7 +28,7 @@ void run(const backend::Launch& launch) {
 
 const backend::Backend& table() {
   using backend::guarded;
-  static constexpr backend::Backend functions = {
+  static const backend::Backend functions = {
       .run = guarded<run>,
       .matmul = guarded<matmul>,
       .lu_factor = guarded<lu_factor>,
@@ -38,6 +40,8 @@ const backend::Backend& table() {
       .scan = guarded<scan>,
       .scatter = guarded<scatter>,
       .compact = guarded<compact>,
+      .decompositions = decompositions(),
+      .signals = signals(),
   };
   return functions;
 }

@@ -3,6 +3,8 @@
 
 #include "base/text.hpp"
 #include "cuda/context.hpp"
+#include "cuda/decompositions.hpp"
+#include "cuda/entry.hpp"
 #include "cuda/fused/compiler.hpp"
 #include "cuda/fused/launch.hpp"
 #include "cuda/kernels/compact.hpp"
@@ -14,18 +16,13 @@
 #include "cuda/kernels/sort.hpp"
 #include "cuda/matmul.hpp"
 #include "cuda/memory.hpp"
+#include "cuda/signals.hpp"
 #include "cuda/solver.hpp"
 #include "cuda/streamed_product.hpp"
 #include "cuda/transfer.hpp"
 
 namespace ambidex::cuda {
 namespace {
-
-template <auto Function, class... Arguments>
-backend::Status entry(Arguments... arguments) noexcept {
-  const DeviceScope scope;
-  return backend::guarded<Function, Arguments...>(arguments...);
-}
 
 void allocate_into(std::size_t bytes, void** address) { *address = allocate(bytes); }
 
@@ -88,7 +85,9 @@ void open(const backend::HostServices* host) {
                                               .sort = entry<sort>,
                                               .scan = entry<scan>,
                                               .scatter = entry<scatter>,
-                                              .compact = entry<compact>},
+                                              .compact = entry<compact>,
+                                              .decompositions = decompositions(),
+                                              .signals = signals()},
                                   .info = describe(),
                                   .rates = peak_rates(),
                                   .allocate = entry<allocate_into>,

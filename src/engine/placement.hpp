@@ -12,6 +12,7 @@ struct Work {
     elementwise,  ///< `operations` counts additions, as in the table of operations.
     product,      ///< `operations` counts floating-point operations, here and below.
     factorisation,
+    transform,
     indexed,  ///< Sorts, scans and scatters, for which `operations` counts steps that do not vectorise.
   };
   Kind kind = Kind::elementwise;

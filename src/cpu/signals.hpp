@@ -1,0 +1,10 @@
+// This back end's part of the table for signals.
+#pragma once
+
+#include "backend/signals.hpp"
+
+namespace ambidex::cpu {
+
+backend::Signals signals();
+
+}  // namespace ambidex::cpu

@@ -1,0 +1,7 @@
+#include "cuda/decompositions.hpp"
+
+namespace ambidex::cuda {
+
+backend::Decompositions decompositions() { return {}; }
+
+}  // namespace ambidex::cuda

@@ -1,0 +1,7 @@
+#include "cuda/signals.hpp"
+
+namespace ambidex::cuda {
+
+backend::Signals signals() { return {}; }
+
+}  // namespace ambidex::cuda
