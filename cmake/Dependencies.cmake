@@ -8,6 +8,14 @@ find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
 
 find_library(SLEEF_LIBRARY sleef REQUIRED)
 
+find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
+find_library(FFTW_DOUBLE_LIBRARY fftw3 REQUIRED)
+find_library(FFTW_SINGLE_LIBRARY fftw3f REQUIRED)
+
+add_library(ambidex_fftw INTERFACE)
+target_include_directories(ambidex_fftw SYSTEM INTERFACE ${FFTW_INCLUDE_DIR})
+target_link_libraries(ambidex_fftw INTERFACE ${FFTW_DOUBLE_LIBRARY} ${FFTW_SINGLE_LIBRARY})
+
 # libzip's own package file demands its command-line tools, which distributions ship apart.
 find_package(ZLIB REQUIRED)
 find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)

@@ -16,7 +16,7 @@ target_compile_features(ambidex PUBLIC cxx_std_20)
 target_include_directories(ambidex PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(ambidex PRIVATE
-  ambidex_internals ambidex_blas ambidex_file_libraries hwy::hwy hwy::hwy_contrib
+  ambidex_internals ambidex_blas ambidex_fftw ambidex_file_libraries hwy::hwy hwy::hwy_contrib
   ${SLEEF_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 # The library is never unloaded, because its threads and its CUDA context outlive any one user.
 target_link_options(ambidex PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete

@@ -79,6 +79,20 @@
   X(acosh,               1, floating, same,    90)     \
   X(atanh,               1, floating, same,    70)
 
+// Random words as a function of (index, key, stream), and what turns words into draws.
+#define AMBIDEX_WORD_OPS(X)                            \
+  X(philox32,            3, uint64,   uint32,  25)     \
+  X(philox64,            3, uint64,   same,    25)
+
+#define AMBIDEX_VARIATE_OPS(X)                         \
+  X(uniform_variate,     1, words,    floats,  3)      \
+  X(exponential_variate, 1, words,    floats,  25)     \
+  X(normal_variate,      2, words,    floats,  45)     \
+  X(integer_variate,     3, uint64,   same,    30)     \
+  X(gamma_variate,       2, float64,  same,    1000)   \
+  X(poisson_variate,     2, float64,  same,    1000)   \
+  X(binomial_variate,    3, float64,  same,    1000)
+
 // These take more than values of one type, so each back end treats them one by one.
 #define AMBIDEX_STRUCTURAL_OPS(X)                      \
   X(load,                0, numbers,  same,    0)      \
@@ -89,8 +103,9 @@
   X(count_below,         1, real,     same,    400)    \
   X(count_not_above,     1, real,     same,    400)
 
-#define AMBIDEX_OPS(X) \
-  AMBIDEX_ARITHMETIC_OPS(X) AMBIDEX_LOGIC_OPS(X) AMBIDEX_TRANSCENDENTAL_OPS(X) AMBIDEX_STRUCTURAL_OPS(X)
+#define AMBIDEX_OPS(X)                                                         \
+  AMBIDEX_ARITHMETIC_OPS(X) AMBIDEX_LOGIC_OPS(X) AMBIDEX_TRANSCENDENTAL_OPS(X) \
+  AMBIDEX_WORD_OPS(X) AMBIDEX_VARIATE_OPS(X) AMBIDEX_STRUCTURAL_OPS(X)
 // clang-format on
 
 namespace ambidex {
@@ -111,10 +126,13 @@ enum class Domain : std::uint8_t {
   floats,
   floating,  ///< Floats and complex types.
   complex,
+  words,  ///< uint32 and uint64.
+  uint64,
+  float64,
 };
 
-/// The type of the result: the operands', that of their real part, or bool.
-enum class Yields : std::uint8_t { same, part, boolean };
+/// The type of the result: the operands', that of their real part, the floats of their width, or a fixed one.
+enum class Yields : std::uint8_t { same, part, floats, boolean, uint32 };
 
 struct OpInfo {
   std::string_view name;
@@ -140,6 +158,9 @@ constexpr bool reads_table(Op op) {
   return op == Op::gather || op == Op::count_below || op == Op::count_not_above;
 }
 
+/// Whether the operation makes random words or draws from them.
+constexpr bool is_random(Op op) { return op >= Op::philox32 && op <= Op::binomial_variate; }
+
 constexpr bool in_domain(Domain domain, DType dtype) {
   switch (domain) {
     case Domain::real: return !is_complex(dtype);
@@ -148,6 +169,9 @@ constexpr bool in_domain(Domain domain, DType dtype) {
     case Domain::floats: return is_real_floating(dtype);
     case Domain::floating: return is_floating(dtype);
     case Domain::complex: return is_complex(dtype);
+    case Domain::words: return dtype == DType::uint32 || dtype == DType::uint64;
+    case Domain::uint64: return dtype == DType::uint64;
+    case Domain::float64: return dtype == DType::float64;
     default: return true;
   }
 }
@@ -160,8 +184,13 @@ constexpr DType kernel_type(Op op, DType dtype) {
 }
 
 constexpr DType yielded_type(Op op, DType dtype) {
-  if (op_info(op).yields == Yields::boolean) return DType::boolean;
-  return op_info(op).yields == Yields::part ? real_type(dtype) : dtype;
+  switch (op_info(op).yields) {
+    case Yields::part: return real_type(dtype);
+    case Yields::floats: return itemsize(dtype) == 4 ? DType::float32 : DType::float64;
+    case Yields::boolean: return DType::boolean;
+    case Yields::uint32: return DType::uint32;
+    default: return dtype;
+  }
 }
 
 /// The value that leaves others unchanged under `op`, which is add, multiply, minimum or maximum.

@@ -16,10 +16,22 @@ using Kernel = void (*)(void* out, const void* a, const void* b, const void* c, 
 /// Combines each of `rows` consecutive runs of `length` elements into one element of `out`.
 using FoldKernel = void (*)(void* out, const void* values, std::size_t rows, std::size_t length);
 
+/// The terms of a weighted sum of shifted copies of an array.
+struct Taps {
+  const void* weights;
+  const std::int64_t* offsets;
+  std::size_t count;
+};
+
+/// out[i] = Σ weights[t] · in[i + offsets[t]], for i up to `count` rounded up to a whole `filter_stretch`.
+using FilterKernel = void (*)(void* out, const void* in, const Taps& taps, std::size_t count);
+inline constexpr std::int64_t filter_stretch = 512;  ///< In bytes.
+
 struct Kernels {
   Kernel map[op_count][dtype_count];
   Kernel cast[dtype_count][dtype_count];  ///< To, then from.
   FoldKernel fold[op_count][dtype_count];
+  FilterKernel filter[dtype_count];  ///< For the real floating types.
 
   /// Copies past the cache, for results too large to be read from it again. See `finish_streaming`.
   void (*stream_copy)(void* out, const void* in, std::size_t bytes);
@@ -48,8 +60,10 @@ const Kernels& kernels();
 void add_arithmetic_kernels(Simd simd, Kernels& table);
 void add_logic_kernels(Simd simd, Kernels& table);
 void add_transcendental_kernels(Simd simd, Kernels& table);
+void add_random_kernels(Simd simd, Kernels& table);
 void add_cast_kernels(Simd simd, Kernels& table);
 void add_fold_kernels(Simd simd, Kernels& table);
 void add_memory_kernels(Simd simd, Kernels& table);
+void add_filter_kernels(Simd simd, Kernels& table);
 
 }  // namespace ambidex::cpu

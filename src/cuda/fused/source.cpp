@@ -40,7 +40,10 @@ std::string call(Op op, DType dtype, const std::vector<std::string>& operands) {
   return text("static_cast<{}>(scalar::{}({}))", type_name(yielded_type(op, dtype)), op_info(op).name, list);
 }
 
-std::string expression(const Instruction& step) {
+bool makes_words(Op op) { return op == Op::philox32 || op == Op::philox64; }
+
+/// The value that `step` defines, whose number is `place`.
+std::string expression(const Instruction& step, std::size_t place) {
   std::vector<std::string> operands;
   operands.reserve(step.operands.size());
   for (int i = 0; i < op_info(step.op).arity; ++i) operands.push_back(text("v{}", step.operands[i]));
@@ -54,6 +57,10 @@ std::string expression(const Instruction& step) {
     case Op::count_not_above:
       return text("scalar::count_in_sorted<{0}>(arguments.table{1}.data, arguments.table{1}.size, {2})",
                   step.op == Op::count_not_above, step.slot, operands[0]);
+    case Op::philox32:
+    case Op::philox64:
+      return text("block{}.word<{}>(i == 0, {}, {}, {})", place, type_name(step.dtype), operands[0],
+                  operands[1], operands[2]);
     default: return call(step.op, step.operand_dtype, operands);
   }
 }
@@ -100,18 +107,20 @@ std::string print_packs(const std::vector<backend::Stream>& streams, std::string
 }
 
 std::string print_compute(const backend::Program& program) {
+  std::string blocks;
   std::string body;
   for (std::size_t i = 0; i < program.code.size(); ++i) {
+    if (makes_words(program.code[i].op)) blocks += text("  scalar::LatestBlock block{};\n", i);
     body +=
-        text("    const {} v{} = {};\n", type_name(program.code[i].dtype), i, expression(program.code[i]));
+        text("    const {} v{} = {};\n", type_name(program.code[i].dtype), i, expression(program.code[i], i));
   }
   for (std::size_t i = 0; i < program.results.size(); ++i)
     body += text("    outputs.out{}.lane[i] = v{};\n", i, program.results[i].value);
   return text(
       "__forceinline__ Outputs compute(const Arguments& arguments, const Inputs& inputs) {{\n  Outputs "
-      "outputs;\n"
+      "outputs;\n{}"
       "#pragma unroll\n  for (int i = 0; i < lanes; ++i) {{\n{}  }}\n  return outputs;\n}}\n",
-      body);
+      blocks, body);
 }
 
 std::string print_totals(const Launch& launch) {
@@ -146,6 +155,9 @@ std::string kernel_source(const Launch& launch, const Form& form) {
   if (std::any_of(code.begin(), code.end(),
                   [](const Instruction& step) { return is_complex(step.operand_dtype); })) {
     out += complex_functions_source;
+  }
+  if (std::any_of(code.begin(), code.end(), [](const Instruction& step) { return is_random(step.op); })) {
+    out += text("{}{}{}", philox_source, repeatable_source, variates_source);
   }
   out += text(
       "constexpr int rank = {}, kept_rank = {}, vector_axis = {}, lanes = {}, items = {};\nusing Index = "
