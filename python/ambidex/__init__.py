@@ -8,7 +8,10 @@ import math as _math
 
 import numpy as _numpy
 
+from ambidex import fft as fft
 from ambidex import linalg as linalg
+from ambidex import random as random
+from ambidex import signal as signal
 from ambidex._core import *  # noqa: F403
 from ambidex._core import __array_api_version__ as __array_api_version__
 from ambidex._core import __version__ as __version__

@@ -81,11 +81,14 @@ void bind_creation(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_elementwise(nb::module_& module, nb::class_<ArrayObject>& type);
 void bind_exchange(nb::module_& module, nb::class_<ArrayObject>& type);
+void bind_fft(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_linalg(nb::module_& module);
 void bind_manipulation(nb::module_& module);
+void bind_random(nb::module_& module);
 void bind_reductions(nb::module_& module);
 void bind_searching(nb::module_& module);
+void bind_signal(nb::module_& module);
 void bind_views(nb::module_& module, nb::class_<ArrayObject>& type);
 
 }  // namespace ambidex::python

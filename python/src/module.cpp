@@ -80,11 +80,14 @@ void bind_module(nb::module_& module) {
   bind_devices(module);
   bind_elementwise(module, type);
   bind_exchange(module, type);
+  bind_fft(module);
   bind_files(module);
   bind_linalg(module);
   bind_manipulation(module);
+  bind_random(module);
   bind_reductions(module);
   bind_searching(module);
+  bind_signal(module);
   bind_views(module, type);
 }
 

@@ -146,7 +146,6 @@ def test_keywords_have_the_standards_names(name):
 
 def test_constants_types_and_methods_are_present():
     beyond_the_main_namespace = {
-        "fft",
         "Device",
         *(name for name in strict.__all__ if "flags" in name.lower()),
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <vector>
 
 #include "base/text.hpp"
 #include "cuda/context.hpp"
@@ -18,6 +19,7 @@ struct Pool {
   cudaMemPool_t handle = nullptr;
   PoolUse use = {};
   std::uint64_t threshold = 0;
+  std::vector<void (*)() noexcept> caches;
 
   /// The driver's threshold counts the memory in use too, so it has to follow that.
   void follow_use() {
@@ -28,6 +30,7 @@ struct Pool {
   }
 
   void give_back() const {
+    for (const auto empty_cache : caches) empty_cache();
     cudaStreamSynchronize(context().stream);
     cudaMemPoolTrimTo(handle, 0);
   }
@@ -104,6 +107,11 @@ void trim() noexcept {
   const DeviceScope scope;
   state.give_back();
   state.use.peak = state.use.in_use;
+}
+
+void release_when_short(void (*empty_cache)() noexcept) {
+  const std::scoped_lock lock(pool().mutex);
+  pool().caches.push_back(empty_cache);
 }
 
 std::size_t available_bytes() {

@@ -13,6 +13,10 @@ void* allocate(std::size_t bytes);
 void release(void* address, std::size_t bytes) noexcept;
 void trim() noexcept;
 
+/// Registers a cache of GPU memory outside the pool, to be emptied by `trim` and whenever the card is full.
+/// The function must not use the pool.
+void release_when_short(void (*empty_cache)() noexcept);
+
 /// About how much more could be allocated.
 std::size_t available_bytes();
 
