@@ -19,3 +19,11 @@ endif()
 # One side of files/compare.py.
 add_executable(time_load files/load.cpp)
 target_link_libraries(time_load PRIVATE ambidex)
+
+add_executable(bench_placement placement.cpp)
+target_link_libraries(bench_placement PRIVATE ambidex_bench_support)
+
+add_subdirectory(suite)
+if(AMBIDEX_TESTS)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/bench ${PROJECT_BINARY_DIR}/tests/bench)
+endif()

@@ -60,6 +60,7 @@ struct Info {
   std::string blas_kernel;  ///< The processor family that the library's kernels are tuned for.
   std::optional<GpuInfo> gpu;
   std::string no_gpu_reason;  ///< Empty when there is a GPU.
+  std::string profile;        ///< The path of the measured profile in use. Empty when costs are estimated.
 };
 
 /// Describes this machine as the library sees it. The first call starts CUDA.

@@ -34,7 +34,10 @@ class GpuInfo:
 
 @dataclass(frozen=True)
 class Info:
-    """This machine as the library sees it. `no_gpu_reason` is empty when there is a GPU."""
+    """This machine as the library sees it.
+
+    `no_gpu_reason` is empty when there is a GPU, and `profile` is empty when costs are estimated.
+    """
 
     version: str
     cpu: str
@@ -44,6 +47,7 @@ class Info:
     blas_kernel: str
     gpu: GpuInfo | None
     no_gpu_reason: str
+    profile: str
 
 
 def info() -> Info:

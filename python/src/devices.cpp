@@ -2,6 +2,7 @@
 #include <nanobind/stl/string.h>
 
 #include "bind.hpp"
+#include "profiling.hpp"
 
 namespace ambidex::python {
 namespace {
@@ -39,9 +40,10 @@ nb::dict describe_machine() {
     return info();
   }();
   const nb::object dict = nb::builtins()["dict"];
-  nb::object fields = dict("version"_a = machine.version, "cpu"_a = machine.cpu,
-                           "threads"_a = machine.threads, "simd"_a = machine.simd, "blas"_a = machine.blas,
-                           "blas_kernel"_a = machine.blas_kernel, "no_gpu_reason"_a = machine.no_gpu_reason);
+  nb::object fields =
+      dict("version"_a = machine.version, "cpu"_a = machine.cpu, "threads"_a = machine.threads,
+           "simd"_a = machine.simd, "blas"_a = machine.blas, "blas_kernel"_a = machine.blas_kernel,
+           "no_gpu_reason"_a = machine.no_gpu_reason, "profile"_a = machine.profile);
   if (const std::optional<GpuInfo>& gpu = machine.gpu) {
     fields["gpu"] =
         dict("name"_a = gpu->name, "compute_capability"_a = gpu->compute_capability, "driver"_a = gpu->driver,
@@ -71,6 +73,8 @@ void bind_devices(nb::module_& module) {
       "This thread's innermost `use`, or else AMBIDEX_DEVICE, or else 'auto'.");
   nb::class_<Pin>(module, "_Pin").def(nb::init<std::string_view>()).def("release", &Pin::release);
   module.def("_info", describe_machine, nb::sig("def _info() -> dict[str, typing.Any]"));
+
+  bind_profiling(module);
 
   module.attr("_logical_device") = logical_device;
   module.attr("_max_ndim") = max_ndim;

@@ -56,6 +56,9 @@ struct GpuState {
   std::size_t bytes_in_use = 0;
   std::size_t peak_bytes = 0;  ///< Since the last `trim`.
   std::uint64_t split_products = 0;
+  std::uint64_t emulated_products = 0;
+  double load_seconds = 0;     ///< Spent on starting NVIDIA's libraries.
+  double compile_seconds = 0;  ///< Spent on compiling kernels, or fetching them from the disk.
 };
 
 /// Peak rates, worked out from the card's properties.
@@ -91,6 +94,9 @@ struct GpuBackend {
   Status (*order_streams)(void* first, void* then) noexcept;
 
   GpuState (*state)() noexcept;
+  /// Mark a stretch of the calling thread for NVTX tools.
+  void (*begin_range)(const char* name) noexcept;
+  void (*end_range)() noexcept;
 };
 
 /// What the core library does for the CUDA module.

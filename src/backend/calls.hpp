@@ -15,12 +15,14 @@ struct View {
   Strides strides;
 };
 
-/// c = a b, for floating types. The three views have the same leading batch axes. Each matrix of `a` and `b`
-/// passes `suits_blas`, and `c` is row-major.
+/// c = alpha a b + beta c, for floating types. With beta = 0, c is not read. The three views have the same
+/// leading batch axes. Each matrix of `a` and `b` passes `suits_blas`, and `c` is row-major.
 struct Product {
   View a;
   View b;
   View c;
+  double alpha = 1;
+  double beta = 0;
 };
 
 /// A column-major matrix, or the transpose of one, with the same layout wherever it lies.
@@ -32,6 +34,13 @@ struct TravellingMatrix {
   std::int64_t leading;
 };
 
+/// What a streamed product did, for a profiler.
+struct StreamingTally {
+  std::uint64_t uploaded_bytes = 0;
+  std::uint64_t downloaded_bytes = 0;
+  double arithmetic_seconds = 0;
+};
+
 /// c = a b, where c is m × n and not transposed, with the copies overlapping the arithmetic.
 struct StreamedProduct {
   DType dtype;
@@ -41,6 +50,7 @@ struct StreamedProduct {
   TravellingMatrix a;
   TravellingMatrix b;
   TravellingMatrix c;
+  StreamingTally* tally = nullptr;
 };
 
 /// `count` dense matrices, one after another.

@@ -16,8 +16,9 @@ namespace {
 
 constexpr std::array<std::string_view, 3> device_names = {"auto", "cpu", "gpu"};
 constexpr std::array<std::string_view, 3> simd_names = {"baseline", "avx2", "avx512"};
-constexpr std::array<std::string_view, 7> feature_names = {
-    "fusion", "split_product", "streamed_product", "gauss_jordan", "small_matrices", "hopper", "pinning"};
+constexpr std::array<std::string_view, 8> feature_names = {
+    "fusion",     "split_product",  "streamed_product", "gauss_jordan",
+    "blocked_lu", "small_matrices", "hopper",           "pinning"};
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
@@ -63,11 +64,12 @@ std::size_t parse_memory_limit(std::string_view value) {
   return static_cast<std::size_t>(amount * scale);
 }
 
-std::string find_cache_directory() {
-  if (const char* chosen = std::getenv("AMBIDEX_CACHE_DIR")) return chosen;
-  if (const auto base = variable("XDG_CACHE_HOME"); base.starts_with('/')) return text("{}/ambidex", base);
+/// The value of the variable `own` if that is set, or else `leaf` in one of the user's XDG folders.
+std::string find_path(const char* own, const char* xdg, std::string_view in_home, std::string_view leaf) {
+  if (const char* chosen = std::getenv(own)) return chosen;
+  if (const auto base = variable(xdg); base.starts_with('/')) return text("{}/{}", base, leaf);
   const std::string_view home = variable("HOME");
-  return home.empty() ? "" : text("{}/.cache/ambidex", home);
+  return home.empty() ? "" : text("{}/{}/{}", home, in_home, leaf);
 }
 
 }  // namespace
@@ -93,7 +95,8 @@ Settings read_settings() {
     result.disable(choose<Feature>("AMBIDEX_DISABLE", list.substr(0, length), feature_names));
     list.remove_prefix(std::min(length + 1, list.size()));
   }
-  result.cache_directory = find_cache_directory();
+  result.cache_directory = find_path("AMBIDEX_CACHE_DIR", "XDG_CACHE_HOME", ".cache", "ambidex");
+  result.profile_path = find_path("AMBIDEX_PROFILE", "XDG_CONFIG_HOME", ".config", "ambidex/profile.json");
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "ambidex/device.hpp"
+#include "base/knobs.hpp"
 
 namespace ambidex {
 
@@ -16,6 +17,7 @@ enum class Feature : std::uint32_t {
   split_product,
   streamed_product,
   gauss_jordan,
+  blocked_lu,
   small_matrices,
   hopper,
   pinning,
@@ -29,7 +31,9 @@ struct Settings {
   Simd widest_simd = Simd::avx512;
   std::size_t gpu_memory_limit = std::numeric_limits<std::size_t>::max();
   std::string cache_directory;  ///< Empty means no disk cache.
+  std::string profile_path;     ///< Empty means no profile.
   std::uint32_t disabled = 0;
+  Knobs knobs;  ///< Set from the profile.
 
   bool enabled(Feature feature) const { return (disabled >> static_cast<unsigned>(feature) & 1U) == 0; }
   void disable(Feature feature) { disabled |= 1U << static_cast<unsigned>(feature); }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/scalar/elimination.hpp"
+#include "base/settings.hpp"
 #include "cpu/blas.hpp"
 #include "cpu/memory.hpp"
 #include "cpu/threads.hpp"
@@ -15,9 +16,6 @@
 namespace ambidex::cpu {
 namespace {
 
-// Measured at n = 3000 in float64: below this many columns a product costs more to start than plain loops
-// take.
-constexpr std::int64_t leaf_width = 4;
 constexpr std::int64_t elements_per_task = 1 << 16;
 // A batch of smaller matrices is better shared among the threads, which the LU path does.
 constexpr std::int64_t smallest_in_batch = 100;
@@ -43,11 +41,11 @@ class Inversion {
   T* column(std::int64_t index) const { return matrix_ + index * n_; }
 
   void eliminate(std::int64_t begin, std::int64_t end) {
-    if (end - begin <= leaf_width) {
+    if (end - begin <= leaf_width_) {
       for (std::int64_t k = begin; k < end; ++k) eliminate_column(k, begin, end);
       return;
     }
-    const std::int64_t middle = begin + round_up((end - begin) / 2, end - begin > 64 ? 16 : leaf_width);
+    const std::int64_t middle = begin + round_up((end - begin) / 2, end - begin > 64 ? 16 : leaf_width_);
     eliminate(begin, middle);
     apply(begin, middle, middle, end);
     eliminate(middle, end);
@@ -142,6 +140,7 @@ class Inversion {
     }
   }
 
+  std::int64_t leaf_width_ = settings().knobs[Knob::cpu_leaf_columns];
   T* matrix_;
   DType dtype_;
   std::int64_t n_;

@@ -71,6 +71,15 @@ class SmallSystem {
   using Square = std::array<Row, Size>;
   using Sizes = std::array<Real, Size>;
 
+  /// Row k is all ones, but for a zero at k.
+  static constexpr std::array<Sizes, Size> all_but = [] {
+    std::array<Sizes, Size> rows = {};
+    for (int k = 0; k < Size; ++k) {
+      for (int j = 0; j < Size; ++j) rows[k][j] = j == k ? 0 : 1;
+    }
+    return rows;
+  }();
+
   bool is_trusted(Real rcond) const { return moderate_ && rcond >= 2 * scalar::unit_roundoff<Real>(); }
 
   static void add_multiple(Row& target, T factor, const Row& source) {
@@ -126,13 +135,18 @@ class SmallSystem {
       const T inverse = take_pivot(k);
       Row pivot_row = work_[k];
       for (T& value : pivot_row) value = scalar::times(value, inverse);
+      // Column k is cleared by a product, because a store to one element would stall the next load of its
+      // row.
+      const Sizes& keep = all_but[k];
+      for (int j = 0; j < Size; ++j)
+        pivot_row[j] =
+            scalar::add(scalar::scaled(pivot_row[j], keep[j]), scalar::scaled(inverse, 1 - keep[j]));
       for (int i = 0; i < n_; ++i) {
         const T factor = scalar::negative(work_[i][k]);
-        add_multiple(work_[i], factor, pivot_row);
-        work_[i][k] = scalar::times(factor, inverse);
+        for (int j = 0; j < Size; ++j)
+          work_[i][j] = scalar::multiply_add(factor, pivot_row[j], scalar::scaled(work_[i][j], keep[j]));
       }
       work_[k] = pivot_row;
-      work_[k][k] = inverse;
     }
     for (int k = n_ - 1; k >= 0; --k) {
       for (int i = 0; i < n_; ++i) std::swap(work_[i][k], work_[i][pivots_[k]]);

@@ -68,7 +68,7 @@ DeviceScope::~DeviceScope() {
   if (outer_ != 0) cudaSetDevice(outer_);
 }
 
-Event::Event() { check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "making an event"); }
+Event::Event(unsigned flags) { check(cudaEventCreateWithFlags(&event_, flags), "making an event"); }
 
 void Event::record(cudaStream_t stream) const { check(cudaEventRecord(event_, stream), "ordering streams"); }
 
@@ -77,6 +77,13 @@ void Event::hold_back(cudaStream_t stream) const {
 }
 
 void Event::wait() const { check(cudaEventSynchronize(event_), "queued work"); }
+
+double Event::seconds_since(const Event& earlier) const {
+  wait();
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, earlier.event_, event_), "timing");
+  return milliseconds / 1e3;
+}
 
 void order_streams(cudaStream_t first, cudaStream_t then) {
   if (first == then) return;

@@ -15,6 +15,7 @@ struct Context {
   backend::GpuState state;
 
   bool enabled(Feature feature) const { return host.settings->enabled(feature); }
+  int knob(Knob which) const { return host.settings->knobs[which]; }
   /// Whether kernels may use clusters, the tensor copy engine and warp-group products.
   bool is_hopper() const { return properties.major == 9 && enabled(Feature::hopper); }
   int multiprocessors() const { return properties.multiProcessorCount; }
@@ -46,7 +47,9 @@ class DeviceScope {
 /// A point in a stream that other streams, or the host, can wait for.
 class Event {
  public:
-  Event();
+  static constexpr unsigned timed = cudaEventDefault;
+
+  Event(unsigned flags = cudaEventDisableTiming);
   ~Event() { cudaEventDestroy(event_); }
   Event(const Event&) = delete;
   Event& operator=(const Event&) = delete;
@@ -55,6 +58,8 @@ class Event {
   /// Neither waits for an event that was never recorded.
   void hold_back(cudaStream_t stream) const;
   void wait() const;
+  /// Waits for this event. Both are timed.
+  double seconds_since(const Event& earlier) const;
 
  private:
   cudaEvent_t event_ = nullptr;

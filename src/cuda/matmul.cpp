@@ -2,11 +2,13 @@
 
 #include "backend/blas_layout.hpp"
 #include "cuda/context.hpp"
+#include "cuda/emulation.hpp"
 #include "cuda/kernels/split_product.hpp"
 
 namespace ambidex::cuda {
 
 void gemm(const Gemm& call) {
+  if (emulated_product(call)) return;
   // A batch of products that are each large enough for the split goes one by one.
   Gemm rest = call;
   for (; rest.count > 0; --rest.count) {
@@ -29,7 +31,8 @@ void matmul(const backend::Product& product) {
       return BlasMatrix{p.matrix(operand, first), operand.leading, operand.transposed,
                         strided ? operand.batch_strides.back() : 0};
     };
-    gemm({p.dtype, p.m, p.n, p.k, matrix(p.left), matrix(p.right), matrix(p.result), 1, 0, count});
+    gemm({p.dtype, p.m, p.n, p.k, matrix(p.left), matrix(p.right), matrix(p.result), product.alpha,
+          product.beta, count});
   }
 }
 

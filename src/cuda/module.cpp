@@ -16,6 +16,7 @@
 #include "cuda/kernels/sort.hpp"
 #include "cuda/matmul.hpp"
 #include "cuda/memory.hpp"
+#include "cuda/ranges.hpp"
 #include "cuda/signals.hpp"
 #include "cuda/solver.hpp"
 #include "cuda/streamed_product.hpp"
@@ -101,7 +102,9 @@ void open(const backend::HostServices* host) {
                                   .synchronize = entry<synchronize>,
                                   .stream = context().stream,
                                   .order_streams = entry<order_foreign_streams>,
-                                  .state = current_state};
+                                  .state = current_state,
+                                  .begin_range = begin_range,
+                                  .end_range = end_range};
 }
 
 }  // namespace

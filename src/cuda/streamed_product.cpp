@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <deque>
 
 #include "cuda/context.hpp"
 #include "cuda/matmul.hpp"
@@ -94,8 +95,10 @@ class Lane {
     return {static_cast<char*>(matrix_.device) + offset(rows, columns), matrix_.leading, matrix_.transposed};
   }
 
-  void move(Range rows, Range columns, std::int64_t turn, Direction direction, cudaStream_t stream) const {
-    if (matrix_.host == nullptr) return;
+  /// Returns the bytes that travel.
+  std::size_t move(Range rows, Range columns, std::int64_t turn, Direction direction,
+                   cudaStream_t stream) const {
+    if (matrix_.host == nullptr) return 0;
     const BlasMatrix piece = on_gpu(rows, columns, turn);
     const auto bytes = [&](std::int64_t count) { return static_cast<std::size_t>(count * itemsize_); };
     transfer({static_cast<char*>(matrix_.host) + offset(rows, columns), static_cast<char*>(piece.data),
@@ -103,6 +106,7 @@ class Lane {
               static_cast<std::size_t>((matrix_.transposed ? rows : columns).size), bytes(matrix_.leading),
               bytes(piece.leading), matrix_.pinned},
              direction, stream);
+    return bytes(rows.size * columns.size);
   }
 
  private:
@@ -122,6 +126,7 @@ class Pipeline {
  public:
   explicit Pipeline(const backend::StreamedProduct& call)
       : dtype_(call.dtype),
+        is_timed_(call.tally != nullptr),
         tiling_(choose_tiling(call)),
         a_(call.a, dtype_, tiling_.m.piece, tiling_.k.piece),
         b_(call.b, dtype_, tiling_.k.piece, tiling_.n.piece),
@@ -140,6 +145,13 @@ class Pipeline {
     }
   }
 
+  backend::StreamingTally tally() const {
+    backend::StreamingTally result = tally_;
+    for (std::size_t i = 0; i < marks_.size(); i += 2)
+      result.arithmetic_seconds += marks_[i + 1].seconds_since(marks_[i]);
+    return result;
+  }
+
  private:
   struct Step {
     Range m;
@@ -154,26 +166,34 @@ class Pipeline {
             tiling_.k[turn % tiling_.k.count()], block};
   }
 
-  void bring(std::int64_t turn) const {
+  void bring(std::int64_t turn) {
     const auto [m, n, k, block] = step(turn);
     if (a_.is_windowed() || b_.is_windowed()) multiplied_[turn % 2].hold_back(in_);
-    if (a_.is_windowed() || n.first == 0) a_.move(m, k, turn, Direction::to_gpu, in_);
-    if (b_.is_windowed() || m.first == 0) b_.move(k, n, turn, Direction::to_gpu, in_);
+    if (a_.is_windowed() || n.first == 0)
+      tally_.uploaded_bytes += a_.move(m, k, turn, Direction::to_gpu, in_);
+    if (b_.is_windowed() || m.first == 0)
+      tally_.uploaded_bytes += b_.move(k, n, turn, Direction::to_gpu, in_);
   }
 
-  void multiply(std::int64_t turn) const {
+  void mark() {
+    if (is_timed_) marks_.emplace_back(Event::timed).record(context().stream);
+  }
+
+  void multiply(std::int64_t turn) {
     const auto [m, n, k, block] = step(turn);
     order_streams(in_, context().stream);
     if (k.first == 0 && c_.is_windowed()) sent_[block % 2].hold_back(context().stream);
+    mark();
     gemm({dtype_, m.size, n.size, k.size, a_.on_gpu(m, k, turn), b_.on_gpu(k, n, turn),
           c_.on_gpu(m, n, block), 1, k.first == 0 ? 0.0 : 1.0});
+    mark();
     multiplied_[turn % 2].record(context().stream);
   }
 
-  void send_back(std::int64_t turn) const {
+  void send_back(std::int64_t turn) {
     const auto [m, n, k, block] = step(turn);
     multiplied_[turn % 2].hold_back(out_);
-    c_.move(m, n, block, Direction::to_host, out_);
+    tally_.downloaded_bytes += c_.move(m, n, block, Direction::to_host, out_);
     sent_[block % 2].record(out_);
   }
 
@@ -183,6 +203,9 @@ class Pipeline {
   }
 
   DType dtype_;
+  bool is_timed_;
+  backend::StreamingTally tally_;
+  std::deque<Event> marks_;  ///< Before and after each product, if they are timed.
   Tiling tiling_;
   Lane a_;
   Lane b_;
@@ -197,7 +220,10 @@ class Pipeline {
 
 void streamed_product(const backend::StreamedProduct& call) {
   try {
-    Pipeline(call).run();
+    blas_handle(context().stream);  // Its start is no part of the arithmetic.
+    Pipeline pipeline(call);
+    pipeline.run();
+    if (call.tally != nullptr) *call.tally = pipeline.tally();
   } catch (...) {
     cudaStreamSynchronize(context().stream);  // Copies must not outlive the host memory.
     throw;

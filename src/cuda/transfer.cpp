@@ -19,7 +19,6 @@ namespace {
 
 // With 2 MiB pieces, an H100's link is full from about eight threads on.
 constexpr std::size_t piece_bytes = std::size_t{2} << 20;
-constexpr int most_lanes = 12;
 // Below this the driver's own path is as quick.
 constexpr std::size_t smallest_staged = 2 * piece_bytes;
 
@@ -137,8 +136,8 @@ void receive(const Lane& lane, Pieces& pieces) {
 void stage(const Region& region, Direction direction, cudaStream_t stream) {
   static auto* const lanes = new std::deque<Lane>;
   Pieces pieces(region);
-  const std::size_t count =
-      std::min<std::size_t>(pieces.count(), std::min(context().host.thread_count(), most_lanes));
+  const std::size_t count = std::min<std::size_t>(
+      pieces.count(), std::min(context().host.thread_count(), context().knob(Knob::transfer_threads)));
   while (lanes->size() < count) lanes->emplace_back();
   for (std::size_t i = 0; i < count; ++i) order_streams(stream, (*lanes)[i].stream);
   context().host.parallel_for(static_cast<std::int64_t>(count), [&](std::int64_t i) {

@@ -1,10 +1,12 @@
 #include "engine/buffer.hpp"
 
+#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cpu/memory.hpp"
 #include "engine/counters.hpp"
 #include "engine/gpu.hpp"
 #include "engine/lock.hpp"
+#include "engine/trace.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -108,6 +110,7 @@ Status Buffer::copy_to_host() {
   void* data = new_host_memory();
   if (data == nullptr) return no_host_memory(bytes_);
   if (device_ != nullptr) {
+    const Stopwatch stopwatch(counters().copy_seconds);
     if (Status status = gpu_->download(travelling(data, bytes_, *gpu_, true), device_); !status.ok()) {
       if (data != local_) cpu::release(data, bytes_);
       return status;
@@ -131,7 +134,10 @@ Status Buffer::reserve_on_gpu() {
 
 Status Buffer::copy_to_gpu() {
   if (Status status = reserve_on_gpu(); !status.ok() || !is_on(Device::cpu) || bytes_ == 0) return status;
-  if (Status status = gpu_->upload(device_, host_bytes(*gpu_)); !status.ok()) {
+  const Stopwatch stopwatch(counters().copy_seconds);
+  Status status = gpu_->upload(device_, host_bytes(*gpu_));
+  if (status.ok() && is_tracing()) status = gpu_->synchronize();
+  if (!status.ok()) {
     free_device();
     return status;
   }

@@ -1,4 +1,4 @@
-// Totals of what the engine has done, with which tests check speed behaviour without a clock.
+// Totals of what the engine has done, for the profiler, and for tests of speed behaviour.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +16,12 @@ struct Counters {
   std::uint64_t uploaded_bytes = 0;
   std::uint64_t downloaded_bytes = 0;
   std::uint64_t evictions = 0;
+  // These count only while a profiler lives.
+  std::uint64_t streamed_up_bytes = 0;
+  std::uint64_t streamed_down_bytes = 0;
+  // These always count, but an upload is waited for only then.
+  double copy_seconds = 0;
+  double start_seconds = 0;  ///< Of CUDA itself.
 };
 
 /// Guarded by the evaluation lock.

@@ -92,6 +92,7 @@ void launch(Fusion& fusion, Job job, std::span<const Strides> target_strides) {
     }
   }
   job.work = fusion.work;
+  job.launch = &fusion.launch;
   for (std::size_t i = 0; i < job.writes.size(); ++i) {
     fusion.launch.outputs.push_back({nullptr, 0, job.writes[i].dtype(), target_strides[i]});
     job.work.bytes += static_cast<double>(node_of(job.writes[i]).bytes());

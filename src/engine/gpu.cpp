@@ -6,9 +6,12 @@
 
 #include <filesystem>
 
+#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cpu/threads.hpp"
+#include "engine/counters.hpp"
 #include "engine/lock.hpp"
+#include "engine/trace.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -40,6 +43,7 @@ void forget_after_fork() {
 }
 
 void load(Module& state) {
+  const Stopwatch stopwatch(counters().start_seconds);
   state.tried = true;
   if (!module_path->starts_with('/') || access(module_path->c_str(), F_OK) != 0) {
     state.reason = text(
@@ -67,7 +71,11 @@ void load(Module& state) {
 
 const backend::GpuBackend* gpu() {
   const Lock lock;
-  if (!module().tried && module().substitute == nullptr) load(module());
+  if (!module().tried && module().substitute == nullptr) {
+    Span span("start CUDA", nullptr);
+    load(module());
+    if (module().table != nullptr) span.finish(Device::gpu);
+  }
   return running_gpu();
 }
 

@@ -4,10 +4,13 @@
 #include "cpu/simd/kernels.hpp"
 #include "cpu/threads.hpp"
 #include "engine/gpu.hpp"
+#include "engine/lock.hpp"
+#include "engine/machine.hpp"
 
 namespace ambidex {
 
 Info info() {
+  const engine::Lock lock;
   const backend::GpuBackend* gpu = engine::gpu();
   return {.version = AMBIDEX_VERSION,
           .cpu = cpu::processor_name(),
@@ -16,7 +19,8 @@ Info info() {
           .blas = cpu::blas_description(),
           .blas_kernel = cpu::blas_kernel(),
           .gpu = gpu != nullptr ? std::optional(gpu->info) : std::nullopt,
-          .no_gpu_reason = engine::no_gpu_reason()};
+          .no_gpu_reason = engine::no_gpu_reason(),
+          .profile = engine::profile_in_use()};
 }
 
 }  // namespace ambidex

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "cpu/cpu_backend.hpp"
-#include "cpu/threads.hpp"
+#include "engine/choice.hpp"
 #include "engine/counters.hpp"
 #include "engine/gpu.hpp"
 #include "engine/lock.hpp"
+#include "engine/rehearsal.hpp"
+#include "engine/trace.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -18,8 +20,10 @@ class Buffers {
  public:
   explicit Buffers(const Job& job) {
     entries_.reserve(job.writes.size() + job.reads.size());
-    for (const Array& array : job.writes) add(array, true);
-    for (const Array& array : job.reads) add(array, false);
+    each_buffer(job, [&](Buffer& buffer, bool written) {
+      entries_.push_back({&buffer, written, buffer.is_blank()});
+      buffer.hold();
+    });
   }
   ~Buffers() {
     for (const Entry& entry : entries_) {
@@ -40,69 +44,8 @@ class Buffers {
   auto end() const { return entries_.end(); }
 
  private:
-  void add(const Array& array, bool written) {
-    Buffer* buffer = node_of(array).buffer.get();
-    if (std::any_of(begin(), end(), [&](const Entry& entry) { return entry.buffer == buffer; })) return;
-    entries_.push_back({buffer, written, buffer->is_blank()});
-    buffer->hold();
-  }
-
   std::vector<Entry> entries_;
 };
-
-// What starting the GPU's libraries would have saved so far, over unrelated jobs.
-double forgone_before_start = 0;
-
-Situation survey(const Job& job, const Buffers& buffers) {
-  Situation situation;
-  double result_bytes = 0;
-  for (const auto& [buffer, written, blank] : buffers) {
-    const auto bytes = static_cast<double>(buffer->bytes());
-    if (written) result_bytes += bytes;
-    if (blank) continue;
-    if (!buffer->is_on(Device::gpu)) situation.upload_bytes += bytes;
-    if (!buffer->is_on(Device::cpu)) situation.download_bytes += bytes;
-    if (!buffer->is_exposed())
-      situation.forgone_seconds = std::max(situation.forgone_seconds, buffer->forgone_seconds);
-  }
-  // What is computed from host data alone usually goes back to the host in the end.
-  if (job.wanted_on_host || (situation.upload_bytes > 0 && situation.download_bytes == 0)) {
-    situation.return_bytes = result_bytes;
-  }
-  return situation;
-}
-
-Choice choose_automatically(const Job& job, Situation situation) {
-  const backend::GpuBackend* running = running_gpu();
-  const Profile profile =
-      estimate_profile(cpu::thread_count(), running != nullptr ? &running->rates : nullptr);
-  situation.gpu_running = running != nullptr;
-  if (running != nullptr) situation.gpu_state = running->state();
-  const Choice choice = place(job.work, situation, profile);
-  if (choice.device == Device::gpu) return choice;
-
-  // Start-up is paid once for all data, so it has an account of its own, for jobs that repay their copies.
-  Situation started = situation;
-  started.gpu_running = started.gpu_state.blas_loaded = started.gpu_state.solver_loaded = true;
-  started.forgone_seconds = 0;
-  if (place(job.work, started, profile).device == Device::cpu) return choice;
-  situation.forgone_seconds = forgone_before_start;
-  const Choice overall = place(job.work, situation, profile);
-  forgone_before_start = overall.forgone_seconds;
-  return overall.device == Device::gpu ? overall : choice;
-}
-
-Choice choose(const Job& job, const Buffers& buffers) {
-  for (const auto& [buffer, written, blank] : buffers) {
-    if (written && buffer->is_exposed()) return {buffer->home(), 0};
-  }
-  if (job.pin == Device::gpu) require_gpu(job.name);
-  if (job.pin != Device::automatic) return {job.pin, 0};
-  if (job.chosen) return *job.chosen;
-  if (!gpu_is_possible()) return {Device::cpu, 0};
-  const Choice choice = choose_automatically(job, survey(job, buffers));
-  return choice.device == Device::gpu && gpu() == nullptr ? Choice{Device::cpu, 0} : choice;
-}
 
 Status bring_buffer(Buffer& buffer, Device side) {
   if (side == Device::cpu) return buffer.bring_to(side);
@@ -137,18 +80,47 @@ Status with_eviction(std::size_t wanted_bytes, FunctionRef<Status()> attempt) {
   return status;
 }
 
+void each_buffer(const Job& job, FunctionRef<void(Buffer&, bool)> visit) {
+  const std::size_t written = job.writes.size();
+  const auto buffer = [&](std::size_t i) {
+    return node_of(i < written ? job.writes[i] : job.reads[i - written]).buffer.get();
+  };
+  for (std::size_t i = 0; i < written + job.reads.size(); ++i) {
+    std::size_t first = 0;
+    while (buffer(first) != buffer(i)) ++first;
+    if (first == i) visit(*buffer(i), i < written);
+  }
+}
+
 Choice choose_device(const Job& job) {
   const Lock lock;
-  const Buffers buffers(job);
-  const Choice choice = choose(job, buffers);
-  for (const auto& entry : buffers) entry.buffer->forgone_seconds = choice.forgone_seconds;
+  const Choice choice = choose(job);
+  each_buffer(job, [&](Buffer& buffer, bool) { buffer.forgone_seconds = choice.forgone_seconds; });
   return choice;
+}
+
+void run_as_one(const Job& job, FunctionRef<void()> algorithm) {
+  Span span(job);
+  const auto run_on = [&](Device device) {
+    const Use use(device);
+    algorithm();
+    span.finish(device);
+  };
+  const Device device = choose_device(job).device;
+  try {
+    return run_on(device);
+  } catch (const OutOfMemory&) {
+    if (device == Device::cpu || job.pin == Device::gpu) throw;
+  }
+  run_on(Device::cpu);
 }
 
 bool execute(const Job& job, FunctionRef<Status(const Site&)> call) {
   const Lock lock;
+  if (play_in_rehearsal(job)) return true;
+  Span span(job);
+  Choice choice = choose(job);
   const Buffers buffers(job);
-  Choice choice = choose(job, buffers);
   Status status = attempt_on(choice.device, buffers, call);
   const bool exposed_on_gpu = std::any_of(buffers.begin(), buffers.end(), [](const Buffers::Entry& entry) {
     return entry.buffer->is_exposed() && entry.buffer->home() == Device::gpu;
@@ -167,14 +139,20 @@ bool execute(const Job& job, FunctionRef<Status(const Site&)> call) {
   if (job.pin == Device::automatic) {
     for (const auto& entry : buffers) entry.buffer->forgone_seconds = choice.forgone_seconds;
   }
+  if (choice.device == Device::gpu) note_gpu_run(job);
   if (exposed_on_gpu) wait_for_gpu(job.name);
+  span.finish(choice.device);
   return true;
 }
 
 void bring(std::string_view operation, const Array& array, Device side) {
   const Lock lock;
   if (side == Device::gpu) require_gpu(operation);
-  check(operation, bring_buffer(*node_of(array).buffer, side));
+  Buffer& buffer = *node_of(array).buffer;
+  const bool travels = !buffer.is_on(side) && !buffer.is_blank();
+  Span span(side == Device::gpu ? "upload" : "download", &array);
+  check(operation, bring_buffer(buffer, side));
+  if (travels) span.finish(side);
 }
 
 void wait_for_gpu(std::string_view operation) {

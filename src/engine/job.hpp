@@ -1,4 +1,4 @@
-// Running one call on a back end. This is the one place that chooses a device, allocates and copies.
+// Running one call on a back end. This is the one place that allocates and copies.
 #pragma once
 
 #include <string_view>
@@ -34,10 +34,18 @@ struct Job {
   Device pin = current_device();
   bool wanted_on_host = false;
   std::optional<Choice> chosen = std::nullopt;  ///< What `choose_device` has said already.
+  const backend::Launch* launch = nullptr;      ///< The fused kernel, if it is one.
 };
+
+/// Visits each of the job's buffers once, and says whether it is written.
+void each_buffer(const Job& job, FunctionRef<void(Buffer&, bool written)> visit);
 
 /// The device that `execute` would choose, for an algorithm that then pins all its steps to it.
 Choice choose_device(const Job& job);
+
+/// Runs an algorithm of many steps, pinned to the one device that suits `job`, so that its data travels once
+/// at most. If the GPU runs out of memory and was not pinned, the algorithm runs again on the CPU.
+void run_as_one(const Job& job, FunctionRef<void()> algorithm);
 
 /// Places the job, brings its arrays there and makes the call. When GPU memory runs out, it empties caches,
 /// evicts other arrays and tries again, and then uses the CPU unless the GPU was pinned. Returns false if the

@@ -7,76 +7,61 @@
 namespace ambidex::engine {
 namespace {
 
-// Seconds, as seen with an H100 under CUDA 13.
-constexpr double cuda_start = 0.35;
-constexpr double blas_start = 0.2;
-constexpr double solver_start = 0.3;
-constexpr double compilation = 0.05;
-constexpr double launch = 6e-6;
-constexpr double transfer_latency = 12e-6;
-constexpr double factorisation_step = 2e-6;
-// The share of the peak rate that products and factorisations reach.
-constexpr double product_efficiency = 0.8;
-constexpr double factorisation_efficiency = 0.4;
+// The least that cuSOLVER takes for a step that waits for the one before, on an H100.
+constexpr double serial_step_seconds = 2e-6;
 
-bool is_double(const Work& work) { return real_type(work.dtype) == DType::float64; }
-
-double efficiency(const Work& work) {
-  return work.kind == Work::Kind::factorisation ? factorisation_efficiency : product_efficiency;
+double running_seconds(const Work& work, const DeviceCosts& costs) {
+  const std::size_t precision = itemsize(real_type(work.dtype)) == sizeof(double) ? 1 : 0;
+  return std::max(costs.memory(work.bytes),
+                  costs.operations[static_cast<std::size_t>(work.kind)][precision](work.operations));
 }
 
-double cpu_seconds(const Work& work, const Profile& profile) {
-  double rate = profile.cpu_float32_flops * efficiency(work);
-  if (work.kind == Work::Kind::elementwise) rate = profile.cpu_additions;
-  if (is_double(work)) rate /= 2;
-  if (work.kind == Work::Kind::indexed) rate = profile.cpu_scalar_steps;
-  return std::max(work.bytes / profile.cpu_bandwidth, work.operations / rate);
+double transfer_seconds(const Curve& curve, double bytes, int count) {
+  return bytes > 0 ? count * curve(bytes / count) : 0;
 }
 
-double gpu_seconds(const Work& work, const Profile& profile) {
-  double rate = (is_double(work) ? profile.gpu.float64_flops : profile.gpu.float32_flops) * efficiency(work);
-  if (work.kind == Work::Kind::indexed) rate = profile.gpu.memory_bytes_per_second / 8;
-  const double latency = launch + (work.serial_steps - 1) * factorisation_step;
-  return latency + std::max(work.bytes / profile.gpu.memory_bytes_per_second, work.operations / rate);
+double start_seconds(const Work& work, const Unpaid& unpaid, const StartCosts& costs) {
+  using Kind = Work::Kind;
+  const bool needs_solver = work.kind == Kind::factorisation;
+  const bool needs_blas = needs_solver || work.kind == Kind::product || work.kind == Kind::inverse;
+  return (unpaid.cuda ? costs.cuda : 0) + (unpaid.blas && needs_blas ? costs.blas : 0) +
+         (unpaid.solver && needs_solver ? costs.solver : 0) + (unpaid.compilation ? costs.compilation : 0);
 }
 
-double transfer_seconds(double bytes, const Profile& profile) {
-  return bytes > 0 ? transfer_latency + bytes / profile.transfer_bandwidth : 0;
-}
-
-double start_seconds(const Work& work, const Situation& situation) {
-  double seconds = situation.gpu_running ? 0 : cuda_start + compilation;
-  const bool factors = work.kind == Work::Kind::factorisation;
-  if ((factors || work.kind == Work::Kind::product) && !situation.gpu_state.blas_loaded)
-    seconds += blas_start;
-  if (factors && !situation.gpu_state.solver_loaded) seconds += solver_start;
-  return seconds;
+Choice stay_or_move(const Forecast& costs, double forgone_seconds) {
+  const bool gpu_is_nearer = costs.gpu.moving < costs.cpu.moving;
+  const Cost& nearer = gpu_is_nearer ? costs.gpu : costs.cpu;
+  const Cost& other = gpu_is_nearer ? costs.cpu : costs.gpu;
+  const double saving = nearer.running - other.running;
+  const double account = std::max(forgone_seconds + saving, 0.0);
+  const bool moves = saving > 0 && account > other.moving - nearer.moving;
+  return {gpu_is_nearer != moves ? Device::gpu : Device::cpu, moves ? 0 : account};
 }
 
 }  // namespace
 
-Profile estimate_profile(int threads, const backend::GpuRates* gpu) {
-  constexpr backend::GpuRates modest_gpu = {400e9, 12e12, 0.4e12};
-  const double cores = threads;
-  return {.cpu_bandwidth = std::min(15e9 * cores, 60e9 + 2e9 * cores),
-          .cpu_additions = 25e9 * cores,
-          .cpu_float32_flops = 90e9 * cores,
-          .cpu_scalar_steps = 1e9 * cores,
-          .transfer_bandwidth = std::min(6e9 * cores, 24e9),
-          .gpu = gpu != nullptr ? *gpu : modest_gpu};
+Forecast forecast(const Work& work, const Situation& situation, const Profile& profile) {
+  const double chain = work.kind == Work::Kind::factorisation ? work.serial_steps * serial_step_seconds : 0;
+  return {{transfer_seconds(profile.download, situation.download_bytes, situation.downloads),
+           running_seconds(work, profile.cpu)},
+          {start_seconds(work, situation.unpaid, profile.start) +
+               transfer_seconds(profile.upload, situation.upload_bytes, situation.uploads) +
+               transfer_seconds(profile.download, situation.return_bytes, 1),
+           std::max(running_seconds(work, profile.gpu), chain)}};
 }
 
-Choice place(const Work& work, const Situation& situation, const Profile& profile) {
-  const double gpu_saving = cpu_seconds(work, profile) - gpu_seconds(work, profile);
-  const double to_gpu = start_seconds(work, situation) + transfer_seconds(situation.upload_bytes, profile) +
-                        transfer_seconds(situation.return_bytes, profile);
-  const double to_cpu = transfer_seconds(situation.download_bytes, profile);
-  const Device nearer = to_gpu < to_cpu ? Device::gpu : Device::cpu;
-  const Device other = nearer == Device::gpu ? Device::cpu : Device::gpu;
-  const double saving = nearer == Device::cpu ? gpu_saving : -gpu_saving;
-  const double account = std::max(situation.forgone_seconds + saving, 0.0);
-  if (saving > 0 && account > std::abs(to_gpu - to_cpu)) return {other, 0};
-  return {nearer, account};
+Choice place(const Work& work, const Situation& situation, const Profile& profile,
+             double& forgone_before_start) {
+  const Forecast costs = forecast(work, situation, profile);
+  const Choice choice = stay_or_move(costs, situation.forgone_seconds);
+  const double start = start_seconds(work, situation.unpaid, profile.start);
+  if (choice.device == Device::gpu || start == 0) return choice;
+  const double saving = costs.cpu.total() - (costs.gpu.total() - start);
+  if (saving <= 0) return choice;
+  forgone_before_start += saving;
+  if (forgone_before_start <= start) return choice;
+  forgone_before_start = 0;
+  return {Device::gpu, 0};
 }
 
 }  // namespace ambidex::engine

@@ -1,25 +1,18 @@
-// Which device should do a piece of work. A pure function of the work, the data's whereabouts and the rates.
+// Which device should do a piece of work. A pure function of the work, the data's whereabouts and the
+// profile.
 #pragma once
 
 #include "ambidex/device.hpp"
-#include "ambidex/dtype.hpp"
-#include "backend/backend.hpp"
+#include "engine/profile.hpp"
 
 namespace ambidex::engine {
 
-struct Work {
-  enum class Kind {
-    elementwise,  ///< `operations` counts additions, as in the table of operations.
-    product,      ///< `operations` counts floating-point operations, here and below.
-    factorisation,
-    transform,
-    indexed,  ///< Sorts, scans and scatters, for which `operations` counts steps that do not vectorise.
-  };
-  Kind kind = Kind::elementwise;
-  DType dtype = DType::float64;
-  double bytes = 0;  ///< Read plus written.
-  double operations = 0;
-  double serial_steps = 1;  ///< Steps that must follow one another, such as a factorisation's columns.
+/// What the GPU has yet to pay for once.
+struct Unpaid {
+  bool cuda = false;
+  bool blas = false;
+  bool solver = false;
+  bool compilation = false;
 };
 
 /// What must happen before the work can start on either side.
@@ -27,23 +20,26 @@ struct Situation {
   double upload_bytes = 0;    ///< Inputs that the GPU lacks.
   double download_bytes = 0;  ///< Inputs that the host lacks.
   double return_bytes = 0;    ///< Results that will be wanted on the host.
-  bool gpu_running = false;
-  backend::GpuState gpu_state = {};
+  int uploads = 1;            ///< The number of transfers that those bytes take.
+  int downloads = 1;
+  Unpaid unpaid = {};
   double forgone_seconds = 0;  ///< See `Choice`.
 };
 
-/// Built-in estimates, in bytes or operations a second.
-struct Profile {
-  double cpu_bandwidth;
-  double cpu_additions;
-  double cpu_float32_flops;
-  double cpu_scalar_steps;
-  double transfer_bandwidth;
-  backend::GpuRates gpu;
+/// Predicted seconds on one device.
+struct Cost {
+  double moving;  ///< Copies and start-up.
+  double running;
+
+  double total() const { return moving + running; }
 };
 
-/// The estimates for `threads` cores beside a GPU with the given peak rates, or beside a modest one.
-Profile estimate_profile(int threads, const backend::GpuRates* gpu);
+struct Forecast {
+  Cost cpu;
+  Cost gpu;
+};
+
+Forecast forecast(const Work& work, const Situation& situation, const Profile& profile);
 
 struct Choice {
   Device device;
@@ -52,6 +48,9 @@ struct Choice {
   double forgone_seconds;
 };
 
-Choice place(const Work& work, const Situation& situation, const Profile& profile);
+/// Start-up serves all data, so it has an account of its own, `forgone_before_start`. Only jobs that would
+/// repay their copies add to it.
+Choice place(const Work& work, const Situation& situation, const Profile& profile,
+             double& forgone_before_start);
 
 }  // namespace ambidex::engine

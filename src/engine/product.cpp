@@ -2,7 +2,9 @@
 
 #include "backend/blas_layout.hpp"
 #include "engine/evaluate.hpp"
+#include "engine/rehearsal.hpp"
 #include "engine/streaming.hpp"
+#include "engine/trace.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -42,12 +44,17 @@ void run_product(Node& node, bool wanted_on_host) {
   const auto layout = [](const Array& x) {
     return backend::View{nullptr, x.dtype(), x.shape(), node_of(x).layout.strides};
   };
+  if (play_in_rehearsal(job)) return publish(node, c);
+  Span span(job);
   if (is_streamable(job)) job.chosen = choose_device(job);
+  Device device = Device::gpu;
   if (!job.chosen || job.chosen->device == Device::cpu || !stream_product(job, describe(layout))) {
     execute(job, [&](const Site& site) {
+      device = site.device;
       return site.backend.matmul(describe([&](const Array& x) { return site.view(x); }));
     });
   }
+  span.finish(device);
   publish(node, c);
 }
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "backend/blas_layout.hpp"
+#include "base/stopwatch.hpp"
 #include "engine/counters.hpp"
 #include "engine/gpu.hpp"
+#include "engine/trace.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -61,6 +63,20 @@ class Traveller {
   bool arrived_ = false;
 };
 
+/// For a profiler, the time that the arithmetic does not hide counts as copying.
+Status run_tallied(const backend::GpuBackend& gpu, backend::StreamedProduct call) {
+  if (!is_tracing()) return gpu.streamed_product(call);
+  backend::StreamingTally tally;
+  call.tally = &tally;
+  const double loading = gpu.state().load_seconds;
+  const Stopwatch stopwatch(counters().copy_seconds);
+  Status status = gpu.streamed_product(call);
+  counters().copy_seconds -= tally.arithmetic_seconds + gpu.state().load_seconds - loading;
+  counters().streamed_up_bytes += tally.uploaded_bytes;
+  counters().streamed_down_bytes += tally.downloaded_bytes;
+  return status;
+}
+
 }  // namespace
 
 bool is_streamable(const Job& job) {
@@ -98,9 +114,8 @@ bool stream_product(const Job& job, const backend::Product& layout) {
 
   // The column-major view of a row-major product has the operands the other way round.
   const backend::BlasProduct p(layout);
-  const backend::StreamedProduct call = {
-      p.dtype, p.m, p.n, p.k, b.describe(p.left, gpu), a.describe(p.right, gpu), c.describe(p.result, gpu)};
-  const Status status = gpu.streamed_product(call);
+  const Status status = run_tallied(gpu, {p.dtype, p.m, p.n, p.k, b.describe(p.left, gpu),
+                                          a.describe(p.right, gpu), c.describe(p.result, gpu)});
   if (status.code == Status::Code::out_of_memory) return false;
   check(job.name, status);
   for (Traveller* traveller : {&a, &b, &c}) traveller->note_arrival();

@@ -14,23 +14,38 @@ using engine::Work;
 constexpr std::size_t mebibyte = 1 << 20;
 constexpr backend::GpuRates fast_card = {3e12, 60e12, 60e12};
 
-Device choice(const Work& work, engine::Situation situation, const backend::GpuRates& card = fast_card) {
-  if (situation.gpu_running) situation.gpu_state = {true, true};
-  return engine::place(work, situation, engine::estimate_profile(16, &card)).device;
+constexpr engine::Unpaid cold = {true, true, true, true};
+
+Device choice(const Work& work, const engine::Situation& situation,
+              const backend::GpuRates& card = fast_card) {
+  double forgone_before_start = 0;
+  return engine::place(work, situation, engine::estimate_profile(16, &card), forgone_before_start).device;
 }
 
 Work product(double n) { return {Work::Kind::product, DType::float64, 24 * n * n, 2 * n * n * n}; }
 
 TEST(CostRule, CountsCopiesAndStartUp) {
   const Work sum_of_two = {Work::Kind::elementwise, DType::float32, 12e8, 1e8};
-  EXPECT_EQ(choice(sum_of_two, {.upload_bytes = 8e8, .return_bytes = 4e8, .gpu_running = true}), Device::cpu);
-  EXPECT_EQ(choice(sum_of_two, {.download_bytes = 8e8, .gpu_running = true}), Device::gpu);
-  EXPECT_EQ(choice(product(2000), {.upload_bytes = 64e6, .return_bytes = 32e6, .gpu_running = true}),
+  EXPECT_EQ(choice(sum_of_two, {.upload_bytes = 8e8, .return_bytes = 4e8}), Device::cpu);
+  EXPECT_EQ(choice(sum_of_two, {.download_bytes = 8e8}), Device::gpu);
+  EXPECT_EQ(choice(product(2000), {.upload_bytes = 64e6, .return_bytes = 32e6}), Device::gpu);
+  EXPECT_EQ(choice(product(2000), {.upload_bytes = 64e6, .return_bytes = 32e6, .unpaid = cold}), Device::cpu);
+  EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8, .return_bytes = 8e8, .unpaid = cold}),
             Device::gpu);
-  EXPECT_EQ(choice(product(2000), {.upload_bytes = 64e6, .return_bytes = 32e6}), Device::cpu);
-  EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8, .return_bytes = 8e8}), Device::gpu);
-  EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8, .gpu_running = true}, {400e9, 20e12, 0.3e12}),
-            Device::cpu);
+  EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8}, {400e9, 20e12, 0.3e12}), Device::cpu);
+}
+
+TEST(CostRule, UnrelatedJobsPayForStartUpTogether) {
+  const engine::Profile profile = engine::estimate_profile(16, &fast_card);
+  const engine::Situation situation = {.upload_bytes = 64e6, .return_bytes = 32e6, .unpaid = cold};
+  const engine::Forecast each = engine::forecast(product(2000), situation, profile);
+  double forgone_before_start = 0;
+  int jobs = 0;
+  while (jobs < 1000 &&
+         engine::place(product(2000), situation, profile, forgone_before_start).device == Device::cpu)
+    ++jobs;
+  EXPECT_GT(jobs, 1);
+  EXPECT_LT(jobs * each.cpu.total(), 2 * each.gpu.moving);
 }
 
 class Placement : public Isolated {
@@ -56,12 +71,12 @@ TEST_F(Placement, LightWorkStaysAndHeavyWorkMoves) {
 TEST_F(Placement, ALoopOfLightStepsEndsUpOnTheGpu) {
   const FakeGpu gpu;
   Array x = random_array({500'000}, DType::float32, 2);
-  for (int step = 0; step < 100; ++step) {
+  for (int step = 0; step < 2000; ++step) {
     x = x * 0.5 + 1;
     eval(x);
   }
   EXPECT_GT(counters().cpu_calls, 0);
-  EXPECT_GT(counters().gpu_calls, 80);
+  EXPECT_GT(counters().gpu_calls, 1000);
   EXPECT_EQ(counters().uploads, 1);
 }
 

@@ -3,12 +3,19 @@
 #include <cstdlib>
 
 #include "cpu/simd/kernels.hpp"
+#include "engine/choice.hpp"
+#include "engine/machine.hpp"
 
 namespace ambidex::testing {
 
 Isolated::Isolated()
     : saved_(settings()),
-      saved_handler_(set_warning_handler([this](const Warning& warning) { warnings_.push_back(warning); })) {}
+      saved_handler_(set_warning_handler([this](const Warning& warning) { warnings_.push_back(warning); })) {
+  settings().profile_path.clear();
+  settings().knobs = {};
+  engine::forget_profile();
+  engine::gpu_history() = {};
+}
 
 Isolated::~Isolated() {
   settings() = saved_;

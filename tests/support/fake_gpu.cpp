@@ -124,6 +124,8 @@ backend::GpuBackend make_table() {
   table.synchronize = []() noexcept { return Status{}; };
   table.order_streams = [](void*, void*) noexcept { return Status{}; };
   table.state = []() noexcept { return card().state; };
+  table.begin_range = [](const char*) noexcept {};
+  table.end_range = []() noexcept {};
   return table;
 }
 

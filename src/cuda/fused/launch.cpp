@@ -5,6 +5,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cuda/context.hpp"
 #include "cuda/fused/compiler.hpp"
@@ -18,8 +19,6 @@ namespace {
 
 using backend::Launch;
 
-// A reduction is cut along its reduced axes until it has this many blocks for each multiprocessor.
-constexpr std::int64_t blocks_per_multiprocessor = 8;
 // The fewest rounds of loads that are worth a block of their own.
 constexpr std::int64_t shortest_part = 4;
 constexpr std::int64_t widest_total = 16;
@@ -34,6 +33,7 @@ cudaError_t load_kernel(const std::string& code, cudaKernel_t* kernel) {
 }
 
 cudaKernel_t build_kernel(const Launch& launch, const Form& form) {
+  const Stopwatch stopwatch(context().state.compile_seconds);
   const int architecture = context().properties.major * 10 + context().properties.minor;
   const std::string source = kernel_source(launch, form);
   const std::string key = compiler_signature(architecture) + "\n" + source;
@@ -78,7 +78,8 @@ void plan_reduction(Grid& grid, const Launch& launch, const Form& form) {
   const bool by_rows = form.vector_axis >= form.kept_rank;
   grid.count = element_count(drop_last(grid.steps, grid.steps.size() - form.kept_rank));
   grid.depth = element_count(grid.steps) / grid.count;
-  const std::int64_t wanted_blocks = blocks_per_multiprocessor * context().multiprocessors();
+  const std::int64_t wanted_blocks =
+      std::int64_t{context().knob(Knob::reduction_blocks)} * context().multiprocessors();
   // As few threads as fill the card share a result, but enough to read whole lines of a row. Along columns a
   // warp's worth of results stays side by side.
   const std::int64_t to_fill = power_of_two_above(divide_up(wanted_blocks * fused_block_threads, grid.count));
@@ -130,7 +131,9 @@ std::int64_t divider(std::int64_t divisor) {
 /// Counters for the groups of a reduction that is cut into parts. Kernels leave them zero.
 void* arrival_counters() {
   static void* const counters = [] {
-    const std::size_t bytes = blocks_per_multiprocessor * context().multiprocessors() * sizeof(unsigned);
+    const auto& choices = knob_table[static_cast<std::size_t>(Knob::reduction_blocks)].choices;
+    const std::size_t bytes =
+        sizeof(unsigned) * *std::max_element(choices.begin(), choices.end()) * context().multiprocessors();
     void* address = nullptr;
     check(cudaMalloc(&address, bytes), "allocation");
     check(cudaMemsetAsync(address, 0, bytes, context().stream), "clearing memory");

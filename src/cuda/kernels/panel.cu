@@ -397,9 +397,11 @@ std::optional<PanelTeam> choose_panel_team(DType dtype, std::int64_t n) {
   if (n > std::int64_t{block_rows} * context().multiprocessors()) return std::nullopt;
   // Wide blocks suit the large products, and narrow ones shorten the work that must go in order.
   const bool has_room = context().properties.sharedMemPerBlockOptin >= 96 << 10;
-  const int widest = tuning("WIDEST", n > 4096 && has_room ? 256 : 128);
+  const int widest =
+      tuning("WIDEST", std::min(context().knob(n > 4096 ? Knob::wide_panel_columns : Knob::panel_columns),
+                                has_room ? 256 : 128));
   if (context().is_hopper() && n <= largest_cluster * block_rows) {
-    const int rows = std::max<int>(tuning("ROWS", 128),
+    const int rows = std::max<int>(tuning("ROWS", context().knob(Knob::panel_rows)),
                                    std::bit_ceil(static_cast<unsigned>(divide_up(n, largest_cluster))));
     const int rows_per_thread = tuning("PER", rows > 128 ? 2 : 1);
     const PanelTeam team = {

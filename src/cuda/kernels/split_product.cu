@@ -44,6 +44,7 @@ struct Problem {
   int rows;
   int columns;
   int stretches;
+  float alpha;
   bool accumulate;
 };
 
@@ -158,8 +159,8 @@ __device__ void store_tile(const Problem& problem, const float (&totals)[Count],
     const int i = row + pair % 2 * 8;
     const int j = column + pair / 2 * 8;
     const float2 scales = __ldg(reinterpret_cast<const float2*>(problem.right.scales + j));
-    const float2 value = {totals[2 * pair] * (row_scales[pair % 2] * scales.x),
-                          totals[2 * pair + 1] * (row_scales[pair % 2] * scales.y)};
+    const float2 value = {totals[2 * pair] * problem.alpha * (row_scales[pair % 2] * scales.x),
+                          totals[2 * pair + 1] * problem.alpha * (row_scales[pair % 2] * scales.y)};
     float* target = problem.result + i * problem.leading + j;
     if (i >= problem.rows || j >= problem.columns) continue;
     const bool both = j + 1 < problem.columns;
@@ -265,11 +266,14 @@ Plan plan_tiles(const Gemm& call, int columns, int multiprocessors) {
               static_cast<double>(divide_up(tiles, multiprocessors)) * tile_seconds};
 }
 
+/// Whether scaling the totals, which lie far inside the range, keeps them there.
+bool is_moderate_factor(double alpha) { return std::abs(alpha) >= 0x1p-20 && std::abs(alpha) <= 0x1p20; }
+
 bool is_eligible(const Gemm& call, const SplitOptions& options) {
-  return call.dtype == DType::float32 && call.count == 1 && call.alpha == 1 &&
+  return call.dtype == DType::float32 && call.count == 1 && is_moderate_factor(call.alpha) &&
          (call.beta == 0 || call.beta == 1) && (call.k >= shortest_examined || !options.examine) &&
          std::max({call.m, call.n, call.k}) <= largest_extent && context().is_hopper() &&
-         context().enabled(Feature::split_product);
+         context().enabled(Feature::split_product) && context().knob(Knob::split_product) != 0;
 }
 
 Lines lines_of(const BlasMatrix& matrix, std::int64_t count, bool lines_are_columns) {
@@ -306,6 +310,7 @@ bool split_product(const Gemm& call, const SplitOptions& options) {
                            static_cast<int>(call.n),
                            static_cast<int>(call.m),
                            static_cast<int>(divide_up(call.k, stretch_length)),
+                           static_cast<float>(call.alpha),
                            call.beta == 1};
   // The kernel is queued before the verdict is known, so the GPU never waits for the host.
   (plan.columns == 128 ? launch_tiles<128> : launch_tiles<192>)(problem, plan.blocks);
