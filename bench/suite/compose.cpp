@@ -1,6 +1,7 @@
 // From measurements to sentences, plots and tables. With several machines each has a colour, and the ways
 // differ by their dashes.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "document.hpp"

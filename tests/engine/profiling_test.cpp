@@ -70,7 +70,7 @@ TEST_F(Explaining, AProfilerMergesRepeatsAndCountsCopiesBack) {
   for (int step = 0; step < 50; ++step) eval(x = x * 0.5);
   {
     const Profiler inner;
-    EXPECT_EQ(x.to_vector<double>().size(), 600 * 600);
+    inspect(x, Device::cpu);
     ASSERT_EQ(inner.report().steps.size(), 1) << inner.report();
     EXPECT_EQ(inner.report().steps[0].downloaded_bytes, 600 * 600 * 8);
   }
