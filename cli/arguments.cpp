@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <iostream>
 
@@ -26,6 +27,12 @@ char parse_mark(const std::string& value) {
   }
   if (value.size() == 1) return value[0];
   throw ValueError("'" + value + "' is not one character, nor comma, point, semicolon, space or tab");
+}
+
+char parse_factor(const std::string& value) {
+  if (value.size() == 1 && std::string_view("PLUplu").find(value[0]) != std::string_view::npos)
+    return static_cast<char>(std::toupper(value[0]));
+  throw ValueError("'" + value + "' is not P, L or U");
 }
 
 template <class Number>
@@ -89,6 +96,11 @@ class Command {
                              "Verify the result independently, and print the residual");
   }
 
+  Command& picks_factor() {
+    option("--factor", "P|L|U", request_.factor, parse_factor, "Write this factor alone");
+    return *this;
+  }
+
  private:
   CLI::Option* add(const std::string& name, const std::string& type, const std::string& help,
                    const std::function<void(const std::string&)>& take) {
@@ -125,6 +137,20 @@ void add_commands(CLI::App& app, Request& request) {
   Command(app, request, "inv", "The inverse of A")
       .computes({"A"})
       .flag("--allow-singular", request.allow_singular, allow_singular);
+  Command(app, request, "lu", "The P, L and U for which A = P L U, side by side")
+      .computes({"A"})
+      .picks_factor()
+      .flag("--allow-singular", request.allow_singular, allow_singular);
+  Command(app, request, "cholesky", "The lower triangular L for which A = L L'")
+      .computes({"A"})
+      .flag("--upper", request.upper, "Write the upper triangular U for which A = U' U")
+      .flag("--allow-singular", request.allow_singular, allow_singular);
+  Command(app, request, "det", "The determinant of A")
+      .computes({"A"})
+      .flag("--log", request.logarithm, "Write its sign and the natural logarithm of its magnitude");
+  Command(app, request, "lstsq", "The X for which A X is nearest to B")
+      .computes({"A", "B"})
+      .flag("--allow-singular", request.allow_singular, "Write the shortest X even if A's rank is not full");
   Command(app, request, "convert", "The same array in another format or type").files({"IN"});
   Command(app, request, "info", "This machine's CPU, BLAS and GPU")
       .flag("--json", request.json, "Print JSON");
@@ -134,7 +160,8 @@ void add_commands(CLI::App& app, Request& request) {
 
 std::variant<Request, ExitCode> parse_arguments(int count, const char* const* arguments) {
   Request request;
-  CLI::App app("Adds, multiplies, inverts and solves matrices on the CPU or an NVIDIA GPU.", "ambidex");
+  CLI::App app("Adds, multiplies, inverts, solves and factors matrices on the CPU or an NVIDIA GPU.",
+               "ambidex");
   app.set_version_flag("--version", "ambidex " AMBIDEX_VERSION);
   app.footer(closing_help);
   app.require_subcommand(0, 1);

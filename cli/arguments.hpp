@@ -20,6 +20,9 @@ struct Request {
   bool check = false;
   bool allow_singular = false;
   bool allow_not_finite = false;
+  std::optional<char> factor;  ///< 'P', 'L' or 'U'.
+  bool upper = false;
+  bool logarithm = false;
   bool quiet = false;
   bool json = false;
   LoadOptions loading;

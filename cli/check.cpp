@@ -139,13 +139,21 @@ class Stack {
   std::vector<T> values_;
 };
 
-/// T - L M, where no `target` stands for the identity. Rounding explains `growth` ‖L‖ ‖M‖ units of roundoff.
+/// T - L M, where no `target` stands for the identity. Rounding explains `growth` ‖L‖ ‖M‖ units of roundoff,
+/// or `growth` ‖T‖ when L and M are factors of T.
 struct Equation {
   std::optional<Array> target;
   Array left;
   Array right;
   double growth;
+  bool are_factors = false;
 };
+
+std::int64_t matrix_count(const Shape& batch) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : batch) count *= extent;
+  return count;
+}
 
 void keep_worst(Verdict& verdict, Real residual, Real allowed) {
   const Real ratio = residual == 0 ? 0 : residual / allowed;
@@ -161,11 +169,11 @@ Verdict judge_as(Verdict verdict, const Equation& equation, DType dtype) {
   const Stack<T> right(equation.right, batch);
   std::optional<Stack<T>> target;
   if (equation.target) target.emplace(*equation.target, batch);
-  std::int64_t count = 1;
-  for (const std::int64_t extent : batch) count *= extent;
-  for (std::int64_t i = 0; i < count; ++i) {
-    keep_worst(verdict, residual_norm(target ? (*target)[i] : Matrix<T>{}, left[i], right[i]),
-               std::max(equation.growth, 1.0) * left[i].norm() * right[i].norm() * unit_roundoff(dtype));
+  for (std::int64_t i = 0; i < matrix_count(batch); ++i) {
+    const Matrix<T> wanted = target ? (*target)[i] : Matrix<T>{};
+    const Real size = equation.are_factors ? wanted.norm() : left[i].norm() * right[i].norm();
+    keep_worst(verdict, residual_norm(wanted, left[i], right[i]),
+               std::max(equation.growth, 1.0) * size * unit_roundoff(dtype));
   }
   return verdict;
 }
@@ -193,6 +201,83 @@ Verdict judge_sum(const Array& a, const Array& b, const Array& sum) {
   return verdict;
 }
 
+/// What a fit leaves over is at right angles to every column of A.
+template <class T>
+Verdict judge_fit(const Array& a, const Array& b, const Array& x) {
+  const Shape batch = batch_of(x);
+  const Stack<T> matrices(a, batch);
+  const Stack<T> adjoints(conj(matrix_transpose(a)), batch);
+  const Stack<T> sides(matrix_transpose(b), batch);
+  const Stack<T> solutions(matrix_transpose(x), batch);
+  const auto row_of = [](const Matrix<T>& matrix, std::size_t i) {
+    return Vector<T>(matrix.data + i * matrix.columns, matrix.data + (i + 1) * matrix.columns);
+  };
+  const auto length = [](const Vector<T>& v) {
+    Real total = 0;
+    for (const Wide<T>& entry : v) total += std::abs(entry);
+    return total;
+  };
+  Verdict verdict = {"|A'(B - AX)|"};
+  for (std::int64_t i = 0; i < matrix_count(batch); ++i) {
+    const Matrix<T> matrix = matrices[i];
+    const Real norm = matrix.norm();
+    const Real unit = std::max(matrix.rows, matrix.columns) * adjoints[i].norm() * unit_roundoff(x.dtype());
+    for (std::size_t j = 0; j < sides[i].rows; ++j) {
+      const Vector<T> side = row_of(sides[i], j);
+      const Vector<T> solution = row_of(solutions[i], j);
+      keep_worst(verdict, length(adjoints[i].times(difference(side, matrix.times(solution)))),
+                 unit * (length(side) + norm * length(solution)));
+    }
+  }
+  return verdict;
+}
+
+/// The complex logarithm of a determinant, and by how many roundoffs it may be off for being stored.
+struct Logarithm {
+  std::complex<Real> value;
+  Real rounding;
+};
+
+/// Whether the row order is an odd permutation.
+bool is_odd(std::vector<std::int64_t> rows) {
+  bool odd = false;
+  for (std::int64_t i = 0; i < std::ssize(rows); ++i) {
+    for (; rows[i] != i; odd = !odd) std::swap(rows[i], rows[rows[i]]);
+  }
+  return odd;
+}
+
+/// Compares with the product of the pivots of LU factors, which are checked first. The rows are scaled, as
+/// they are for the condition number that says how far the two may differ.
+Verdict judge_logarithms(const Array& a, const std::vector<Logarithm>& found, DType dtype) {
+  if (a.size() == 0) return {"|det / product of pivots - 1|"};
+  const std::int64_t n = a.shape().back();
+  const Array matrices =
+      astype(reshape(a, {-1, n, n}), is_complex(dtype) ? DType::complex128 : DType::float64);
+  const Array sizes = max(abs(matrices), 2, true);
+  const Array scaled = matrices / where(sizes > 0, sizes, 1);
+  const linalg::LuOutcome lu = linalg::try_lu(scaled);
+  if (Verdict factors = check_lu(scaled, lu.value); !factors.passed()) return factors;
+  Verdict verdict = {"|det / product of pivots - 1|"};
+  for (std::int64_t i = 0; i < std::ssize(found); ++i) {
+    const auto rcond = lu.rcond[i].item<double>();
+    if (rcond < unit_roundoff(dtype) && !std::isnan(found[i].value.real()))
+      continue;  // No digit is determined.
+    std::complex<Real> direction = is_odd(lu.value.rows[i].to_vector<std::int64_t>()) ? -1 : 1;
+    Real logarithm = 0;
+    for (const std::complex<Real> pivot :
+         linalg::diagonal(lu.value.upper[i]).to_vector<std::complex<double>>()) {
+      direction *= pivot / std::abs(pivot);
+      logarithm += std::log(std::abs(pivot));
+    }
+    for (const Real size : sizes[i].to_vector<double>()) logarithm += std::log(size);
+    const Real error = std::abs(std::exp(found[i].value - logarithm) / direction - Real(1));
+    keep_worst(verdict, error,
+               (n / rcond + found[i].rounding + std::abs(logarithm) * 0x1p-10) * unit_roundoff(dtype));
+  }
+  return verdict;
+}
+
 }  // namespace
 
 Verdict check_sum(const Array& a, const Array& b, const Array& sum) {
@@ -216,6 +301,49 @@ Verdict check_solution(const Array& a, const Array& b, const Array& x) {
 
 Verdict check_inverse(const Array& a, const Array& x) {
   return judge("|I - XA|", {std::nullopt, x, a, static_cast<double>(a.shape().back())}, x.dtype());
+}
+
+Verdict check_lu(const Array& a, const linalg::Lu& factors) {
+  const Use use(Device::cpu);
+  const Array places = expand_dims(argsort(factors.rows), -1);
+  const Array left = a.size() == 0 ? factors.lower : take_along_axis(factors.lower, places, -2);
+  return judge("|A - PLU|", {a, left, factors.upper, static_cast<double>(a.shape().back()), true},
+               factors.upper.dtype());
+}
+
+Verdict check_cholesky(const Array& a, const Array& factor, linalg::Triangle triangle) {
+  const Use use(Device::cpu);
+  const bool upper = triangle == linalg::Triangle::upper;
+  const Array adjoint = conj(matrix_transpose(factor));
+  return judge(
+      upper ? "|A - U'U|" : "|A - LL'|",
+      {a, upper ? adjoint : factor, upper ? factor : adjoint, static_cast<double>(a.shape().back()), true},
+      factor.dtype());
+}
+
+Verdict check_determinant(const Array& a, const Array& determinant) {
+  const Use use(Device::cpu);
+  std::vector<Logarithm> found;
+  for (const std::complex<Real> value : determinant.to_vector<std::complex<double>>())
+    found.push_back({std::log(value), 1});
+  return judge_logarithms(a, found, determinant.dtype());
+}
+
+Verdict check_log_determinant(const Array& a, const linalg::Slogdet& determinant) {
+  const Use use(Device::cpu);
+  const std::vector<std::complex<double>> signs = determinant.sign.to_vector<std::complex<double>>();
+  std::vector<Logarithm> found;
+  for (const Real logarithm : determinant.logabsdet.to_vector<double>())
+    found.push_back({logarithm + std::log(std::complex<Real>(signs[found.size()])),
+                     std::isfinite(logarithm) ? 1 + std::abs(logarithm) : 1});
+  return judge_logarithms(a, found, determinant.sign.dtype());
+}
+
+Verdict check_least_squares(const Array& a, const Array& b, const Array& x) {
+  const Use use(Device::cpu);
+  const auto as_columns = [&](const Array& sides) { return b.ndim() == 1 ? expand_dims(sides, -1) : sides; };
+  return (is_complex(x.dtype()) ? judge_fit<std::complex<double>> : judge_fit<double>)(a, as_columns(b),
+                                                                                       as_columns(x));
 }
 
 }  // namespace ambidex::cli

@@ -21,5 +21,10 @@ Verdict check_sum(const Array& a, const Array& b, const Array& sum);
 Verdict check_product(const Array& a, const Array& b, const Array& product);
 Verdict check_solution(const Array& a, const Array& b, const Array& x);
 Verdict check_inverse(const Array& a, const Array& x);
+Verdict check_lu(const Array& a, const linalg::Lu& factors);
+Verdict check_cholesky(const Array& a, const Array& factor, linalg::Triangle triangle);
+Verdict check_determinant(const Array& a, const Array& determinant);
+Verdict check_log_determinant(const Array& a, const linalg::Slogdet& determinant);
+Verdict check_least_squares(const Array& a, const Array& b, const Array& x);
 
 }  // namespace ambidex::cli

@@ -4,17 +4,10 @@
 #include <cmath>
 #include <sstream>
 
+#include "factor.hpp"
+
 namespace ambidex::cli {
 namespace {
-
-/// The index of the first true element.
-std::string first_place(const Array& mask) {
-  Shape index = mask.shape();
-  auto position = argmax(mask).item<std::int64_t>();
-  for (std::size_t axis = index.size(); axis-- > 0;)
-    position /= std::exchange(index[axis], position % index[axis]);
-  return to_string(index);
-}
 
 /// In a file, true and false are 1 and 0.
 Array as_numbers(const Array& x) { return x.dtype() == DType::boolean ? astype(x, DType::int64) : x; }
@@ -52,54 +45,76 @@ void refuse_if_wrapped(const Request& request, const std::vector<Array>& inputs,
                        " at " + first_place(wrapped) + ". Pass --dtype float64");
 }
 
-void refuse_if_untrusted(const Request& request, const std::vector<Array>& inputs,
-                         const linalg::Outcome& outcome) {
-  const auto worst = static_cast<linalg::Status>(max(outcome.status).item<std::int32_t>());
-  if (worst == linalg::Status::ok) return;
-  if (worst != linalg::Status::ill_conditioned) {
-    // The throwing forms say which entry or pivot is at fault.
-    request.command == "inv" ? linalg::inv(inputs[0]) : linalg::solve(inputs[0], inputs[1]);
+}  // namespace
+
+std::string first_place(const Array& mask) {
+  Shape index = mask.shape();
+  auto position = argmax(mask).item<std::int64_t>();
+  for (std::size_t axis = index.size(); axis-- > 0;)
+    position /= std::exchange(index[axis], position % index[axis]);
+  return to_string(index);
+}
+
+std::optional<double> require_trust(const Request& request, const Array& rcond, const Array& status,
+                                    const std::function<void()>& explain) {
+  using linalg::Status;
+  if (status.size() == 0) return std::nullopt;
+  const auto has = [&](Status wanted) { return status == static_cast<int>(wanted); };
+  const auto which = [&](const Array& mask) {
+    return status.ndim() == 0 ? "A" : "matrix " + first_place(mask) + " of A";
+  };
+  // A singular matrix has no inverse, but it does have LU factors.
+  const Array doubtful = has(Status::ill_conditioned) |
+                         (has(Status::singular) & (request.command == "lu" && request.allow_singular));
+  if (!all(has(Status::ok) | doubtful | has(Status::unstable)).item<bool>()) {
+    explain();
     throw NumericalError(request.command + ": A is singular or not finite");
   }
-  if (request.allow_singular) return;
-  const std::string which =
-      outcome.status.ndim() == 0 ? "" : "matrix " + first_place(outcome.status != 0) + " of ";
+  if (any(has(Status::unstable)).item<bool>()) {
+    throw NumericalError(
+        request.command + ": the factors of " + which(has(Status::unstable)) +
+        " grow so much that their product loses its accuracy. Use solve or inv, which then turn to QR");
+  }
+  const auto smallest = min(rcond).item<double>();
+  if (request.allow_singular || !any(doubtful).item<bool>()) return smallest;
   throw SingularMatrix(
-      request.command + ": " + which + "A is singular to working precision: rcond is " +
-      rounded(min(outcome.rcond).item<double>()) +
+      request.command + ": " + which(doubtful) + " is singular to working precision: rcond is " +
+      rounded(smallest) +
       " after scaling, so the result may have no correct digits. Pass --allow-singular to write it anyway");
 }
 
-}  // namespace
+Result finish(const Array& value, std::chrono::steady_clock::time_point start) {
+  eval(value);
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  return {value, current_device() == Device::automatic ? value.device() : current_device(), taken.count()};
+}
 
 Result compute(const Request& request, const std::vector<Array>& inputs) {
   const auto start = std::chrono::steady_clock::now();
-  const auto finish = [&](const Array& value) {
-    eval(value);
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    return Result{value, current_device() == Device::automatic ? value.device() : current_device(),
-                  taken.count()};
-  };
+  const Array& a = inputs.front();
+  const Array& b = inputs.back();
+  if (request.command == "lu") return compute_lu(request, a);
+  if (request.command == "cholesky") return compute_cholesky(request, a);
+  if (request.command == "det") return compute_det(request, a);
+  if (request.command == "lstsq") return compute_lstsq(request, a, b);
   if (request.command == "add" || request.command == "matmul") {
-    Result result = finish(combine(request, as_numbers(inputs[0]), as_numbers(inputs[1])));
+    Result result = finish(combine(request, as_numbers(a), as_numbers(b)), start);
     (is_integer(result.value.dtype()) ? refuse_if_wrapped : refuse_if_not_finite)(request, inputs,
                                                                                   result.value);
+    result.check = [=, check = request.command == "add" ? check_sum : check_product, value = result.value] {
+      return check(a, b, value);
+    };
     return result;
   }
-  const linalg::Outcome outcome =
-      request.command == "inv" ? linalg::try_inv(inputs[0]) : linalg::try_solve(inputs[0], inputs[1]);
-  Result result = finish(outcome.value);
-  if (outcome.status.size() == 0) return result;
-  refuse_if_untrusted(request, inputs, outcome);
-  result.rcond = min(outcome.rcond).item<double>();
+  const bool inverts = request.command == "inv";
+  const linalg::Outcome outcome = inverts ? linalg::try_inv(a) : linalg::try_solve(a, b);
+  Result result = finish(outcome.value, start);
+  result.rcond = require_trust(request, outcome.rcond, outcome.status,
+                               [&] { inverts ? linalg::inv(a) : linalg::solve(a, b); });
+  result.check = [=] {
+    return inverts ? check_inverse(a, outcome.value) : check_solution(a, b, outcome.value);
+  };
   return result;
-}
-
-Verdict check(const Request& request, const std::vector<Array>& inputs, const Array& value) {
-  if (request.command == "add") return check_sum(inputs[0], inputs[1], value);
-  if (request.command == "matmul") return check_product(inputs[0], inputs[1], value);
-  return request.command == "inv" ? check_inverse(inputs[0], value)
-                                  : check_solution(inputs[0], inputs[1], value);
 }
 
 std::string rounded(double number) {

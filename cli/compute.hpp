@@ -1,6 +1,8 @@
 // The commands' arithmetic, and the results that they refuse to deliver.
 #pragma once
 
+#include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,12 +17,23 @@ struct Result {
   Device device = Device::cpu;
   double seconds = 0;
   std::optional<double> rcond = std::nullopt;  ///< The smallest, for a batch.
+  std::optional<std::int64_t> rank = std::nullopt;
+  std::function<Verdict()> check = nullptr;
 };
 
-/// Runs add, matmul, solve or inv. Throws NumericalError for a result that the request does not allow.
+/// Runs any command but convert and info. Throws NumericalError for a result that the request does not allow.
 Result compute(const Request& request, const std::vector<Array>& inputs);
 
-Verdict check(const Request& request, const std::vector<Array>& inputs, const Array& value);
+/// Evaluates `value`, and notes where it is and how long the work has taken.
+Result finish(const Array& value, std::chrono::steady_clock::time_point start);
+
+/// Throws unless the request allows the status of every matrix. `explain` repeats the work in its throwing
+/// form, which names the entry or pivot at fault. Returns the smallest rcond.
+std::optional<double> require_trust(const Request& request, const Array& rcond, const Array& status,
+                                    const std::function<void()>& explain);
+
+/// The index of the first true element.
+std::string first_place(const Array& mask);
 
 /// To three significant digits.
 std::string rounded(double number);

@@ -45,7 +45,8 @@ void summarise(const Request& request, const Result& result) {
             << to_string(result.device) << " in "
             << (result.seconds < 0.999 ? rounded(1000 * result.seconds) + " ms"
                                        : rounded(result.seconds) + " s")
-            << (result.rcond ? ", rcond " + rounded(*result.rcond) : "") << '\n';
+            << (result.rcond ? ", rcond " + rounded(*result.rcond) : "")
+            << (result.rank ? ", rank " + std::to_string(*result.rank) : "") << '\n';
 }
 
 /// Names the files, which the library's messages about shapes and numbers cannot.
@@ -77,7 +78,7 @@ void run_on_files(const Request& request) {
 
   const Result result = compute_on_device(request, inputs);
   if (request.check) {
-    const Verdict verdict = check(request, inputs, result.value);
+    const Verdict verdict = result.check();
     const std::string figures = "residual " + verdict.formula + " = " + rounded(verdict.residual) +
                                 ", ratio " + rounded(verdict.ratio) + " (limit " + rounded(Verdict::limit) +
                                 ")";

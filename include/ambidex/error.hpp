@@ -52,6 +52,11 @@ struct SingularMatrix : NumericalError {
   using NumericalError::NumericalError;
 };
 
+/// A Cholesky factorisation met a leading minor that is not positive.
+struct NotPositiveDefinite : NumericalError {
+  using NumericalError::NumericalError;
+};
+
 /// The input holds NaN or Inf, or the result overflows.
 struct NotFinite : NumericalError {
   using NumericalError::NumericalError;

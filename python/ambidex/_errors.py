@@ -21,6 +21,12 @@ class SingularMatrix(LinAlgError):
     __module__ = "ambidex.linalg"
 
 
+class NotPositiveDefinite(LinAlgError):
+    """A Cholesky factorisation met a leading minor that is not positive."""
+
+    __module__ = "ambidex.linalg"
+
+
 class NotFinite(LinAlgError):
     """The input holds NaN or Inf, or the result overflows."""
 

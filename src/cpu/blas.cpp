@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <complex>
 #include <limits>
+#include <optional>
 
 #include "backend/blas_layout.hpp"
 #include "backend/status.hpp"
 #include "base/text.hpp"
+#include "cpu/memory.hpp"
 #include "cpu/threads.hpp"
 
 namespace ambidex::cpu {
@@ -49,31 +51,57 @@ void call_gemm(const Gemm& g) {
   if constexpr (std::is_same_v<T, scalar::Complex<double>>) call(cblas_zgemm, &alpha, &beta);
 }
 
-/// c = a b where b and c are single columns; `b_step` and `c_step` separate their elements.
+/// The product where b and c are single columns; `b_step` and `c_step` separate their elements.
 template <class T>
 void call_gemv(const Gemm& g, std::int64_t b_step, std::int64_t c_step) {
   // Some releases of OpenBLAS scale the old contents by zero, which keeps a NaN.
-  for (std::int64_t i = 0; i < g.m; ++i) static_cast<T*>(g.c.data)[i * c_step] = T{};
-  const T one = factor<T>(1);
-  const auto call = [&](auto routine, auto one_argument) {
+  for (std::int64_t i = 0; g.beta == 0 && i < g.m; ++i) static_cast<T*>(g.c.data)[i * c_step] = T{};
+  const T alpha = factor<T>(g.alpha);
+  const T beta = factor<T>(g.beta == 0 ? 1 : g.beta);
+  const T* b = static_cast<const T*>(g.b.data);
+  std::optional<Scratch> padded;
+  if (gemv_overreads(g.dtype) && !g.a.transposed) {
+    T* copy = padded.emplace(g.k + 1, sizeof(T)).template data<T>();
+    for (std::int64_t i = 0; i < g.k; ++i) copy[i] = b[i * b_step];
+    b = copy;
+    b_step = 1;
+  }
+  const auto call = [&](auto routine, auto alpha_argument, auto beta_argument) {
     routine(CblasColMajor, transposition(g.a.transposed), blas_int(g.a.transposed ? g.k : g.m),
-            blas_int(g.a.transposed ? g.m : g.k), one_argument, static_cast<const T*>(g.a.data),
-            blas_int(g.a.leading), static_cast<const T*>(g.b.data), blas_int(b_step), one_argument,
-            static_cast<T*>(g.c.data), blas_int(c_step));
+            blas_int(g.a.transposed ? g.m : g.k), alpha_argument, static_cast<const T*>(g.a.data),
+            blas_int(g.a.leading), b, blas_int(b_step), beta_argument, static_cast<T*>(g.c.data),
+            blas_int(c_step));
   };
-  if constexpr (std::is_same_v<T, float>) call(cblas_sgemv, one);
-  if constexpr (std::is_same_v<T, double>) call(cblas_dgemv, one);
-  if constexpr (std::is_same_v<T, scalar::Complex<float>>) call(cblas_cgemv, &one);
-  if constexpr (std::is_same_v<T, scalar::Complex<double>>) call(cblas_zgemv, &one);
+  if constexpr (std::is_same_v<T, float>) call(cblas_sgemv, alpha, beta);
+  if constexpr (std::is_same_v<T, double>) call(cblas_dgemv, alpha, beta);
+  if constexpr (std::is_same_v<T, scalar::Complex<float>>) call(cblas_cgemv, &alpha, &beta);
+  if constexpr (std::is_same_v<T, scalar::Complex<double>>) call(cblas_zgemv, &alpha, &beta);
 }
 
-/// c = a b, through gemv when either side is a vector: gemm would repack the whole matrix first.
+/// c = a b where a is a single row and b a single column.
+template <class T>
+void call_dot(const Gemm& g) {
+  const auto call = [&](auto routine, auto... result) {
+    return routine(blas_int(g.k), static_cast<const T*>(g.a.data), blas_int(g.a.transposed ? 1 : g.a.leading),
+                   static_cast<const T*>(g.b.data), blas_int(g.b.transposed ? g.b.leading : 1), result...);
+  };
+  auto* result = static_cast<T*>(g.c.data);
+  if constexpr (std::is_same_v<T, float>) *result = call(cblas_sdot);
+  if constexpr (std::is_same_v<T, double>) *result = call(cblas_ddot);
+  if constexpr (std::is_same_v<T, scalar::Complex<float>>) call(cblas_cdotu_sub, result);
+  if constexpr (std::is_same_v<T, scalar::Complex<double>>) call(cblas_zdotu_sub, result);
+}
+
+/// c = a b, through dot or gemv when a side is a vector: gemm would repack the whole matrix first.
 void multiply(const Gemm& g) {
   visit_floating(g.dtype, [&]<class T>(T) {
-    if (g.n == 1) {
+    if (g.m == 1 && g.n == 1 && g.alpha == 1 && g.beta == 0) {
+      call_dot<T>(g);
+    } else if (g.n == 1) {
       call_gemv<T>(g, g.b.transposed ? g.b.leading : 1, 1);
     } else if (g.m == 1) {
-      const Gemm flipped = {g.dtype, g.n, 1, g.k, {g.b.data, g.b.leading, !g.b.transposed}, g.a, g.c};
+      const Gemm flipped = {g.dtype, g.n, 1,       g.k,   {g.b.data, g.b.leading, !g.b.transposed},
+                            g.a,     g.c, g.alpha, g.beta};
       call_gemv<T>(flipped, g.a.transposed ? 1 : g.a.leading, g.c.leading);
     } else {
       call_gemm<T>(g);
@@ -114,6 +142,38 @@ int blas_int(std::int64_t value) {
 
 void gemm(const Gemm& call) {
   visit_floating(call.dtype, [&]<class T>(T) { call_gemm<T>(call); });
+}
+
+void solve_triangular(const backend::TriangularSystems& systems, std::int64_t index) {
+  const backend::TriangleUse& use = systems.use;
+  const CBLAS_UPLO triangle = use.upper ? CblasUpper : CblasLower;
+  const CBLAS_DIAG diagonal = use.unit_diagonal ? CblasUnit : CblasNonUnit;
+  const CBLAS_TRANSPOSE transpose = use.transpose == backend::Transpose::conjugate
+                                        ? CblasConjTrans
+                                        : transposition(use.transpose == backend::Transpose::plain);
+  const int n = blas_int(systems.sides.rows);
+  const int columns = blas_int(systems.sides.columns);
+  const int leading = blas_int(systems.triangles.rows);
+  visit_floating(systems.sides.dtype, [&]<class T>(T) {
+    const auto* a = static_cast<const T*>(systems.triangles.at(index));
+    auto* sides = static_cast<T*>(systems.sides.at(index));
+    const T one = factor<T>(1);
+    const auto call = [&](auto trsv, auto trsm, auto one_argument) {
+      if (columns == 1) {
+        const Scratch padded(n + 1, sizeof(T));  // See `gemv_overreads`.
+        std::copy_n(sides, n, padded.data<T>());
+        trsv(CblasColMajor, triangle, transpose, diagonal, n, a, leading, padded.data<T>(), 1);
+        std::copy_n(padded.data<T>(), n, sides);
+        return;
+      }
+      trsm(CblasColMajor, CblasLeft, triangle, transpose, diagonal, n, columns, one_argument, a, leading,
+           sides, n);
+    };
+    if constexpr (std::is_same_v<T, float>) call(cblas_strsv, cblas_strsm, one);
+    if constexpr (std::is_same_v<T, double>) call(cblas_dtrsv, cblas_dtrsm, one);
+    if constexpr (std::is_same_v<T, scalar::Complex<float>>) call(cblas_ctrsv, cblas_ctrsm, &one);
+    if constexpr (std::is_same_v<T, scalar::Complex<double>>) call(cblas_ztrsv, cblas_ztrsm, &one);
+  });
 }
 
 void matmul(const backend::Product& product) {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "backend/calls.hpp"
+#include "backend/decompositions.hpp"
 
 namespace ambidex::cpu {
 
@@ -31,6 +31,14 @@ struct Gemm {
 void gemm(const Gemm& call);
 
 void matmul(const backend::Product& product);
+
+/// Solves system `index` of the batch.
+void solve_triangular(const backend::TriangularSystems& systems, std::int64_t index);
+
+/// OpenBLAS 0.3.21's complex gemv reads one step beyond its vector, which is a fault where memory ends. So
+/// whatever may reach it as that vector needs room behind it: a side of trsv, or the rows of an SVD's
+/// matrices.
+constexpr bool gemv_overreads(DType dtype) { return is_complex(dtype); }
 
 /// `value` for a BLAS or LAPACK with 32-bit integers. Throws when it does not fit.
 int blas_int(std::int64_t value);

@@ -1,51 +1,35 @@
 #include "cpu/lapack.hpp"
 
 #include <algorithm>
-#include <complex>
-#include <tuple>
-
-// The "_work" routines take column-major data as it is, with no scan for NaN and no allocation.
-#define lapack_complex_float std::complex<float>    // NOLINT(readability-identifier-naming)
-#define lapack_complex_double std::complex<double>  // NOLINT(readability-identifier-naming)
-#include <lapacke.h>
 
 #include "cpu/blas.hpp"
+#include "cpu/lapack_routines.hpp"
 #include "cpu/memory.hpp"
 #include "cpu/threads.hpp"
 
 namespace ambidex::cpu {
-namespace {
 
-// OpenBLAS factors matrices below this order on one thread, so a batch is better shared among ours.
-constexpr std::int64_t serial_order = 100;
-
-/// Calls `call(routine, T{})` with the one of the four routines that takes `dtype`.
-template <class Call, class S, class D, class C, class Z>
-void with_routine(DType dtype, std::tuple<S, D, C, Z> routines, const Call& call) {
-  switch (dtype) {
-    case DType::float32: return call(std::get<0>(routines), float{});
-    case DType::float64: return call(std::get<1>(routines), double{});
-    case DType::complex64: return call(std::get<2>(routines), std::complex<float>{});
-    default: return call(std::get<3>(routines), std::complex<double>{});
-  }
-}
-
-#define AMBIDEX_LAPACK(name)                                                                 \
-  std::make_tuple(&LAPACKE_s##name##_work, &LAPACKE_d##name##_work, &LAPACKE_c##name##_work, \
-                  &LAPACKE_z##name##_work)
-
-void for_each_matrix(const backend::Matrices& matrices, FunctionRef<void(std::int64_t)> body) {
-  const std::int64_t n = matrices.rows;
-  const std::int64_t grain = n < serial_order ? divide_up(1 << 20, n * n * n + 4096) : matrices.count;
+void for_each_matrix(const backend::Matrices& matrices, std::size_t work_bytes,
+                     FunctionRef<void(std::int64_t, void*)> body) {
+  // OpenBLAS factors matrices with fewer elements than this on one thread.
+  constexpr std::int64_t serial_elements = 10'000;
+  const std::int64_t elements = matrices.rows * matrices.columns;
+  const bool is_serial = elements < serial_elements;
+  const std::int64_t grain =
+      is_serial ? divide_up(1 << 20, elements * std::min(matrices.rows, matrices.columns) + 4096)
+                : matrices.count;
   parallel_ranges(matrices.count, grain, [&](std::int64_t begin, std::int64_t end) {
+    const Scratch work(std::max<std::size_t>(work_bytes, 1));
     for (std::int64_t index = begin; index < end; ++index) {
-      if (index > 0 && (index == begin || n >= serial_order)) poll_interrupt_on_caller();
-      body(index);
+      if (index > 0 && (index == begin || !is_serial)) poll_interrupt_on_caller();
+      body(index, work.data());
     }
   });
 }
 
-}  // namespace
+void for_each_matrix(const backend::Matrices& matrices, FunctionRef<void(std::int64_t)> body) {
+  for_each_matrix(matrices, 0, [&](std::int64_t index, void* /*work*/) { body(index); });
+}
 
 void lu_factor(const backend::LuFactors& lu, std::int32_t* zero_pivots) {
   const int n = blas_int(lu.factors.rows);
@@ -74,12 +58,16 @@ void qr_solve(const backend::Matrices& matrices, const backend::Matrices& sides)
   const int count = blas_int(sides.columns);
   const int work_size = blas_int(n + std::max(n, count) * block_size + 2 * block_size * block_size);
   const Scratch work(work_size, itemsize(sides.dtype));
+  const std::int64_t elements = sides.rows * sides.columns;
+  const Scratch padded(elements + 1, itemsize(sides.dtype));  // See `gemv_overreads`.
   with_routine(sides.dtype, AMBIDEX_LAPACK(gels), [&]<class T>(auto gels, T) {
     for (std::int64_t i = 0; i < matrices.count; ++i) {
-      auto* solution = static_cast<T*>(sides.at(i));
+      T* solution = padded.data<T>();
+      std::copy_n(static_cast<T*>(sides.at(i)), elements, solution);
       const bool singular = gels(LAPACK_COL_MAJOR, 'N', n, n, count, static_cast<T*>(matrices.at(i)), n,
                                  solution, n, work.data<T>(), work_size) != 0;
-      if (singular) std::fill_n(solution, sides.rows * sides.columns, T(scalar::not_a_number<float>()));
+      if (singular) std::fill_n(solution, elements, T(scalar::not_a_number<float>()));
+      std::copy_n(solution, elements, static_cast<T*>(sides.at(i)));
     }
   });
 }

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "backend/calls.hpp"
+#include "backend/decompositions.hpp"
 #include "cuda/library.hpp"
 
 namespace ambidex::cuda {
@@ -33,21 +33,22 @@ struct Gemm {
   std::int64_t count = 1;
 };
 
-/// Through cuBLAS alone.
+/// Through cuBLAS alone: its dot or gemv when a side is a vector, and else its gemm.
 void vendor_gemm(const Gemm& call, cudaStream_t stream);
 
-/// Overwrites the order × columns matrix `sides` with its solution by one triangle of `factors`: the upper
-/// one, or the lower one with ones on its diagonal.
+/// Overwrites the order × columns matrix `sides` with its solution by one triangle of `factors`.
 struct TriangularSolve {
   DType dtype;
-  bool upper;
-  backend::Transpose transpose;
+  backend::TriangleUse use;
   std::int64_t order;
   std::int64_t columns;
   BlasMatrix factors;
   BlasMatrix sides;
 };
 void solve_triangular(const TriangularSolve& call);
+
+/// The same for `count` systems, where the `data` of each matrix is a list of addresses in GPU memory.
+void solve_triangular_batch(const TriangularSolve& call, std::int64_t count);
 
 const Library& blas_library();
 /// The handle for the work on `stream`.

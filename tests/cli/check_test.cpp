@@ -32,6 +32,32 @@ TEST(Check, TellsRightFromWrong) {
   }
 }
 
+TEST(Check, TellsRightFactorsFromWrong) {
+  for (const DType dtype : {DType::float64, DType::complex128, DType::float32}) {
+    const Array a = random_array({2, 9, 9}, dtype, 1);
+    const Array positive = matmul(a, conj(matrix_transpose(a))) + eye(9, dtype);
+    const Array tall = random_array({2, 20, 3}, dtype, 2);
+    const Array b = random_array({20}, dtype, 3);
+    const linalg::Lu lu = linalg::lu(a);
+    const linalg::Slogdet parts = linalg::slogdet(a);
+    const auto upper = linalg::Triangle::upper;
+    for (const double error : {0.0, dtype == DType::float32 ? 0.5 : 1e-7, static_cast<double>(NAN)}) {
+      SCOPED_TRACE(std::string(to_string(dtype)) + ", error " + std::to_string(error));
+      EXPECT_EQ(cli::check_lu(a, {lu.rows, lu.lower, spoiled(lu.upper, error)}).passed(), error == 0);
+      EXPECT_EQ(
+          cli::check_cholesky(positive, spoiled(linalg::cholesky(positive, upper), error), upper).passed(),
+          error == 0);
+      EXPECT_EQ(cli::check_determinant(a, linalg::det(a) * (1 + error)).passed(), error == 0);
+      EXPECT_EQ(cli::check_log_determinant(a, {parts.sign, spoiled(parts.logabsdet, error)}).passed(),
+                error == 0);
+      EXPECT_EQ(cli::check_least_squares(tall, b, spoiled(linalg::lstsq(tall, b).solution, error)).passed(),
+                error == 0);
+    }
+    EXPECT_FALSE(cli::check_determinant(a, -linalg::det(a)).passed());
+    EXPECT_FALSE(cli::check_lu(a, {flip(lu.rows, 1), lu.lower, lu.upper}).passed());
+  }
+}
+
 TEST(Check, FindsTheColumnWithTheLargestResidual) {
   Array x = eye(400);
   x.set({17, 333}, 0.5);

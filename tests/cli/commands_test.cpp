@@ -59,6 +59,44 @@ TEST_F(Commands, PrintTheResultAndASummary) {
   EXPECT_EQ(run("ambidex inv a.csv -q").err, "");
 }
 
+TEST_F(Commands, FactorAndFit) {
+  folder_.write("positive.csv", "4,2\n2,10\n");
+  folder_.write("cycle.csv", "0,2,0\n0,0,4\n8,0,0\n");
+  folder_.write("tall.csv", "1,0\n0,2\n0,0\n");
+  expect_output("ambidex lu a.csv --check", "0.0 1.0 1.0 0.0 4.0 0.0\n1.0 0.0 0.0 1.0 0.0 2.0\n",
+                {"|A - PLU| = 0", "rcond 1"});
+  expect_output("ambidex lu cycle.csv --factor P --check", "0.0 1.0 0.0\n0.0 0.0 1.0\n1.0 0.0 0.0\n",
+                {"check passed"});
+  expect_output("ambidex lu singular.csv --factor U --allow-singular --check", "2.0 6.0\n0.0 0.0\n",
+                {"rcond 0"});
+  expect_output("ambidex cholesky positive.csv --check", "2.0 0.0\n1.0 3.0\n", {"|A - LL'| = 0"});
+  expect_output("ambidex cholesky positive.csv --upper --check", "2.0 1.0\n0.0 3.0\n", {"|A - U'U| = 0"});
+  expect_output("ambidex det cycle.csv --check", "64.0\n", {"check passed"});
+  expect_output("ambidex det singular.csv --check", "0.0\n", {"check passed"});
+  expect_output("printf '0,1\\n1,0' | ambidex det - --log --check", "-1.0 0.0\n", {"check passed"});
+  expect_output("printf '3\\n4\\n5' | ambidex lstsq tall.csv - --check", "3.0\n2.0\n",
+                {"check passed", "rank 2"});
+  expect_output("ambidex lstsq singular.csv vector.npy --allow-singular --check -o x.npy", "",
+                {"check passed", "rank 1"});
+}
+
+TEST_F(Commands, FactoringRefusesWhatCannotBeTrusted) {
+  folder_.write("indefinite.csv", "1,3\n3,2\n");
+  folder_.write("huge.csv", "1e200,0\n0,1e200\n");
+  folder_.write("tiny.csv", "1e-200,0\n0,1e-200\n");
+  expect_failure("ambidex lu singular.csv", 1, {"column 1", "singular.csv"});
+  expect_failure("ambidex lu nearly.csv", 1, {"rcond", "--allow-singular"});
+  expect_failure("ambidex lu a.csv --factor Q", 2, {"P, L or U"});
+  expect_failure("ambidex cholesky indefinite.csv", 1, {"leading minor 2"});
+  expect_failure("ambidex cholesky b.txt", 1, {"not symmetric", "(0, 1)"});
+  expect_failure("ambidex cholesky column.txt", 2, {"square", "(2, 1)"});
+  expect_failure("ambidex det huge.csv", 1, {"overflows", "--log"});
+  expect_failure("ambidex det tiny.csv", 1, {"underflows", "--log"});
+  expect_failure("ambidex lstsq singular.csv column.txt", 1, {"rank 1, not 2", "--allow-singular"});
+  for (const std::string command : {"lu", "cholesky", "det", "det --log", "lstsq a.csv"})
+    expect_failure("ambidex " + command + " nan.csv", 1, {"NaN", "(1, 0)"});
+}
+
 TEST_F(Commands, IntegersStayExactAndAreInvertedInFloat64) {
   folder_.write("i.mtx", "%%MatrixMarket matrix array integer general\n1 1\n4\n");
   expect_output("ambidex matmul i.mtx i.mtx --check", "16\n", {"int64"});

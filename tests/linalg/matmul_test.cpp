@@ -42,7 +42,8 @@ TEST_P(Matmul, EveryLayoutIsAccurate) {
                          transpose(store(Slice{0, columns}, Slice{0, rows})),
                          store(Slice{rows, 0, -1}, Slice{0, 2 * columns, 2})};
     };
-    for (const auto [m, k, n] : {std::array{1, 1, 1}, {1, 37, 20}, {21, 37, 1}, {5, 1, 7}, {33, 40, 35}}) {
+    for (const auto [m, k, n] :
+         {std::array{1, 1, 1}, {1, 37, 1}, {1, 37, 20}, {21, 37, 1}, {5, 1, 7}, {33, 40, 35}}) {
       for (const Array& a : layouts(m, k)) {
         for (const Array& b : layouts(k, n)) EXPECT_LT(product_score(matmul(a, b), a, b), 16);
       }

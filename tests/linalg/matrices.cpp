@@ -43,8 +43,9 @@ long double largest(const std::vector<long double>& values) {
 Array graded_matrix(std::int64_t n, DType dtype, double condition, Structure structure, double norm) {
   const Use use(Device::cpu);
   const int order = static_cast<int>(n);
-  const int lower_band = structure == Structure::lower || structure == Structure::full ? order - 1 : 0;
-  const int upper_band = structure == Structure::upper || structure == Structure::full ? order - 1 : 0;
+  const int lower_band = structure == Structure::diagonal || structure == Structure::upper ? 0 : order - 1;
+  const int upper_band = structure == Structure::diagonal || structure == Structure::lower ? 0 : order - 1;
+  const char* symmetry = structure == Structure::positive_definite ? "P" : "N";
   const int geometric = 3;
   const double one = 1;
   std::array seed = {1988, 1989, 1990, 1991};
@@ -53,7 +54,7 @@ Array graded_matrix(std::int64_t n, DType dtype, double condition, Structure str
   int info = 0;
   const Array by_columns =
       generate({n, n}, is_complex(dtype) ? DType::complex128 : DType::float64, [&](void* data) {
-        (is_complex(dtype) ? zlatms_ : dlatms_)(&order, &order, "S", seed.data(), "N", values.data(),
+        (is_complex(dtype) ? zlatms_ : dlatms_)(&order, &order, "S", seed.data(), symmetry, values.data(),
                                                 &geometric, &condition, &one, &lower_band, &upper_band, "N",
                                                 data, &order, work.data(), &info, 1, 1, 1);
       });

@@ -5,7 +5,7 @@
 
 namespace ambidex::testing {
 
-enum class Structure { diagonal, upper, lower, full };
+enum class Structure { diagonal, upper, lower, full, positive_definite };
 
 /// From LAPACK's generator: singular values that fall geometrically from `norm` to `norm / condition`.
 Array graded_matrix(std::int64_t n, DType dtype, double condition, Structure structure = Structure::full,

@@ -1,6 +1,7 @@
-// What `inv` and `solve` say when the answer cannot be trusted.
+// What the solvers and the decompositions say when the answer cannot be trusted.
 #include <cmath>
 
+#include "linalg/matrices.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 
@@ -114,6 +115,139 @@ TEST_P(Trust, ShapesAreCheckedAtTheCall) {
   EXPECT_EQ(linalg::inv(zeros({0, 3, 3})).shape(), (Shape{0, 3, 3}));
   EXPECT_EQ(linalg::solve(eye(3), zeros({3, 0})).shape(), (Shape{3, 0}));
   EXPECT_THROW(linalg::solve(zeros({3, 3}), zeros({3, 0})), SingularMatrix);
+}
+
+Array statuses_of(std::initializer_list<linalg::Status> statuses) {
+  std::vector<std::int32_t> codes;
+  for (const linalg::Status status : statuses) codes.push_back(static_cast<std::int32_t>(status));
+  return asarray(codes);
+}
+
+TEST_P(Trust, TheFailedMinorAndTheZeroColumnOfAFactorisationAreNamed) {
+  EXPECT_TRUE(mentions(error_of<NotPositiveDefinite>([] {
+                         linalg::cholesky(asarray({{1, 3}, {3, 2}}));
+                       }),
+                       {"cholesky", "leading minor 2"}));
+  for (const std::int64_t n : {7, 40, 150}) {
+    for (const std::int64_t column : {std::int64_t{0}, n / 2, n - 1}) {
+      Array a = broadcast_to(eye(n) + 0.5, {2, n, n});
+      a.set({1, whole, column}, 0);
+      a.set({1, column}, 0);
+      const std::vector<std::string> minor = {"matrix (1,)", "minor " + std::to_string(column + 1) + " "};
+      const std::vector<std::string> pivot = {"matrix (1,)", "column " + std::to_string(column) + " "};
+      EXPECT_TRUE(mentions(error_of<NotPositiveDefinite>([&] { linalg::cholesky(a); }), minor));
+      EXPECT_TRUE(mentions(
+          error_of<NotPositiveDefinite>([&] { static_cast<void>(linalg::CholeskyFactor(a)); }), minor));
+      EXPECT_TRUE(mentions(error_of<SingularMatrix>([&] { linalg::lu(a); }), pivot));
+      EXPECT_TRUE(
+          mentions(error_of<SingularMatrix>([&] { static_cast<void>(linalg::LuFactors(a)); }), pivot));
+      EXPECT_TRUE(mentions(
+          error_of<SingularMatrix>([&] { linalg::solve_triangular(a, ones({n}), linalg::Triangle::lower); }),
+          {"matrix (1,)", "column " + std::to_string(column)}));
+    }
+  }
+  // Scaling this one overflows, and the library then meets NaN rather than a negative pivot.
+  EXPECT_TRUE(
+      mentions(error_of<NotPositiveDefinite>([] {
+                 linalg::cholesky(asarray({{1e-300, 0.0, 1e300}, {0.0, 1.0, 0.0}, {1e300, 0.0, 1e-300}}));
+               }),
+               {"minor 3"}));
+}
+
+TEST_P(Trust, EveryDecompositionRefusesNanAndBadShapes) {
+  const std::vector<std::pair<std::string, std::function<void(const Array&)>>> calls = {
+      {"lu", linalg::lu},
+      {"cholesky", [](const Array& a) { linalg::cholesky(a); }},
+      {"LuFactors", [](const Array& a) { static_cast<void>(linalg::LuFactors(a)); }},
+      {"CholeskyFactor", [](const Array& a) { static_cast<void>(linalg::CholeskyFactor(a)); }},
+      {"solve_triangular",
+       [](const Array& a) {
+         linalg::solve_triangular(a, ones({a.shape().back()}), linalg::Triangle::upper);
+       }},
+      {"qr", [](const Array& a) { linalg::qr(a); }},
+      {"eigh", linalg::eigh},
+      {"svd", [](const Array& a) { linalg::svd(a); }},
+      {"pinv", [](const Array& a) { linalg::pinv(a); }},
+      {"matrix_rank", [](const Array& a) { linalg::matrix_rank(a); }},
+      {"cond", [](const Array& a) { linalg::cond(a); }},
+      {"lstsq", [](const Array& a) { linalg::lstsq(a, ones({a.shape().back()})); }}};
+  for (const auto& named : calls) {
+    for (const std::int64_t n : {3, 50}) {
+      Array a = broadcast_to(eye(n), {2, n, n});
+      a.set({1, 0, 2}, n == 3 ? NAN : INFINITY);
+      EXPECT_TRUE(mentions(error_of<NotFinite>([&] { named.second(a); }),
+                           {named.first + ":", "matrix (1,)", n == 3 ? "NaN" : "Inf", "(0, 2)"}));
+    }
+    EXPECT_TRUE(
+        mentions(error_of<ShapeError>([&] { named.second(ones({4})); }), {named.first + ":", "(4,)"}));
+  }
+  const Array b = asarray<double>({1, NAN});
+  EXPECT_TRUE(mentions(error_of<NotFinite>([&] { linalg::lstsq(eye(2), b); }), {"right-hand side", "(1,)"}));
+  EXPECT_TRUE(
+      mentions(error_of<NotFinite>([&] { linalg::LuFactors(eye(2)).solve(b); }), {"right-hand side"}));
+  EXPECT_TRUE(
+      mentions(error_of<NotFinite>([&] { linalg::CholeskyFactor(eye(2) * 1e-300).solve(full({2}, 1e300)); }),
+               {"overflows"}));
+  EXPECT_TRUE(mentions(error_of<ShapeError>([&] { linalg::lstsq(ones({3, 2}), b); }), {"3 rows", "(2,)"}));
+  EXPECT_TRUE(mentions(error_of<ValueError>([&] { linalg::pinv(eye(2), -1); }), {"rtol", "-1"}));
+}
+
+TEST_P(Trust, FactorsWarnOfIllConditioningButNotOfUnits) {
+  for (const std::int64_t n : {2, 30, 100}) {
+    const Array units = exp(linspace(-100, 100, n));
+    const Array scaled = (eye(n) + 0.5) * units * units(whole, newaxis);
+    linalg::cholesky(scaled);
+    linalg::lu((eye(n) + 0.5) * units);
+    EXPECT_TRUE(warnings_.empty()) << n;
+
+    Array nearly = eye(n);
+    nearly.set({Slice{.step = n - 1}, Slice{.step = n - 1}}, asarray({{1.0, 1.0}, {1.0, 1 + 0x1p-52}}));
+    linalg::cholesky(nearly);
+    linalg::lu(nearly);
+    ASSERT_EQ(warnings_.size(), 2) << n;
+    EXPECT_TRUE(mentions(warnings_[0].message, {"cholesky", "5.6e-17"}));
+    EXPECT_TRUE(mentions(warnings_[1].message, {"lu", "5.6e-17"}));
+    warnings_.clear();
+  }
+}
+
+TEST_P(Trust, LuEstimatesTheSameConditionNumberAsInv) {
+  for (const std::int64_t n : {20, 90}) {
+    const Array a = graded_matrix(n, DType::complex128, 1e5, Structure::full, 1e200) *
+                    exp(linspace(0, 9, n)) * exp(linspace(5, 0, n))(whole, newaxis);
+    const double ratio = linalg::try_lu(a).rcond.item<double>() / linalg::try_inv(a).rcond.item<double>();
+    EXPECT_GT(ratio, 0.99);
+    EXPECT_LT(ratio, n <= 48 ? 1.01 : 3);
+  }
+}
+
+TEST_P(Trust, LuSaysWhenItsFactorsGrewTooMuch) {
+  linalg::lu(growth_matrix(9, DType::float64));
+  EXPECT_TRUE(warnings_.empty());
+  const Array a = growth_matrix(60, DType::float64);
+  linalg::lu(a);
+  ASSERT_EQ(warnings_.size(), 1);
+  EXPECT_TRUE(mentions(warnings_[0].message, {"lu", "grew"}));
+  EXPECT_EQ(linalg::try_lu(a).status.item<int>(), static_cast<int>(linalg::Status::unstable));
+  EXPECT_TRUE(
+      mentions(error_of<NotFinite>([] { linalg::lu(growth_matrix(200, DType::float32)); }), {"overflows"}));
+}
+
+TEST_P(Trust, TheSecondFormsOfTheFactorisationsReportOnEachMatrix) {
+  using enum linalg::Status;
+  const Array a =
+      reshape(asarray<double>({4, 0, 0, 1, 1, 1, 1, 1 + 0x1p-52, 1, 2, 2, 4, 1, NAN, 0, 1}), {4, 2, 2});
+  const linalg::LuOutcome lu = linalg::try_lu(a);
+  EXPECT_TRUE(same(lu.status, statuses_of({ok, ill_conditioned, singular, not_finite})));
+  EXPECT_TRUE(same(lu.rcond[Slice{.step = 2}], asarray({1.0, 0.0})));
+  EXPECT_TRUE(same(lu.value.upper[2], asarray({{2.0, 4.0}, {0.0, 0.0}})));
+  EXPECT_TRUE(all(isnan(lu.value.upper[3])).item<bool>());
+  const linalg::CholeskyOutcome cholesky = linalg::try_cholesky(a);
+  EXPECT_TRUE(same(cholesky.status, statuses_of({ok, ill_conditioned, not_positive_definite, not_finite})));
+  EXPECT_TRUE(same(cholesky.failed_minor, asarray<std::int32_t>({0, 0, 2, 0})));
+  EXPECT_TRUE(same(cholesky.value[0], asarray({{2.0, 0.0}, {0.0, 1.0}})));
+  EXPECT_TRUE(all(isnan(cholesky.value[Slice{2}])).item<bool>());
+  EXPECT_TRUE(warnings_.empty());
 }
 
 }  // namespace

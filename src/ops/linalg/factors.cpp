@@ -4,24 +4,25 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
+#include "base/scalar/small_factors.hpp"
 #include "engine/evaluate.hpp"
-#include "ops/linalg/scaling.hpp"
+#include "ops/linalg/conditioning.hpp"
+#include "ops/linalg/solvers.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex::ops {
-namespace {
 
 using backend::Transpose;
-
-// Up to this order the whole inverse costs no more than the estimate's several solves.
-constexpr std::int64_t exact_norm_order = 48;
-constexpr int estimate_steps = 2;
 
 Array column_major_copy(const Array& stack) {
   return engine::packed_copy(stack, strides_in_order(stack.shape(), {0, 2, 1}));
 }
 
-}  // namespace
+Array column_major_blank(const Shape& shape, DType dtype) {
+  return engine::blank_array(shape, dtype, strides_in_order(shape, {0, 2, 1}));
+}
+
+Array adjoints(const Array& stack) { return conj(matrix_transpose(stack)); }
 
 backend::Matrices matrices_at(const engine::Site& site, const Array& stack) {
   return {site.address(stack), stack.dtype(), stack.shape()[0], stack.shape()[1], stack.shape()[2]};
@@ -34,6 +35,56 @@ engine::Work factorisation_work(const Array& stack, double operations_per_cube) 
   return {engine::Work::Kind::factorisation, stack.dtype(),
           2 * static_cast<double>(engine::node_of(stack).bytes()), operations, n};
 }
+
+engine::Work decomposition_work(const Array& stack, double operations, double steps) {
+  const auto rows = static_cast<double>(stack.shape()[1]);
+  const double shorter = std::min(rows, static_cast<double>(stack.shape()[2]));
+  engine::Work work = factorisation_work(stack, operations * shorter / rows);
+  work.serial_steps = steps * shorter;
+  return work;
+}
+
+engine::Job elimination_job(const Problem& problem, double operations_per_cube) {
+  const engine::Work work = factorisation_work(problem.matrices, operations_per_cube);
+  return is_small(problem.matrices) ? engine::Job{problem.name, work, {problem.matrices}, {}}
+                                    : checked_job(problem, work);
+}
+
+engine::Job substitution_job(std::string_view operation, const Array& stack, const Array& sides,
+                             double triangles) {
+  constexpr double rows_per_step = 32;
+  engine::Job job = {operation, factorisation_work(sides, triangles), {stack}, {}};
+  job.work.bytes += triangles * static_cast<double>(engine::node_of(stack).bytes());
+  job.work.serial_steps = triangles * (1 + job.work.serial_steps / rows_per_step);
+  if (sides.size() > 0) job.reads.push_back(engine::stored(sides));
+  return job;
+}
+
+Array substitute(std::string_view operation, const Array& stack, backend::TriangleUse use,
+                 const Array& sides) {
+  Array result = column_major_copy(sides);
+  if (result.size() == 0) return result;
+  const auto lies_by_rows = [](const Array& x) {
+    return is_row_major(x.shape(), engine::node_of(x).layout.strides);
+  };
+  Array triangles = engine::stored(stack);
+  if (!lies_by_rows(matrix_transpose(triangles))) {
+    // A row-major matrix is the transpose of a column-major one.
+    const bool flips = use.transpose == Transpose::none && lies_by_rows(triangles);
+    if (flips) use = {!use.upper, Transpose::plain, use.unit_diagonal};
+    triangles = flips ? matrix_transpose(triangles) : column_major_copy(triangles);
+  }
+  engine::Job job = substitution_job(operation, triangles, result, 1);
+  job.reads = {triangles};
+  job.writes = {result};
+  engine::execute(job, [&](const engine::Site& site) {
+    return site.backend.decompositions.substitute(
+        {matrices_at(site, triangles), use, matrices_at(site, result)});
+  });
+  return result;
+}
+
+Array is_modest(const Array& sizes, std::int64_t order) { return sizes <= scalar::growth_allowance * order; }
 
 Array identities_like(const Array& stack) {
   return broadcast_to(eye(stack.shape()[1], stack.dtype()), stack.shape());
@@ -54,8 +105,7 @@ Lu::Lu(std::string_view operation, const Array& stack)
 
 Array Lu::zero_pivots() const {
   if (!any(zero_pivots_).item<bool>()) return zero_pivots_;
-  // The entries of a scaled matrix are below 2, and ordinary growth stays far below its order.
-  const Array modest = max(abs(factors_), {1, 2}, true) <= 16 * factors_.shape()[1];
+  const Array modest = is_modest(max(abs(factors_), {1, 2}, true), factors_.shape()[1]);
   return engine::stored(where(modest | (zero_pivots_ == 0), zero_pivots_, -1));
 }
 
@@ -72,25 +122,81 @@ Array Lu::solve(const Array& sides, Transpose transpose) const {
   return result;
 }
 
-// Hager's method, with Higham's alternating vector as a second start. It takes a fixed number of steps, so
-// that a whole stack moves together and the GPU never waits for a decision.
 Array Lu::estimate_inverse_norms() const {
-  const std::int64_t n = factors_.shape()[1];
-  if (n <= exact_norm_order) return one_norms(solve(identities_like(factors_)));
-  const DType dtype = factors_.dtype();
-  const auto order = static_cast<double>(n);
-  const Array row = reshape(arange(n), {n, 1});
-  const Array alternating = (1 - 2 * (row & 1)) * (1 + row / (order - 1)) / (1.5 * order);
-  Array x =
-      broadcast_to(cast(where(arange(2) == 0, 1 / order, alternating), dtype), {factors_.shape()[0], n, 2});
-  Array estimate = zeros({}, real_type(dtype));
-  for (int step = 0;; ++step) {
-    const Array y = solve(x);
-    estimate = maximum(estimate, one_norms(y));
-    if (step == estimate_steps) return estimate;
-    const Array slopes = abs(solve(where(y == 0, 1, sign(y)), Transpose::conjugate));
-    x = cast(row == argmax(slopes, 1, true), dtype);
-  }
+  const auto inverse = [&](const Array& sides, bool adjoint) {
+    return solve(sides, adjoint ? Transpose::conjugate : Transpose::none);
+  };
+  return ops::estimate_inverse_norms({factors_.shape()[0], factors_.shape()[1], factors_.dtype(), inverse});
+}
+
+Array Lu::row_order() const {
+  Array rows = engine::blank_array(pivots_.shape(), DType::int64);
+  const auto size = static_cast<double>(rows.size());
+  engine::execute(
+      {operation_, {engine::Work::Kind::indexed, DType::int64, 12 * size, size}, {pivots_}, {rows}},
+      [&](const engine::Site& site) {
+        const backend::Matrices extent = {nullptr, factors_.dtype(), rows.shape()[0], rows.shape()[1],
+                                          rows.shape()[1]};
+        return site.backend.decompositions.row_order({extent, site.address<std::int32_t>(pivots_)},
+                                                     site.address<std::int64_t>(rows));
+      });
+  return rows;
+}
+
+Householder::Householder(std::string_view operation, const Array& stack)
+    : operation_(operation),
+      factors_(column_major_copy(stack)),
+      weights_(engine::blank_array({stack.shape()[0], std::min(stack.shape()[1], stack.shape()[2])},
+                                   stack.dtype())) {
+  engine::execute({operation, decomposition_work(stack, 2, 1), {}, {factors_, weights_}},
+                  [&](const engine::Site& site) { return site.backend.decompositions.qr_factor(at(site)); });
+}
+
+backend::Reflectors Householder::at(const engine::Site& site) const {
+  return {matrices_at(site, factors_), site.address(weights_)};
+}
+
+Array Householder::r(std::int64_t rows) const { return triu(factors_(whole, Slice{0, rows})); }
+
+Array Householder::q(std::int64_t columns) const {
+  Array result = column_major_blank({factors_.shape()[0], factors_.shape()[1], columns}, factors_.dtype());
+  engine::execute({operation_, decomposition_work(result, 2, 1), {factors_, weights_}, {result}},
+                  [&](const engine::Site& site) {
+                    return site.backend.decompositions.form_q(at(site), matrices_at(site, result));
+                  });
+  return result;
+}
+
+Array Householder::apply(const Array& sides, bool adjoint) const {
+  Array result = column_major_copy(sides);
+  const double share = static_cast<double>(weights_.shape()[1]) / static_cast<double>(sides.shape()[1]);
+  engine::Work work = factorisation_work(result, 4 * share);
+  work.serial_steps *= share;
+  engine::execute({operation_, work, {factors_, weights_}, {result}}, [&](const engine::Site& site) {
+    return site.backend.decompositions.apply_q(at(site), adjoint, matrices_at(site, result));
+  });
+  return result;
+}
+
+Array Householder::reflector_determinants() const {
+  return where(weights_ == 0, 1, -weights_ / conj(weights_));
+}
+
+SmallBatch::SmallBatch(const Array& stack)
+    : matrices_(engine::packed(stack)),
+      unsettled_(engine::blank_array({stack.shape()[0], 1, 1}, DType::boolean)) {}
+
+bool SmallBatch::run(
+    std::string_view operation, std::vector<Array> results,
+    FunctionRef<backend::Status(const engine::Site&, const backend::SmallMatrices&)> call) const {
+  const Array any_unsettled = engine::blank_array({}, DType::int32);
+  results.insert(results.end(), {unsettled_, any_unsettled});
+  engine::execute({operation, factorisation_work(matrices_, 2.0 / 3), {matrices_}, std::move(results)},
+                  [&](const engine::Site& site) {
+                    return call(site, {matrices_at(site, matrices_), site.address<std::uint8_t>(unsettled_),
+                                       site.address<std::int32_t>(any_unsettled)});
+                  });
+  return any_unsettled.item<int>() == 0;
 }
 
 std::optional<Array> invert_by_gauss_jordan(const Array& stack) {

@@ -8,23 +8,19 @@
 #include "ops/operands.hpp"
 
 namespace ambidex::ops {
-namespace {
 
-/// Within a factor of √2 of the absolute value, and never overflowing.
 Array magnitude(const Array& x) {
   return is_complex(x.dtype()) ? maximum(abs(real(x)), abs(imag(x))) : abs(x);
 }
-
-}  // namespace
 
 Array scale_by_power_of_two(Array x, Array exponents) {
   const DType dtype = x.dtype();
   return apply(Op::scalb, std::move(x), cast(std::move(exponents), dtype));
 }
 
-Array normalising_exponents(const Array& x, const Array& shift, int axis) {
+Array normalising_exponents(const Array& x, const Array& shift, const Axes& axes) {
   // Exponents are added rather than values multiplied, so that nothing underflows on the way.
-  return -max(apply(Op::logb, magnitude(x)) + shift, axis, true);
+  return -max(apply(Op::logb, magnitude(x)) + shift, axes, true);
 }
 
 Array usable(const Array& exponents) { return where(isfinite(exponents), exponents, 0); }

@@ -6,12 +6,15 @@
 
 namespace ambidex::ops {
 
+/// Within a factor of √2 of the absolute value, and never overflowing.
+Array magnitude(const Array& x);
+
 /// `x` times 2 to the power `exponents`, which are whole numbers of its real type.
 Array scale_by_power_of_two(Array x, Array exponents);
 
-/// The exponents that bring the largest magnitude along `axis` of 2^`shift` x between 1 and 2, with that axis
-/// kept. They are Inf for a line of zeros, and -Inf or NaN for one that is not finite.
-Array normalising_exponents(const Array& x, const Array& shift, int axis);
+/// The exponents that bring the largest magnitude along `axes` of 2^`shift` x between 1 and 2, with those
+/// axes kept. They are Inf for a line of zeros, and -Inf or NaN for one that is not finite.
+Array normalising_exponents(const Array& x, const Array& shift, const Axes& axes);
 
 /// `exponents`, with 0 for those that are not finite.
 Array usable(const Array& exponents);

@@ -16,25 +16,14 @@
 namespace ambidex::ops {
 namespace {
 
-enum class Method { lu, qr };
-
 /// The solution of the scaled system, with what is known of the matrices.
 struct Attempt {
   Array solution;
+  Array norms;
   Array inverse_norms;
   Array zero_pivots;
+  bool is_last_resort = false;
 };
-
-Attempt attempt(Method method, const ScaledMatrices& matrices, const Array& sides) {
-  if (method == Method::qr) {
-    // Factors that spoiled the solution cannot be trusted for the condition number either.
-    return {solve_by_qr("solve", matrices.scaled(), sides),
-            one_norms(solve_by_qr("solve", matrices.scaled(), identities_like(matrices.original))),
-            zeros_like(matrices.finite, DType::int32)};
-  }
-  const Lu lu("solve", matrices.scaled());
-  return {lu.solve(sides), lu.estimate_inverse_norms(), lu.zero_pivots()};
-}
 
 /// Probes one mixture of the columns. LAPACK accepts 30 u ‖S‖ ‖y‖, and sound residuals grow as √n.
 Array fails_probe(const ScaledMatrices& matrices, const Array& norms, const Array& sides,
@@ -49,15 +38,15 @@ Array fails_probe(const ScaledMatrices& matrices, const Array& norms, const Arra
          !isfinite(size);
 }
 
-Solution solve_by(Method method, const Array& stack, const Array& given_sides) {
-  const ScaledMatrices matrices(stack);
+Solution solve_stably(const Array& stack, const Array& given_sides);
+
+Solution solve_by(FunctionRef<Attempt(const Array& sides)> attempt, const ScaledMatrices& matrices,
+                  const Array& given_sides) {
   const Array exponents = normalising_exponents(given_sides, matrices.rows, 1);
   const Array finite_input = matrices.finite & all(exponents > -INFINITY, 2, true);
   const Array side_exponents = usable(exponents);
   const Array sides = scale_by_power_of_two(given_sides, matrices.rows + side_exponents);
-  const auto [scaled_solution, inverse_norms, zero_pivots] = attempt(method, matrices, sides);
-
-  const Array norms = one_norms(matrices.scaled());
+  const auto [scaled_solution, norms, inverse_norms, zero_pivots, is_last_resort] = attempt(sides);
   Solution solution = {
       scale_by_power_of_two(scaled_solution, matrix_transpose(matrices.columns) - side_exponents),
       1 / (norms * inverse_norms),
@@ -71,16 +60,49 @@ Solution solve_by(Method method, const Array& stack, const Array& given_sides) {
   const Array trouble = any(doubtful | (solution.status != 0));
   engine::evaluate(std::array{solution.value, solution.rcond, solution.status, doubtful, trouble});
   solution.all_ok = !trouble.item<bool>();
-  if (!solution.all_ok && method != Method::qr) {
+  if (!solution.all_ok && !is_last_resort) {
     redo(solution, doubtful, [&](const Array& chosen) {
-      return solve_by(Method::qr, take_matrices(stack, chosen), take_matrices(given_sides, chosen));
+      return solve_stably(take_matrices(matrices.original, chosen), take_matrices(given_sides, chosen));
     });
   }
   return solution;
 }
 
+Solution solve_stably(const Array& stack, const Array& given_sides) {
+  const ScaledMatrices matrices(stack);
+  const auto by_qr = [&](const Array& sides) {
+    // Factors that spoiled the solution cannot be trusted for the condition number either.
+    return Attempt{solve_by_qr("solve", matrices.scaled(), sides), one_norms(matrices.scaled()),
+                   one_norms(solve_by_qr("solve", matrices.scaled(), identities_like(stack))),
+                   zeros_like(matrices.finite, DType::int32), true};
+  };
+  return solve_by(by_qr, matrices, given_sides);
+}
+
 }  // namespace
 
-Solution solve_stack(const Array& stack, const Array& sides) { return solve_by(Method::lu, stack, sides); }
+Solution solve_stack(const Array& stack, const Array& given_sides) {
+  const ScaledMatrices matrices(stack);
+  const auto by_lu = [&](const Array& sides) {
+    const Lu lu("solve", matrices.scaled());
+    return Attempt{lu.solve(sides), one_norms(matrices.scaled()), lu.estimate_inverse_norms(),
+                   lu.zero_pivots()};
+  };
+  return solve_by(by_lu, matrices, given_sides);
+}
+
+FactoredMatrices::FactoredMatrices(std::string_view operation, const Array& stack)
+    : matrices(stack),
+      lu(operation, matrices.scaled()),
+      norms(engine::stored(one_norms(matrices.scaled()))),
+      inverse_norms(engine::stored(lu.estimate_inverse_norms())),
+      zero_pivots(lu.zero_pivots()) {}
+
+Solution FactoredMatrices::solve(const Array& given_sides) const {
+  const auto by_lu = [&](const Array& sides) {
+    return Attempt{lu.solve(sides), norms, inverse_norms, zero_pivots};
+  };
+  return solve_by(by_lu, matrices, given_sides);
+}
 
 }  // namespace ambidex::ops

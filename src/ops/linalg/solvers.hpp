@@ -5,6 +5,8 @@
 
 #include "ambidex/array.hpp"
 #include "base/function_ref.hpp"
+#include "ops/linalg/factors.hpp"
+#include "ops/linalg/scaling.hpp"
 
 namespace ambidex::ops {
 
@@ -13,7 +15,7 @@ struct Solution {
   Array value;  ///< Meaningless for a matrix that failed.
   Array rcond;
   Array status;         ///< A linalg::Status.
-  Array zero_pivots;    ///< As `Lu::zero_pivots`.
+  Array zero_pivots;    ///< As `Lu::zero_pivots`, or the order of Cholesky's failed minor.
   bool all_ok = false;  ///< Whether every status is `ok`.
 };
 
@@ -22,6 +24,19 @@ Solution invert_stack(const Array& stack);
 
 /// `sides` has shape (count, n, k), and `stack` has the same count or is one matrix.
 Solution solve_stack(const Array& stack, const Array& sides);
+
+/// All of `solve_stack` that does not depend on the sides.
+struct FactoredMatrices {
+  FactoredMatrices(std::string_view operation, const Array& stack);
+
+  Solution solve(const Array& sides) const;
+
+  ScaledMatrices matrices;
+  Lu lu;
+  Array norms;
+  Array inverse_norms;
+  Array zero_pivots;
+};
 
 /// Whether `solve_small` takes the stack. That gives the inverses when there are no `sides`. Unless
 /// `exact_rcond` is set, a well-conditioned system may get a lower bound instead.

@@ -1,0 +1,106 @@
+#include "factor.hpp"
+
+#include <limits>
+
+namespace ambidex::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+bool is_single_precision(const Array& x) {
+  return x.dtype() == DType::float32 || x.dtype() == DType::complex64;
+}
+
+Array written_factors(const Request& request, const linalg::Lu& lu) {
+  if (request.factor == 'L') return lu.lower;
+  if (request.factor == 'U') return lu.upper;
+  const Array places = expand_dims(arange(lu.rows.shape().back()), 1);
+  const Array permutation = astype(places == expand_dims(lu.rows, -2), lu.lower.dtype());
+  return request.factor ? permutation : concat({permutation, lu.lower, lu.upper}, -1);
+}
+
+/// The library reads one triangle, but a file whose triangles differ by more than rounding is a mistake.
+void refuse_if_not_hermitian(const Array& given, const Array& factor) {
+  const Array a = astype(given, factor.dtype());
+  const double epsilon =
+      is_single_precision(a) ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+  const Array sizes = sqrt(abs(linalg::diagonal(a)));
+  const Array differs =
+      abs(a - conj(matrix_transpose(a))) >
+      8 * epsilon * static_cast<double>(a.shape().back()) * expand_dims(sizes, -1) * expand_dims(sizes, -2);
+  if (!all(isfinite(a)).item<bool>() || !any(differs).item<bool>()) return;
+  throw NumericalError(std::string("cholesky: A is not ") +
+                       (is_complex(a.dtype()) ? "Hermitian" : "symmetric") + " at " + first_place(differs) +
+                       ". Use lu");
+}
+
+}  // namespace
+
+Result compute_lu(const Request& request, const Array& a) {
+  const auto start = Clock::now();
+  const linalg::LuOutcome outcome = linalg::try_lu(a);
+  Result result = finish(written_factors(request, outcome.value), start);
+  result.rcond = require_trust(request, outcome.rcond, outcome.status, [&] { linalg::lu(a); });
+  result.check = [=] { return check_lu(a, outcome.value); };
+  return result;
+}
+
+Result compute_cholesky(const Request& request, const Array& a) {
+  const auto start = Clock::now();
+  const linalg::Triangle triangle = request.upper ? linalg::Triangle::upper : linalg::Triangle::lower;
+  const linalg::CholeskyOutcome outcome = linalg::try_cholesky(a, triangle);
+  Result result = finish(outcome.value, start);
+  refuse_if_not_hermitian(a, outcome.value);
+  result.rcond =
+      require_trust(request, outcome.rcond, outcome.status, [&] { linalg::cholesky(a, triangle); });
+  result.check = [=] { return check_cholesky(a, outcome.value, triangle); };
+  return result;
+}
+
+Result compute_det(const Request& request, const Array& a) {
+  const auto start = Clock::now();
+  Result result;
+  if (request.logarithm) {
+    const linalg::Slogdet parts = linalg::slogdet(a);
+    // Two columns, even for one matrix.
+    const Array pairs = stack({parts.sign, parts.logabsdet}, -1);
+    result = finish(a.ndim() == 2 ? expand_dims(pairs, 0) : pairs, start);
+    result.check = [=] { return check_log_determinant(a, parts); };
+  } else {
+    result = finish(linalg::det(a), start);
+    result.check = [=, value = result.value] { return check_determinant(a, value); };
+  }
+  if (!all(isfinite(a)).item<bool>())
+    throw NotFinite("det: A holds NaN or Inf at " + first_place(!isfinite(a)));
+  if (request.logarithm) return result;
+
+  const bool overflows = !all(isfinite(result.value)).item<bool>();
+  const double least = is_single_precision(result.value) ? std::numeric_limits<float>::min()
+                                                         : std::numeric_limits<double>::min();
+  const Array tiny = abs(result.value) < least;
+  if (overflows || (any(tiny).item<bool>() && any(tiny & (linalg::slogdet(a).sign != 0)).item<bool>())) {
+    throw NotFinite(std::string("det: the determinant ") + (overflows ? "overflows " : "underflows ") +
+                    std::string(to_string(result.value.dtype())) + ". Pass --log for its sign and logarithm");
+  }
+  return result;
+}
+
+Result compute_lstsq(const Request& request, const Array& a, const Array& b) {
+  const auto start = Clock::now();
+  const linalg::Lstsq fit = linalg::lstsq(a, b);
+  Result result = finish(fit.solution, start);
+  result.check = [=] { return check_least_squares(a, b, fit.solution); };
+  if (fit.rank.size() == 0) return result;
+  const auto rank = min(fit.rank).item<std::int64_t>();
+  const std::int64_t full = std::min(a.shape().back(), a.shape()[a.ndim() - 2]);
+  if (rank < full && !request.allow_singular) {
+    const std::string which = a.ndim() == 2 ? "" : "matrix " + first_place(fit.rank == rank) + " of ";
+    throw SingularMatrix("lstsq: " + which + "A has rank " + std::to_string(rank) + ", not " +
+                         std::to_string(full) +
+                         ", so many X fit equally well. Pass --allow-singular to write the shortest");
+  }
+  result.rank = rank;
+  return result;
+}
+
+}  // namespace ambidex::cli

@@ -1,0 +1,81 @@
+#include "base/scalar/small_factors.hpp"
+#include "cuda/kernels/common.cuh"
+#include "cuda/kernels/factor_steps.hpp"
+
+namespace ambidex::cuda {
+namespace {
+
+/// Reflector i is I − w v vᴴ, where v is 1 in row i and column i of the factors below that.
+template <class T>
+void reflect_columns_of(const backend::Reflectors& qr, Reflection reflection,
+                        const backend::Matrices& columns) {
+  const auto* factors = static_cast<const T*>(qr.factors.data);
+  const auto* weights = static_cast<const T*>(qr.weights);
+  auto* first_column = static_cast<T*>(columns.data);
+  const auto rows = static_cast<int>(columns.rows);
+  const auto reflectors = static_cast<int>(std::min(qr.factors.rows, qr.factors.columns));
+  const std::int64_t width = columns.columns;
+  const std::int64_t elements = qr.factors.rows * qr.factors.columns;
+  for_each_index(columns.count * width, [=] __device__(std::int64_t index) {
+    const std::int64_t matrix = index / width;
+    T* column = first_column + index * rows;
+    if (reflection == Reflection::of_identity) {
+      for (int row = 0; row < rows; ++row) column[row] = scalar::cast<T>(row == index % width ? 1 : 0);
+    }
+    const bool adjoint = reflection == Reflection::adjoint;
+    for (int step = 0; step < reflectors; ++step) {
+      const int i = adjoint ? step : reflectors - 1 - step;
+      const T* v = factors + matrix * elements + i * rows;
+      const T weight = weights[matrix * reflectors + i];
+      T along = column[i];
+      for (int row = i + 1; row < rows; ++row)
+        along = scalar::multiply_add(scalar::conjugated(v[row]), column[row], along);
+      along = scalar::negative(scalar::times(adjoint ? scalar::conjugated(weight) : weight, along));
+      column[i] = scalar::add(column[i], along);
+      for (int row = i + 1; row < rows; ++row) column[row] = scalar::multiply_add(along, v[row], column[row]);
+    }
+  });
+}
+
+template <class T>
+void take_adjoints_of(T* matrices, std::int64_t count, std::int64_t n) {
+  for_each_index(count * n * n, [=] __device__(std::int64_t index) {
+    const std::int64_t row = index % n;
+    const std::int64_t column = index / n % n;
+    if (row < column) return;
+    const std::int64_t mirror = index + (row - column) * (n - 1);
+    const T below = matrices[index];
+    const T above = matrices[mirror];
+    matrices[index] = scalar::conjugated(above);
+    matrices[mirror] = scalar::conjugated(below);
+  });
+}
+
+}  // namespace
+
+// Each place follows its row back through the interchanges, so that no thread waits for another. Those after
+// its own step cannot reach it.
+void trace_rows(const backend::LuFactors& lu, std::int64_t* rows) {
+  const std::int32_t* all_pivots = lu.pivots;
+  const auto n = static_cast<int>(lu.factors.rows);
+  for_each_index(lu.factors.count * n, [=] __device__(std::int64_t index) {
+    const auto place = static_cast<int>(index % n);
+    const std::int32_t* pivots = all_pivots + (index - place);
+    int row = pivots[place] - 1;
+#pragma unroll 8
+    for (int step = place - 1; step >= 0; --step) row = row == pivots[step] - 1 ? step : row;
+    rows[index] = row < 0 || row >= n ? place : row;  // Factors that overflowed may have any pivots.
+  });
+}
+
+void reflect_columns(const backend::Reflectors& qr, Reflection reflection, const backend::Matrices& columns) {
+  visit_floating(columns.dtype, [&]<class T>(T) { reflect_columns_of<T>(qr, reflection, columns); });
+}
+
+void take_adjoints(const backend::Matrices& matrices) {
+  visit_floating(matrices.dtype, [&]<class T>(T) {
+    take_adjoints_of(static_cast<T*>(matrices.data), matrices.count, matrices.rows);
+  });
+}
+
+}  // namespace ambidex::cuda

@@ -1,0 +1,25 @@
+// The norms of inverses, from a few solves with the factors. Results have shape (count, 1, 1).
+#pragma once
+
+#include "ambidex/array.hpp"
+#include "base/function_ref.hpp"
+
+namespace ambidex::ops {
+
+/// A stack of square matrices that is known by its factors.
+struct Invertible {
+  std::int64_t count;
+  std::int64_t order;
+  DType dtype;
+  /// Solves with each matrix, or with its conjugate transpose, for sides of shape (count, order, k).
+  FunctionRef<Array(const Array& sides, bool adjoint)> solve;
+};
+
+/// A lower bound on the 1-norm of each inverse, nearly always within a factor of 3.
+Array estimate_inverse_norms(const Invertible& matrices);
+
+/// Whether every matrix is `sound`, and so far from ill-conditioned that one solve shows it. `norms` are the
+/// matrices' 1-norms, or more. False proves nothing.
+bool is_plainly_well_conditioned(const Invertible& matrices, const Array& norms, const Array& sound);
+
+}  // namespace ambidex::ops
