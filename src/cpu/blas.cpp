@@ -110,13 +110,14 @@ void multiply(const Gemm& g) {
 }
 
 /// Computes `width` columns of one product of the batch, from column `first`.
-void multiply_columns(const backend::BlasProduct& p, std::int64_t index, std::int64_t first,
-                      std::int64_t width) {
+void multiply_columns(const backend::Product& product, const backend::BlasProduct& p, std::int64_t index,
+                      std::int64_t first, std::int64_t width) {
   const auto operand = [&](const backend::BlasOperand& source, std::int64_t column) {
     const std::int64_t skipped = column * source.column_step() * static_cast<std::int64_t>(itemsize(p.dtype));
     return BlasMatrix{p.matrix(source, index) + skipped, source.leading, source.transposed};
   };
-  multiply({p.dtype, p.m, width, p.k, operand(p.left, 0), operand(p.right, first), operand(p.result, first)});
+  multiply({p.dtype, p.m, width, p.k, operand(p.left, 0), operand(p.right, first), operand(p.result, first),
+            product.alpha, product.beta});
 }
 
 std::string ask_openblas(const char* function) {
@@ -185,7 +186,7 @@ void matmul(const backend::Product& product) {
     const auto grain = static_cast<std::int64_t>(2 * serial_product / (per_matrix + 1024));
     parallel_ranges(count, grain, [&](std::int64_t begin, std::int64_t end) {
       if (begin > 0) poll_interrupt_on_caller();
-      for (std::int64_t index = begin; index < end; ++index) multiply_columns(p, index, 0, p.n);
+      for (std::int64_t index = begin; index < end; ++index) multiply_columns(product, p, index, 0, p.n);
     });
     return;
   }
@@ -195,7 +196,7 @@ void matmul(const backend::Product& product) {
   for (std::int64_t index = 0; index < count; ++index) {
     for (std::int64_t first = 0; first < p.n; first += width) {
       poll_interrupt_on_caller();
-      multiply_columns(p, index, first, std::min(width, p.n - first));
+      multiply_columns(product, p, index, first, std::min(width, p.n - first));
     }
   }
 }

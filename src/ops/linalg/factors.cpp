@@ -28,12 +28,11 @@ backend::Matrices matrices_at(const engine::Site& site, const Array& stack) {
   return {site.address(stack), stack.dtype(), stack.shape()[0], stack.shape()[1], stack.shape()[2]};
 }
 
-engine::Work factorisation_work(const Array& stack, double operations_per_cube) {
+engine::Work factorisation_work(const Array& stack, double operations_per_cube, engine::Work::Kind kind) {
   const auto n = static_cast<double>(stack.shape()[1]);
   const double operations =
       operations_per_cube * n * static_cast<double>(stack.size()) * (is_complex(stack.dtype()) ? 4 : 1);
-  return {engine::Work::Kind::factorisation, stack.dtype(),
-          2 * static_cast<double>(engine::node_of(stack).bytes()), operations, n};
+  return {kind, stack.dtype(), 2 * static_cast<double>(engine::node_of(stack).bytes()), operations, n};
 }
 
 engine::Work decomposition_work(const Array& stack, double operations, double steps) {
@@ -44,10 +43,13 @@ engine::Work decomposition_work(const Array& stack, double operations, double st
   return work;
 }
 
-engine::Job elimination_job(const Problem& problem, double operations_per_cube) {
-  const engine::Work work = factorisation_work(problem.matrices, operations_per_cube);
-  return is_small(problem.matrices) ? engine::Job{problem.name, work, {problem.matrices}, {}}
-                                    : checked_job(problem, work);
+engine::Job elimination_job(const Problem& problem, double operations_per_cube, engine::Work::Kind kind) {
+  const Array& stack = problem.matrices;
+  if (!is_small(stack)) return checked_job(problem, factorisation_work(stack, operations_per_cube, kind));
+  return {problem.name,
+          factorisation_work(stack, operations_per_cube, engine::Work::Kind::small_matrices),
+          {stack},
+          {}};
 }
 
 engine::Job substitution_job(std::string_view operation, const Array& stack, const Array& sides,
@@ -191,7 +193,10 @@ bool SmallBatch::run(
     FunctionRef<backend::Status(const engine::Site&, const backend::SmallMatrices&)> call) const {
   const Array any_unsettled = engine::blank_array({}, DType::int32);
   results.insert(results.end(), {unsettled_, any_unsettled});
-  engine::execute({operation, factorisation_work(matrices_, 2.0 / 3), {matrices_}, std::move(results)},
+  engine::execute({operation,
+                   factorisation_work(matrices_, 2.0 / 3, engine::Work::Kind::small_matrices),
+                   {matrices_},
+                   std::move(results)},
                   [&](const engine::Site& site) {
                     return call(site, {matrices_at(site, matrices_), site.address<std::uint8_t>(unsettled_),
                                        site.address<std::int32_t>(any_unsettled)});
@@ -202,7 +207,7 @@ bool SmallBatch::run(
 std::optional<Array> invert_by_gauss_jordan(const Array& stack) {
   Array result = column_major_copy(stack);
   const bool done = engine::execute(
-      {"inv", factorisation_work(stack, 2), {}, {result}},
+      {"inv", factorisation_work(stack, 2, engine::Work::Kind::inverse), {}, {result}},
       [&](const engine::Site& site) { return site.backend.invert(matrices_at(site, result)); });
   return done ? std::optional(std::move(result)) : std::nullopt;
 }

@@ -14,14 +14,16 @@ namespace ambidex::ops {
 backend::Matrices matrices_at(const engine::Site& site, const Array& stack);
 
 /// The cost of `operations_per_cube` n³ real operations on each matrix of a stack.
-engine::Work factorisation_work(const Array& stack, double operations_per_cube);
+engine::Work factorisation_work(const Array& stack, double operations_per_cube,
+                                engine::Work::Kind kind = engine::Work::Kind::factorisation);
 
 /// The same for `operations` m n min(m, n) real operations, and `steps` that wait for one another in each of
 /// the min(m, n) columns.
 engine::Work decomposition_work(const Array& stack, double operations, double steps);
 
 /// A checked elimination of the problem's matrices, which is one kernel if they are small.
-engine::Job elimination_job(const Problem& problem, double operations_per_cube);
+engine::Job elimination_job(const Problem& problem, double operations_per_cube,
+                            engine::Work::Kind kind = engine::Work::Kind::factorisation);
 
 /// Solving for `sides` with so many `triangles` of each matrix.
 engine::Job substitution_job(std::string_view operation, const Array& stack, const Array& sides,

@@ -45,7 +45,8 @@ Solution eliminate(const Problem& problem) {
 Solution place_and_eliminate(const Problem& problem) {
   if (problem.matrices.size() == 0 || element_count(problem.batch) == 0)
     return ops::trivial_solution(problem);
-  engine::Job job = ops::elimination_job(problem, problem.sides ? 2.0 / 3 : 2);
+  engine::Job job = problem.sides ? ops::elimination_job(problem, 2.0 / 3)
+                                  : ops::elimination_job(problem, 2, engine::Work::Kind::inverse);
   if (problem.sides && problem.sides->size() > 0) {
     job.reads.push_back(*problem.sides);
     job.work.operations += ops::factorisation_work(*problem.sides, 2).operations;

@@ -114,18 +114,6 @@ Array GatheredSides::checked(const Array& solutions) const {
       text("{}: the result overflows {}. Rescale the problem", name_, to_string(solutions.dtype())));
 }
 
-void run_as_one(const engine::Job& job, FunctionRef<void()> algorithm) {
-  const Device device = engine::choose_device(job).device;
-  try {
-    const Use use(device);
-    return algorithm();
-  } catch (const OutOfMemory&) {
-    if (device == Device::cpu || job.pin == Device::gpu) throw;
-  }
-  const Use use(Device::cpu);
-  algorithm();
-}
-
 engine::Job checked_job(const Problem& problem, engine::Work core) {
   // Scaling, norms and probes read a matrix about this many times, in this many launches.
   constexpr double checking_passes = 5;

@@ -71,14 +71,11 @@ class GatheredSides {
   Array stack_;
 };
 
-/// Runs all the steps of `algorithm` on the one device that suits `job`, so that its data travels once at
-/// most.
-void run_as_one(const engine::Job& job, FunctionRef<void()> algorithm);
-
+/// `engine::run_as_one`, for an algorithm with a result.
 template <class Algorithm>
 auto on_one_device(const engine::Job& job, const Algorithm& algorithm) {
   std::optional<decltype(algorithm())> result;
-  ops::run_as_one(job, [&] { result.emplace(algorithm()); });
+  engine::run_as_one(job, [&] { result.emplace(algorithm()); });
   return std::move(result).value();
 }
 

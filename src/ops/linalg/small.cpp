@@ -21,7 +21,7 @@ Solution solve_small(const Array& stack, const std::optional<Array>& sides, bool
   const Array any_unsettled = engine::blank_array({}, DType::int32);
   {
     engine::Job job = {sides ? "solve" : "inv",
-                       {},
+                       factorisation_work(solution.value, 2, engine::Work::Kind::small_matrices),
                        {engine::packed(stack)},
                        {solution.value, solution.rcond, unsettled, any_unsettled}};
     if (sides) job.reads.push_back(engine::packed(*sides));
