@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import ambidex as ax
-from harness import Case, Contender, best_times, show_time
+from harness import Case, Contender, seconds_per_call, show_time
 
 METHODS = ("direct", "unrolled", "fft", "auto")
 
@@ -23,6 +23,9 @@ class Peer:
     signal: Any
     wait: Callable[[], None] = lambda: None
     to_numpy: Callable[[Any], Any] = np.asarray
+
+    def copy_of(self, x: Any) -> Any:
+        return self.xp.array(self.xp.from_dlpack(x.copy()))
 
     def contender(self, work: Callable[..., Any], *arguments: Any) -> Contender:
         def run() -> Any:
@@ -42,6 +45,15 @@ def ours(work: Callable[..., Any], *arguments: Any, **options: Any) -> Contender
     return Contender(run)
 
 
+def least_time(contender: Contender) -> float:
+    return min(seconds_per_call(contender.run, 1) for _ in range(5))
+
+
+def thinned(contenders: list[Contender]) -> list[Contender]:
+    """Only every 17th row or element is compared, which saves seconds on the host."""
+    return [Contender(each.run, lambda x, fetch=each.to_numpy: fetch(x[::17])) for each in contenders]
+
+
 def noise(shape: tuple[int, ...], dtype: str = "float32") -> Any:
     random = ax.random.default_rng(len(shape) + shape[-1])
     values = random.standard_normal(shape)
@@ -50,30 +62,33 @@ def noise(shape: tuple[int, ...], dtype: str = "float32") -> Any:
     return values
 
 
-def quarter_circle(random: Any, count: int, dtype: str) -> Any:
+def quarter_circle(random: Any, count: int, dtype: Any) -> Any:
     x, y = random.random(count, dtype=dtype), random.random(count, dtype=dtype)
     return x * x + y * y < 1
 
 
-def normal_tail(random: Any, count: int, dtype: str) -> Any:
+def normal_tail(random: Any, count: int, dtype: Any) -> Any:
     return random.standard_normal(count, dtype=dtype) > 1
 
 
-def estimate(xp: Any, random: Any, event: Callable[..., Any], total: int, chunk: int, dtype: str) -> Any:
+def estimate(xp: Any, random: Any, event: Callable[..., Any], total: int, chunk: int, dtype: Any) -> Any:
     """The event's probability. A peer needs chunks, which it gets in the size that suits it."""
     hits = sum(xp.count_nonzero(event(random, chunk, dtype)) for _ in range(total // chunk))
     return xp.asarray(hits / total)
 
 
-def random_cases(peer: Peer, total: int, chunk: int, stored: int, target: float) -> Iterator[Case]:
-    generators = ax.random.default_rng(0), peer.xp.random.default_rng(0)
+def estimate_cases(peer: Peer, their_random: Any, total: int, chunk: int, target: float) -> Iterator[Case]:
     for event in (quarter_circle, normal_tail):
-        for dtype in ("float32", "float64"):
+        for dtype in (np.float32, np.float64):
             contenders = [
-                ours(estimate, ax, generators[0], event, total, total, dtype),
-                peer.contender(estimate, peer.xp, generators[1], event, total, chunk, dtype),
+                ours(estimate, ax, ax.random.default_rng(0), event, total, total, dtype),
+                peer.contender(estimate, peer.xp, their_random, event, total, chunk, dtype),
             ]
-            yield Case(f"{event.__name__} {dtype}, {total:.0e}", contenders, target, 20 / total**0.5)
+            yield Case(f"{event.__name__} {dtype.__name__}, {total:.0e}", contenders, target, 20 / total**0.5)
+
+
+def draw_cases(peer: Peer, stored: int) -> Iterator[Case]:
+    generators = ax.random.default_rng(0), peer.xp.random.default_rng(0)
     draws = {
         "random": (),
         "standard_normal": (),
@@ -106,33 +121,28 @@ def transform_cases(peer: Peer, side: int) -> Iterator[Case]:
         x = noise(shape, dtype) if name != "irfftn" else ax.fft.rfftn(noise((side, side)))
         contenders = [
             ours(getattr(ax.fft, name), x),
-            peer.contender(getattr(peer.fft, name), peer.xp.array(peer.xp.from_dlpack(x.copy()))),
+            peer.contender(getattr(peer.fft, name), peer.copy_of(x)),
         ]
         yield Case(
-            f"{name} {'x'.join(map(str, shape))} {dtype}", contenders, 0.9, 50 * float(np.finfo(dtype).eps)
+            f"{name} {'x'.join(map(str, shape))} {dtype}",
+            thinned(contenders),
+            0.9,
+            50 * float(np.finfo(dtype).eps),
         )
 
 
 def convolution_cases(peer: Peer, direct: Callable[[Any, Any], Any]) -> Iterator[Case]:
     """The peer's time is that of its quickest function for each size. `direct` is its best direct one."""
     image = noise((4096, 4096))
-    theirs = peer.xp.array(peer.xp.from_dlpack(image.copy()))
+    theirs = peer.copy_of(image)
     for taps in (5, 63):
         weights = noise((taps, taps))
         functions = [partial(each, mode="same") for each in (peer.signal.fftconvolve, peer.signal.oaconvolve)]
         functions = [direct, functions[0]] if taps < 20 else functions
-        their_weights = peer.xp.array(peer.xp.from_dlpack(weights.copy()))
+        their_weights = peer.copy_of(weights)
         rivals = [peer.contender(each, theirs, their_weights) for each in functions]
-        for rival in rivals:
-            rival.run()
-        times = best_times(rivals)
-        best = rivals[times.index(min(times))]
-        yield Case(
-            f"convolve 4096^2, {taps}x{taps}",
-            [ours(ax.signal.convolve, image, weights, "same"), best],
-            1,
-            1e-5,
-        )
+        contenders = [ours(ax.signal.convolve, image, weights, "same"), min(rivals, key=least_time)]
+        yield Case(f"convolve 4096^2, {taps}x{taps}", thinned(contenders), 1, 1e-5)
 
 
 def method_problems(side: int) -> Iterator[tuple[str, float, Callable[..., Any]]]:
@@ -182,9 +192,10 @@ def report_methods(side: int, most_unrolled: float) -> None:
         skipped = "unrolled" if "*" in name and products > most_unrolled else None
         contenders = {method: ours(work, method=method) for method in METHODS if method != skipped}
         results = [each.run() for each in contenders.values()]
-        if any(ax.max(abs(other - results[0])) > 1e-4 * ax.max(abs(results[0])) for other in results[1:]):
+        first, *others = (ax.reshape(result, -1) for result in results)
+        if any(float(ax.max(abs(other - first))) > 1e-4 * float(ax.max(abs(first))) for other in others):
             sys.exit(f"{name}: the methods differ")
-        times = dict(zip(contenders, best_times(list(contenders.values())), strict=True))
+        times = {method: least_time(each) for method, each in contenders.items()}
         cells = "".join(f"{show_time(times[method]) if method in times else '':>12}" for method in METHODS)
         ratio = times["auto"] / min(times.values())
         print(f"{name:38}{products:10.1e}{cells}{ratio:10.2f}{'  missed' if ratio > 1.2 else ''}", flush=True)

@@ -12,7 +12,7 @@ import scipy
 
 import ambidex as ax
 from harness import report
-from signal_cases import Peer, convolution_cases, random_cases, report_methods, transform_cases
+from signal_cases import Peer, convolution_cases, draw_cases, estimate_cases, report_methods, transform_cases
 
 
 def main() -> None:
@@ -22,7 +22,8 @@ def main() -> None:
     peer = Peer(np, scipy.fft, scipy.signal)
     with ax.use("cpu"), scipy.fft.set_workers(machine.threads):
         cases = chain(
-            random_cases(peer, total=10**8, chunk=50_000, stored=4 * 10**6, target=4),
+            estimate_cases(peer, np.random.default_rng(0), total=2 * 10**7, chunk=50_000, target=4),
+            draw_cases(peer, stored=10**6),
             transform_cases(peer, side=2048),
             convolution_cases(peer, partial(scipy.ndimage.convolve, mode="constant")),
         )

@@ -114,6 +114,9 @@ void Interpreter::load(std::size_t index, const Tile& tile) {
   if (value.packed_offset == offset && value.packed_extents == tile.extents) return;
   if (start != nullptr) {
     pack(block(index), start, tile.extents, input.strides, itemsize(input.dtype));
+  } else if (value.packed_extents == tile.extents) {
+    kernels().move_offsets(reinterpret_cast<std::int64_t*>(block(index)), offset - value.packed_offset,
+                           static_cast<std::size_t>(tile.size()));
   } else {
     write_offsets(reinterpret_cast<std::int64_t*>(block(index)), input.origin + offset, tile.extents,
                   input.strides);

@@ -49,7 +49,7 @@ AMBIDEX_SCALAR T log(T x) {
   return scalar::fma(exponent, static_cast<T>(ln2), s * sum_series<AtanhSeries, terms>(s * s));
 }
 
-/// For x above -1.
+/// For x above -1. Any other gives a meaningless number.
 AMBIDEX_SCALAR double log1p(double x) {
   const double rounded = 1 + x;
   return repeatable::log(rounded) + (x - (rounded - 1)) / rounded;

@@ -93,33 +93,41 @@ inline constexpr double largest_count = 0x1p52;
 /// From this mean on, Hörmann's transformed rejection (1993) is valid, and quicker than inversion.
 inline constexpr double least_rejecting_mean = 10;
 
+inline constexpr Word64 attempts_stream = ~Word64{0};
+
 struct Attempts {
   double seed;
   Word64 used = 0;
 
-  AMBIDEX_SCALAR PhiloxBlock next() { return philox({used++, ~Word64{0}}, bit_cast<Word64>(seed)); }
+  AMBIDEX_SCALAR PhiloxBlock next() { return philox({used++, attempts_stream}, bit_cast<Word64>(seed)); }
 };
 
-/// Marsaglia and Tsang's method (2000). A shape below 1 is drawn one higher, and scaled down.
+/// One attempt of Marsaglia and Tsang's method (2000), from two blocks. It is negative if it was rejected. A
+/// shape below 1 is drawn one higher. It has no branches, so that the CPU can make many at once.
+AMBIDEX_SCALAR double gamma_attempt(PhiloxBlock first, PhiloxBlock second, double shape) {
+  const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
+  const double x = normal_variate(first.low, first.high);
+  const double y = x / (3 * sqrt(d));
+  // log(v) + 1 - v for v = (1 + y)³, in a form that keeps its digits when y is small.
+  const double bound = x * x / 2 + d * (3 * (repeatable::log1p(y) - y) - y * y * (3 + y));
+  const double draw = d * ((1 + y) * (1 + y) * (1 + y));
+  const double possible = y > -1 ? draw : -1;
+  return -exponential_variate(second.low) < bound ? possible : -1;
+}
+
+/// What turns the draw of an attempt into one for a shape below 1.
+AMBIDEX_SCALAR double small_gamma_factor(PhiloxBlock second, double shape) {
+  return repeatable::exp(-exponential_variate(second.high) / shape);
+}
+
 template <Float T>
 AMBIDEX_SAMPLER T gamma_variate(T uniform, T shape) {
   if (!(shape > 0 && isfinite(shape))) return shape == 0 ? 0 : not_a_number<T>();
-  const T d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
-  const T c = 1 / (3 * sqrt(d));
   for (Attempts attempts = {uniform};;) {
-    const PhiloxBlock pair = attempts.next();
-    const PhiloxBlock others = attempts.next();
-    const T x = normal_variate(pair.low, pair.high);
-    const T y = c * x;
-    if (y <= -1) continue;
-    const T u = positive_fraction(others.low);
-    // log(v) + 1 - v for v = (1 + y)³, in a form that keeps its digits when y is small.
-    if (u >= 1 - 0.0331 * (x * x) * (x * x) &&
-        repeatable::log(u) >= x * x / 2 + d * (3 * (repeatable::log1p(y) - y) - y * y * (3 + y))) {
-      continue;
-    }
-    const T draw = d * ((1 + y) * (1 + y) * (1 + y));
-    return shape < 1 ? draw * repeatable::exp(-exponential_variate(others.high) / shape) : draw;
+    const PhiloxBlock first = attempts.next();
+    const PhiloxBlock second = attempts.next();
+    const T draw = gamma_attempt(first, second, shape);
+    if (draw >= 0) return shape < 1 ? draw * small_gamma_factor(second, shape) : draw;
   }
 }
 

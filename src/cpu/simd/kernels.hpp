@@ -33,6 +33,9 @@ struct Kernels {
   FoldKernel fold[op_count][dtype_count];
   FilterKernel filter[dtype_count];  ///< For the real floating types.
 
+  /// Adds `distance` to each of `count` offsets.
+  void (*move_offsets)(std::int64_t* offsets, std::int64_t distance, std::size_t count);
+
   /// Copies past the cache, for results too large to be read from it again. See `finish_streaming`.
   void (*stream_copy)(void* out, const void* in, std::size_t bytes);
   /// Must follow a thread's `stream_copy` calls before another thread reads what they wrote.

@@ -1,4 +1,4 @@
-// Kernels that look values up in tables, and that write past the cache.
+// Kernels that look values up in tables, that move offsets, and that write past the cache.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/memory.cpp"
 #include <hwy/foreach_target.h>
@@ -44,6 +44,10 @@ void search(void* out, const void* values, const void* table, const void* /*unus
   }
 }
 
+void move_offsets(std::int64_t* offsets, std::int64_t distance, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) offsets[i] += distance;
+}
+
 void stream_copy(void* out, const void* in, std::size_t bytes) {
   auto* to = static_cast<char*>(out);
   const auto* from = static_cast<const char*>(in);
@@ -73,6 +77,7 @@ void fill(Kernels& table) {
       table.map[static_cast<std::size_t>(Op::count_not_above)][column] = search<true, T>;
     }
   });
+  table.move_offsets = move_offsets;
   table.stream_copy = stream_copy;
   table.finish_streaming = finish_streaming;
 }

@@ -67,6 +67,13 @@ struct PhiloxLanes {
   static HWY_INLINE Wide joined(Wide low, Wide high) {
     return hn::Or(hn::And(low, hn::Set(WideTag(), 0xFFFFFFFF)), hn::ShiftLeft<32>(high));
   }
+  /// All the rounds, on one vector.
+  static HWY_INLINE PhiloxLanes mixed(Wide low, Wide high, Wide key) {
+    PhiloxLanes state = of(low, high);
+#pragma GCC unroll 10
+    for (int round = 0; round < scalar::philox_rounds; ++round) state.mix(round, key);
+    return state;
+  }
   HWY_INLINE void store(std::uint64_t* blocks) const {
     hn::StoreInterleaved2(joined(x0, x1), joined(x2, x3), WideTag(), blocks);
   }
@@ -114,12 +121,9 @@ void scattered_words(Word* out, const WordRequests& wanted, std::size_t count) {
   const std::size_t whole = count / wide_lanes * wide_lanes;
   alignas(64) std::uint64_t blocks[2 * longest_word_run];
   for (std::size_t i = 0; i < whole; i += wide_lanes) {
-    PhiloxLanes state = PhiloxLanes::of(hn::ShiftRight<shift>(hn::LoadU(tag, wanted.indices + i)),
-                                        hn::LoadU(tag, wanted.streams + i));
-    const Wide key = hn::LoadU(tag, wanted.keys + i);
-#pragma GCC unroll 10
-    for (int round = 0; round < scalar::philox_rounds; ++round) state.mix(round, key);
-    state.store(blocks + 2 * i);
+    PhiloxLanes::mixed(hn::ShiftRight<shift>(hn::LoadU(tag, wanted.indices + i)),
+                       hn::LoadU(tag, wanted.streams + i), hn::LoadU(tag, wanted.keys + i))
+        .store(blocks + 2 * i);
   }
   for (std::size_t i = 0; i < whole; ++i) {
     out[i] = scalar::word_of<Word>({blocks[2 * i], blocks[2 * i + 1]}, wanted.indices[i]);
@@ -134,6 +138,42 @@ void fill_words(Word* out, const WordRequests& wanted, std::size_t count) {
     const auto fill =
         are_neighbours(wanted.from(first), length) ? neighbouring_words<Word> : scattered_words<Word>;
     fill(out + first, wanted.from(first), length);
+  }
+}
+
+/// The first attempts are made in vectors. Only the few that fail, a twentieth at most, are repeated one by
+/// one.
+void gamma_draws(void* out, const void* uniforms, const void* shapes, const void* /*unused*/,
+                 std::size_t count) {
+  constexpr std::size_t run = 64;
+  const WideTag tag;
+  for (std::size_t done = 0; done < count; done += run) {
+    const std::size_t length = std::min(run, count - done);
+    const double* shape = static_cast<const double*>(shapes) + done;
+    const double* uniform = static_cast<const double*>(uniforms) + done;
+    alignas(64) std::uint64_t keys[run] = {};
+    alignas(64) std::uint64_t blocks[2][2 * run];
+    std::memcpy(keys, uniform, length * sizeof(double));
+    for (std::size_t i = 0; i < length; i += wide_lanes) {
+      for (const std::uint64_t number : {0, 1}) {
+        PhiloxLanes::mixed(hn::Set(tag, number), hn::Set(tag, scalar::attempts_stream),
+                           hn::Load(tag, keys + i))
+            .store(blocks[number] + 2 * i);
+      }
+    }
+    double draws[run];
+    for (std::size_t i = 0; i < length; ++i) {
+      draws[i] = scalar::gamma_attempt({blocks[0][2 * i], blocks[0][2 * i + 1]},
+                                       {blocks[1][2 * i], blocks[1][2 * i + 1]}, shape[i]);
+    }
+    for (std::size_t i = 0; i < length; ++i) {
+      if (!(draws[i] >= 0 && shape[i] > 0)) {
+        draws[i] = scalar::gamma_variate(uniform[i], shape[i]);
+      } else if (shape[i] < 1) {
+        draws[i] *= scalar::small_gamma_factor({blocks[1][2 * i], blocks[1][2 * i + 1]}, shape[i]);
+      }
+    }
+    std::memcpy(static_cast<double*>(out) + done, draws, length * sizeof(double));
   }
 }
 #else
@@ -156,6 +196,10 @@ void fill(Kernels& table) {
   table.map[static_cast<std::size_t>(Op::philox32)][column] = random_words<std::uint32_t>;
   table.map[static_cast<std::size_t>(Op::philox64)][column] = random_words<std::uint64_t>;
   AMBIDEX_VARIATE_OPS(AMBIDEX_ADD_LOOPS)
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  table.map[static_cast<std::size_t>(Op::gamma_variate)][static_cast<std::size_t>(DType::float64)] =
+      gamma_draws;
+#endif
 }
 
 }  // namespace

@@ -90,18 +90,6 @@ engine::Work work_of(const Problem& problem) {
   return work;
 }
 
-void run_as_one(const engine::Job& job, FunctionRef<void()> algorithm) {
-  const Device device = engine::choose_device(job).device;
-  try {
-    const Use use(device);
-    return algorithm();
-  } catch (const OutOfMemory&) {
-    if (device == Device::cpu || job.pin == Device::gpu) throw;
-  }
-  const Use use(Device::cpu);
-  algorithm();
-}
-
 Array solve(Problem problem) {
   const Correlation& form = problem.form;
   const Shape shape = problem.goal == Goal::results
@@ -114,8 +102,8 @@ Array solve(Problem problem) {
   problem.other = ops::cast(std::move(problem.other), form.dtype);
   engine::evaluate(std::array{problem.x, problem.other});
   Array result;
-  run_as_one({problem.name, work_of(problem), {problem.x, problem.other}, {}},
-             [&] { result = engine::stored(solve_on_current_device(problem)); });
+  engine::run_as_one({problem.name, work_of(problem), {problem.x, problem.other}, {}},
+                     [&] { result = engine::stored(solve_on_current_device(problem)); });
   return result;
 }
 

@@ -20,20 +20,21 @@ struct ConvolutionRates {
   double summed_product;  ///< in a fused sum,
   double matrix_product;  ///< and in a matrix product.
   double transform_step;  ///< Each point of a real transform, times the logarithm of their number.
-  double smallest_plane;  ///< The tiled kernel takes as long for any result of fewer outputs,
-  double smallest_total;  ///< and for any number of outputs in all below this.
+  double plane_granule;  ///< The tiled kernel rounds the outputs of each image and filter up to a multiple of
+                         ///< this,
+  double smallest_total;  ///< and takes as long for any number of outputs in all below this.
 };
 
-// From the table of `bench/python/signal_cpu.py methods`, on two cores of a Sapphire Rapids Xeon. Only the
+// From the table of `bench/python/signal_cpu.py methods`, on one core of a Sapphire Rapids Xeon. Only the
 // ratios matter.
 constexpr ConvolutionRates cpu_convolution_rates = {.launch = 3e-6,
                                                     .byte = 6e-11,
-                                                    .tiled_product = 1.5e-11,
-                                                    .summed_product = 5e-10,
-                                                    .matrix_product = 1e-11,
-                                                    .transform_step = 1.5e-10,
-                                                    .smallest_plane = 128,
-                                                    .smallest_total = 256};
+                                                    .tiled_product = 3e-11,
+                                                    .summed_product = 1.1e-9,
+                                                    .matrix_product = 2e-11,
+                                                    .transform_step = 2.8e-10,
+                                                    .plane_granule = 128,
+                                                    .smallest_total = 128};
 // Estimated from the peak rates of an H100. `bench/python/signal_gpu.py methods` prints what sets them.
 constexpr ConvolutionRates gpu_convolution_rates = {.launch = 8e-6,
                                                     .byte = 4.2e-13,
@@ -41,7 +42,7 @@ constexpr ConvolutionRates gpu_convolution_rates = {.launch = 8e-6,
                                                     .summed_product = 1.5e-12,
                                                     .matrix_product = 5e-14,
                                                     .transform_step = 3.5e-13,
-                                                    .smallest_plane = 288,
+                                                    .plane_granule = 288,
                                                     .smallest_total = 5e5};
 
 // The steps that each algorithm takes, and its passes over what it copies.
@@ -50,7 +51,8 @@ constexpr double unrolled_launches = 4;
 constexpr double spectral_launches = 14;
 constexpr double unrolled_passes = 2.5;
 constexpr double spectral_passes = 4;
-// Those passes cost about as much as a transform whose logarithm is this.
+constexpr std::int64_t widest_computed_margin = 32;
+// The spectral method's passes cost about as much as a transform whose logarithm is this.
 constexpr double passes_as_logarithm = 12;
 
 double product_of(std::initializer_list<std::int64_t> factors) {
@@ -68,13 +70,13 @@ Estimate estimate_spectral(const Correlation& form, const ConvolutionRates& rate
   const double points = plane * static_cast<double>(form.channels + form.filters) +
                         tile * product_of({form.channels, form.filters});
   const double steps = points * std::log2(tile + 1);
-  // With one channel, the product of the spectra is among the passes.
-  const double products = form.channels > 1 ? plane * product_of({form.channels, form.filters}) : 0;
+  // A real signal's spectrum has half as many terms. With one channel, their product is among the passes.
+  const double products = form.channels > 1 ? plane / 2 * product_of({form.channels, form.filters}) : 0;
   const double bytes = spectral_passes * points * size;
   return {Algorithm::spectral,
           spectral_launches * rates.launch + bytes * rates.byte +
               (steps * rates.transform_step + products * rates.summed_product) * size / 4,
-          2.5 * steps + 4 * products, bytes};
+          2.5 * steps + 8 * products, bytes};
 }
 
 Estimate estimate_algorithm(Algorithm algorithm, const Correlation& form, Goal goal,
@@ -98,7 +100,7 @@ Estimate estimate_algorithm(Algorithm algorithm, const Correlation& form, Goal g
     seconds = unrolled_launches * rates.launch + products * weight * rates.matrix_product;
   } else if (goal == Goal::results && !is_complex(form.dtype) &&
              form.rows.stride * form.columns.stride == 1) {
-    const double outputs = std::max(planes * std::max(plane, rates.smallest_plane), rates.smallest_total);
+    const double outputs = std::max(planes * std::max(plane, rates.plane_granule), rates.smallest_total);
     seconds = rates.launch + outputs * terms * weight * rates.tiled_product;
   }
   return {algorithm, seconds + bytes * rates.byte, (is_complex(form.dtype) ? 8 : 2) * products, bytes};
