@@ -45,7 +45,9 @@ Array ScaledCholesky::scaled() const {
   return cleaned * scales_ * matrix_transpose(scales_);
 }
 
-Array ScaledCholesky::lower() const { return tril(factors_ * (1 / scales_)); }
+Array ScaledCholesky::lower() const {
+  return where(depths_below_diagonal(factors_) >= 0, factors_ * (1 / scales_), 0);
+}
 
 Array ScaledCholesky::solve_scaled(const Array& sides) const {
   return substitute(operation_, factors_, {false, backend::Transpose::conjugate},
@@ -63,9 +65,8 @@ Solution ScaledCholesky::verdict(bool reports_rcond) const {
   const Invertible matrices = {factors_.shape()[0], n, factors_.dtype(), inverse};
   Solution solution;
   if (!reports_rcond) {
-    const Array largest_norm = asarray(4 * n, scales_.dtype());
-    solution.all_ok = is_plainly_well_conditioned(matrices, largest_norm,
-                                                  finite & all(positive, 1, true) & (failed_minors_ == 0));
+    solution.all_ok =
+        is_plainly_well_conditioned(matrices, 4 * n, finite & all(positive, 1, true) & (failed_minors_ == 0));
     if (solution.all_ok) return solution;
   }
 
@@ -74,9 +75,8 @@ Solution ScaledCholesky::verdict(bool reports_rcond) const {
   solution.zero_pivots = where(finite, where(failed_minors_ > 0, failed_minors_, first_lost), 0);
   const Array magnitudes = abs(scaled());
   const Array norms =
-      one_norms(where(orders >= matrix_transpose(orders), magnitudes, matrix_transpose(magnitudes)));
-  solution.rcond = 1 / (norms * estimate_inverse_norms(matrices));
-  solution.rcond = where(isnan(solution.rcond), 0, solution.rcond);  // The solves overflowed.
+      one_norms(where(depths_below_diagonal(factors_) >= 0, magnitudes, matrix_transpose(magnitudes)));
+  solution.rcond = reciprocal_condition(matrices, norms);
   solution.status =
       where(solution.zero_pivots == 0, judge(finite, solution.zero_pivots, finite, solution.rcond),
             static_cast<int>(linalg::Status::not_positive_definite));

@@ -33,16 +33,21 @@ Array estimate_inverse_norms(const Invertible& matrices) {
   }
 }
 
+Array reciprocal_condition(const Invertible& matrices, const Array& norms) {
+  const Array rcond = 1 / (norms * estimate_inverse_norms(matrices));
+  return where(isnan(rcond), 0, rcond);
+}
+
 // For a vector without pattern whose entries are near ±1, ‖A⁻¹v‖₁ is about ‖A⁻¹‖₁ or more. It falls short by
 // the margin with a chance of about 1 in the margin, and both of two vectors must.
-bool is_plainly_well_conditioned(const Invertible& matrices, const Array& norms, const Array& sound) {
-  constexpr double margin = 0x1p14;
+bool is_plainly_well_conditioned(const Invertible& matrices, std::int64_t largest_norm, const Array& sound) {
+  constexpr double margin = 0x1p12;
   const auto [count, n, dtype, solve] = matrices;
-  const double limit = 1 / (margin * epsilon(dtype));
-  if (16 * static_cast<double>(n) > limit) return false;  // Hardly a matrix would pass.
+  const double limit = 1 / (margin * epsilon(dtype) * static_cast<double>(largest_norm));
+  if (static_cast<double>(n) > limit) return false;  // The identity itself would barely pass.
   const Array probes = matrix_transpose(reshape(probe_vector(2 * n, 0, dtype), {1, 2, n}));
   const Array images = solve(broadcast_to(probes, {count, n, 2}), false);
-  return all(sound & (sum(abs(images), 1, true) * norms <= limit)).item<bool>();
+  return all(sound & (sum(abs(images), 1, true) <= limit)).item<bool>();
 }
 
 }  // namespace ambidex::ops

@@ -18,8 +18,11 @@ struct Invertible {
 /// A lower bound on the 1-norm of each inverse, nearly always within a factor of 3.
 Array estimate_inverse_norms(const Invertible& matrices);
 
-/// Whether every matrix is `sound`, and so far from ill-conditioned that one solve shows it. `norms` are the
-/// matrices' 1-norms, or more. False proves nothing.
-bool is_plainly_well_conditioned(const Invertible& matrices, const Array& norms, const Array& sound);
+/// From that estimate and the matrices' own 1-norms. It is 0 where the solves overflow.
+Array reciprocal_condition(const Invertible& matrices, const Array& norms);
+
+/// Whether every matrix is `sound`, and so far from ill-conditioned that one solve shows it. No matrix has a
+/// 1-norm above `largest_norm`. False proves nothing.
+bool is_plainly_well_conditioned(const Invertible& matrices, std::int64_t largest_norm, const Array& sound);
 
 }  // namespace ambidex::ops

@@ -22,6 +22,10 @@ Array column_major_blank(const Shape& shape, DType dtype) {
   return engine::blank_array(shape, dtype, strides_in_order(shape, {0, 2, 1}));
 }
 
+Array depths_below_diagonal(const Array& stack) {
+  return expand_dims(arange(stack.shape()[1]), 1) - arange(stack.shape()[2]);
+}
+
 Array adjoints(const Array& stack) { return conj(matrix_transpose(stack)); }
 
 backend::Matrices matrices_at(const engine::Site& site, const Array& stack) {
@@ -158,7 +162,10 @@ backend::Reflectors Householder::at(const engine::Site& site) const {
   return {matrices_at(site, factors_), site.address(weights_)};
 }
 
-Array Householder::r(std::int64_t rows) const { return triu(factors_(whole, Slice{0, rows})); }
+Array Householder::r(std::int64_t rows) const {
+  const Array top = factors_(whole, Slice{0, rows});
+  return where(depths_below_diagonal(top) <= 0, top, 0);
+}
 
 Array Householder::q(std::int64_t columns) const {
   Array result = column_major_blank({factors_.shape()[0], factors_.shape()[1], columns}, factors_.dtype());

@@ -32,6 +32,10 @@ engine::Job substitution_job(std::string_view operation, const Array& stack, con
 Array column_major_copy(const Array& stack);
 Array column_major_blank(const Shape& shape, DType dtype);
 
+/// How far below the diagonal each entry of a matrix lies. Unlike `tril` and `triu`, selecting by it keeps
+/// column-major work in that order, and so spares a transposing pass.
+Array depths_below_diagonal(const Array& stack);
+
 /// The conjugate transposes.
 Array adjoints(const Array& stack);
 

@@ -9,6 +9,7 @@
 #include "engine/evaluate.hpp"
 #include "ops/linalg/conditioning.hpp"
 #include "ops/linalg/verdicts.hpp"
+#include "ops/operands.hpp"
 #include "ops/selection.hpp"
 
 namespace ambidex::ops {
@@ -18,40 +19,33 @@ namespace {
 /// the rows, as `solve` does, would choose other pivots than every other library.
 class PlainLu {
  public:
-  explicit PlainLu(const Array& stack)
-      : equilibrated_(stack),
-        exponents_(
-            engine::stored(usable(normalising_exponents(stack, zeros({}, real_type(stack.dtype())), 1)))),
+  explicit PlainLu(Array stack)
+      : original_(std::move(stack)),
+        largest_(engine::stored(max(magnitude(original_), 1, true))),
+        finite_(all(isfinite(largest_), 2, true)),
+        scales_(engine::stored(normalising_factors(largest_))),
         lu_("lu", scaled()),
         rows_(expand_dims(lu_.row_order(), 2)) {}
 
   linalg::Lu factors() const {
-    const Array& packed = lu_.factors();
-    const std::array<Array, 2> triangles = {lower(), triu(scale_by_power_of_two(packed, -exponents_))};
+    const std::array<Array, 2> triangles = {lower(), upper() * (1 / scales_)};
     engine::evaluate(triangles);
     return {squeeze(rows_, 2), triangles[0], triangles[1]};
   }
 
   Solution verdict(bool reports_rcond) const {
-    const Array& packed = lu_.factors();
-    const std::int64_t n = packed.shape()[1];
-    const Array sizes = max(magnitude(packed), 1, true);
-    const Array modest = all(is_modest(sizes, n), 2, true);
-    const Array fits = all(isfinite(scale_by_power_of_two(sizes, -exponents_)), 2, true);
-    const Array norms = one_norms(equilibrated_.scaled());
-    const auto inverse = [&](const Array& sides, bool adjoint) { return solve_equilibrated(sides, adjoint); };
-    const Invertible matrices = {packed.shape()[0], n, packed.dtype(), inverse};
+    const Array sizes = max(magnitude(lu_.factors()), 1, true);
+    const Array modest = all(is_modest(sizes, order()), 2, true);
+    const Array fits = all(isfinite(sizes / scales_), 2, true);
     Solution solution;
     solution.zero_pivots = lu_.reported_zero_pivots();
-    solution.all_ok = !reports_rcond && is_plainly_well_conditioned(matrices, norms,
-                                                                    equilibrated_.finite & modest & fits &
-                                                                        (solution.zero_pivots == 0));
+    solution.all_ok =
+        !reports_rcond && is_plainly_sound(finite_ & modest & fits & (solution.zero_pivots == 0));
     if (solution.all_ok) return solution;
 
-    solution.rcond = 1 / (norms * estimate_inverse_norms(matrices));
-    solution.rcond = where(isnan(solution.rcond), 0, solution.rcond);  // The solves overflowed.
+    solution.rcond = estimate_rcond();
     solution.zero_pivots = where(fits, solution.zero_pivots, 0);
-    solution.status = judge(equilibrated_.finite, solution.zero_pivots, fits, solution.rcond);
+    solution.status = judge(finite_, solution.zero_pivots, fits, solution.rcond);
     if (!all(modest).item<bool>()) {
       solution.status =
           where(fits & misses_matrix(), static_cast<int>(linalg::Status::unstable), solution.status);
@@ -62,41 +56,63 @@ class PlainLu {
   }
 
  private:
-  Array scaled() const {
-    return where(equilibrated_.finite, scale_by_power_of_two(equilibrated_.original, exponents_), 0);
-  }
+  std::int64_t order() const { return original_.shape()[1]; }
+
+  Array scaled() const { return where(finite_, original_ * scales_, 0); }
 
   Array lower() const {
-    const std::int64_t n = rows_.shape()[1];
-    return where(eye(n, DType::boolean), 1, tril(lu_.factors()));
+    const Array depths = depths_below_diagonal(original_);
+    return where(depths > 0, lu_.factors(), depths == 0);
   }
 
-  /// With S = R A C, S⁻¹ = C⁻¹ D T⁻¹ R⁻¹. A common power of two moves between the sides to keep T⁻¹'s input
-  /// near 1.
-  Array solve_equilibrated(const Array& sides, bool adjoint) const {
-    const Array common = min(equilibrated_.rows, 1, true);
-    const Array before = common - equilibrated_.rows;
-    const Array after = matrix_transpose(exponents_ - equilibrated_.columns) - common;
-    if (adjoint) {
+  Array upper() const { return where(depths_below_diagonal(original_) <= 0, lu_.factors(), 0); }
+
+  Array solve_factored(const Array& sides) const {
+    return substitute("lu", lu_.factors(), {true},
+                      substitute("lu", lu_.factors(), {false, backend::Transpose::none, true}, sides));
+  }
+
+  /// For the scaled S = R A C, ‖S‖ is below 3n and ‖S⁻¹‖ is at most the largest entry of A times ‖A⁻¹‖. So
+  /// the scaling need not be found. Nor does the order of the rows matter to the norm.
+  bool is_plainly_sound(const Array& sound) const {
+    const Array weights = matrix_transpose(scales_ * max(largest_, 2, true));
+    const auto inverse = [&](const Array& sides, bool /*adjoint*/) {
+      return solve_factored(sides) * weights;
+    };
+    return is_plainly_well_conditioned({original_.shape()[0], order(), original_.dtype(), inverse},
+                                       3 * order(), sound);
+  }
+
+  /// S⁻¹ = C⁻¹ D T⁻¹ R⁻¹. A common power of two moves between the sides, to keep T⁻¹'s input near 1.
+  Array estimate_rcond() const {
+    const ScaledMatrices equilibrated(original_);
+    const Array common = min(equilibrated.rows, 1, true);
+    const Array before = common - equilibrated.rows;
+    const Array after = matrix_transpose(apply(Op::logb, scales_) - equilibrated.columns) - common;
+    const auto inverse = [&](const Array& sides, bool adjoint) {
+      if (adjoint) {
+        return scale_by_power_of_two(
+            lu_.solve(scale_by_power_of_two(sides, after), backend::Transpose::conjugate), before);
+      }
       return scale_by_power_of_two(
-          lu_.solve(scale_by_power_of_two(sides, after), backend::Transpose::conjugate), before);
-    }
-    const Array ordered = pick_along(engine::stored(scale_by_power_of_two(sides, before)), rows_, 1);
-    const Array halfway = substitute("lu", lu_.factors(), {false, backend::Transpose::none, true}, ordered);
-    return scale_by_power_of_two(substitute("lu", lu_.factors(), {true}, halfway), after);
+          solve_factored(pick_along(engine::stored(scale_by_power_of_two(sides, before)), rows_, 1)), after);
+    };
+    return reciprocal_condition({original_.shape()[0], order(), original_.dtype(), inverse},
+                                one_norms(equilibrated.scaled()));
   }
 
   /// LAPACK's test of the factors, which takes a whole product.
   Array misses_matrix() const {
     constexpr double allowed_ratio = 30;
     const Array target = pick_along(engine::stored(scaled()), rows_, 1);
-    const double unit = static_cast<double>(rows_.shape()[1]) * epsilon(target.dtype()) / 2;
-    return one_norms(matmul(lower(), triu(lu_.factors())) - target) >
-           allowed_ratio * unit * one_norms(target);
+    const double unit = static_cast<double>(order()) * epsilon(target.dtype()) / 2;
+    return one_norms(matmul(lower(), upper()) - target) > allowed_ratio * unit * one_norms(target);
   }
 
-  ScaledMatrices equilibrated_;
-  Array exponents_;  ///< (count, 1, n)
+  Array original_;
+  Array largest_;  ///< (count, 1, n): in each column.
+  Array finite_;
+  Array scales_;  ///< The diagonal of D, shaped as `largest_`.
   Lu lu_;
   Array rows_;  ///< (count, n, 1)
 };

@@ -14,9 +14,8 @@ namespace {
 
 /// The whole matrices that the lower triangles of `stack` stand for.
 Array hermitian_from_lower(const Array& stack) {
-  const Array column = arange(stack.shape()[1]);
-  const Array row = expand_dims(column, 1);
-  return where(row > column, stack, where(row == column, real(stack), ops::adjoints(stack)));
+  const Array depths = ops::depths_below_diagonal(stack);
+  return where(depths > 0, stack, where(depths == 0, real(stack), ops::adjoints(stack)));
 }
 
 Eigh hermitian_eigen(std::string_view name, const Array& a, bool with_vectors) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
 #include "ambidex/reduction.hpp"
 #include "engine/evaluate.hpp"
@@ -24,6 +25,11 @@ Array normalising_exponents(const Array& x, const Array& shift, const Axes& axes
 }
 
 Array usable(const Array& exponents) { return where(isfinite(exponents), exponents, 0); }
+
+Array normalising_factors(const Array& sizes) {
+  const int reach = sizes.dtype() == DType::float32 ? 126 : 1022;
+  return scale_by_power_of_two(ones({}, sizes.dtype()), clip(usable(-apply(Op::logb, sizes)), -reach, reach));
+}
 
 ScaledMatrices::ScaledMatrices(Array stack) : original(std::move(stack)) {
   const Array largest = max(magnitude(engine::stored(original)), 2, true);

@@ -19,6 +19,10 @@ Array normalising_exponents(const Array& x, const Array& shift, const Axes& axes
 /// `exponents`, with 0 for those that are not finite.
 Array usable(const Array& exponents);
 
+/// Powers of two that bring the `sizes` between 1 and 2, or as near as they can while their reciprocals are
+/// normal numbers too. Multiplying by them is cheaper than `scale_by_power_of_two`.
+Array normalising_factors(const Array& sizes);
+
 /// A stack of square matrices, of shape (count, n, n), with the scaling S = R A C.
 struct ScaledMatrices {
   explicit ScaledMatrices(Array stack);
