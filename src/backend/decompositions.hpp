@@ -1,5 +1,5 @@
-// The matrix decompositions that a back end offers beside LU. Matrices are column-major and finite unless a
-// call says otherwise, and no extent is zero.
+// The matrix decompositions that a back end offers beside LU. Matrices are column-major unless a call says
+// otherwise, and no extent is zero. Only `eigh` and `svd` need them to be finite.
 #pragma once
 
 #include <cstdint>

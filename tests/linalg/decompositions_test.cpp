@@ -179,6 +179,11 @@ TEST_P(Decompositions, SingularMatricesHaveOrthonormalVectorsToo) {
   }
 }
 
+// What is left of each column shrinks by epsilon at every step, until its square underflows.
+TEST_P(Decompositions, AMatrixOfOnesHasAnOrthonormalQ) {
+  for (const Shape& shape : {Shape{9, 24, 24}, {1, 70, 70}}) expect_qr(ones(shape, DType::float32), false);
+}
+
 TEST_P(Decompositions, OnlyOneTriangleIsRead) {
   for (const std::int64_t n : {5, 40}) {
     const Array a = hermitian_stack(2, n, DType::complex128, static_cast<double>(n));
@@ -334,6 +339,7 @@ TEST_P(Decompositions, ABadlyScaledFitIsNotRankDeficient) {
   const linalg::Lstsq loose = linalg::lstsq(repeated, b);
   EXPECT_EQ(loose.rank.item<int>(), 3);
   EXPECT_TRUE(near(matmul(repeated, loose.solution), b, 1e-9));
+  EXPECT_TRUE(warnings_.size() == 1 || near(loose.solution, asarray({1e150, 0.5, 1e-150, 0.5}), 1e-9));
 }
 
 TEST_P(Decompositions, NormsSurviveTheEndsOfTheRange) {
