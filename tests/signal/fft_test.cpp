@@ -161,7 +161,7 @@ TEST_P(Fourier, BadArgumentsAreNamed) {
 }
 
 TEST_P(LargeFourier, LongTransformsFindTheirTones) {
-  for (const std::int64_t length : {1 << 18, 3 * 5 * 7 * 11 * 256, 70'001}) {
+  for (const std::int64_t length : {1 << 19, 2 * 3 * 5 * 7 * 11 * 13 * 19, 70'001}) {
     const Array places = arange(length);
     const Array tone = cos(places * 12'345 % length * (2 * std::numbers::pi / static_cast<double>(length)));
     const Array peaks = where((places == 12'345) | (places == length - 12'345), 0.5, 0);
@@ -170,8 +170,12 @@ TEST_P(LargeFourier, LongTransformsFindTheirTones) {
     const Array half = fft::rfft(tone, {}, 0, Norm::forward);
     EXPECT_TRUE(near(half, peaks[Slice{0, length / 2 + 1}], tolerance));
     EXPECT_TRUE(near(fft::irfft(half, length, 0, Norm::forward), tone, 2 * tolerance));
-    const Array noise = random_array({2, length}, DType::complex64, 5);
-    EXPECT_TRUE(near(fft::ifft(fft::fft(noise)), noise, 2 * transform_tolerance(DType::float32, length)));
+    const Array noise = random_array({2, length}, DType::float32, 5);
+    const Array spectrum = fft::fft(noise);
+    const double round_trip = 2 * transform_tolerance(DType::float32, length);
+    EXPECT_TRUE(near(fft::rfft(noise), spectrum(whole, Slice{0, length / 2 + 1}), round_trip));
+    EXPECT_TRUE(near(fft::ifft(spectrum), noise, round_trip));
+    EXPECT_TRUE(near(fft::irfft(spectrum, length), noise, round_trip));
   }
 }
 

@@ -99,7 +99,7 @@ Estimate estimate_algorithm(Algorithm algorithm, const Correlation& form, Goal g
     bytes = 3 * bytes + unrolled_passes * size * static_cast<double>(form.batch) * plane * terms;
     seconds = unrolled_launches * rates.launch + products * weight * rates.matrix_product;
   } else if (goal == Goal::results && !is_complex(form.dtype) &&
-             form.rows.stride * form.columns.stride == 1) {
+             std::max(form.rows.stride, form.columns.stride) == 1) {
     const double outputs = std::max(planes * std::max(plane, rates.plane_granule), rates.smallest_total);
     seconds = rates.launch + outputs * terms * weight * rates.tiled_product;
   }
