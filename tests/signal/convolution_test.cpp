@@ -217,6 +217,7 @@ TEST_P(LargeConvolution, LayersAndTheirGradientsMatchTheDefinition) {
 }
 
 TEST(UnrolledConvolution, StaysWithinBoundedMemory) {
+  const Use outer(Device::cpu);
   const Array x = random_array({3, 1, 700, 700}, DType::float32, 10);
   const Array weights = random_array({1, 1, 9, 9}, DType::float32, 11);
   const Array expected = signal::conv2d(x, weights, {.method = Method::direct});

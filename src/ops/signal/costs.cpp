@@ -32,7 +32,7 @@ constexpr ConvolutionRates cpu_convolution_rates = {.launch = 3e-6,
                                                     .tiled_product = 3e-11,
                                                     .summed_product = 1.1e-9,
                                                     .matrix_product = 2e-11,
-                                                    .transform_step = 2.8e-10,
+                                                    .transform_step = 2.1e-10,
                                                     .plane_granule = 128,
                                                     .smallest_total = 128};
 // Estimated from the peak rates of an H100. `bench/python/signal_gpu.py methods` prints what sets them.
