@@ -10,19 +10,21 @@
 #include "ops/linalg/verdicts.hpp"
 
 namespace ambidex::linalg {
-namespace {
 
 /// Without elements there are no factors.
 template <class Factors>
-struct Kept {
+struct KeptFactors {
   ops::Problem problem;
   std::optional<Factors> factors;
   Array rcond;
 };
 
+namespace {
+
 /// `judge(factors)` gives the verdict on the matrices.
 template <class Factors, class Judge>
-Kept<Factors> factor_and_keep(const ops::Problem& problem, double operations_per_cube, const Judge& judge) {
+KeptFactors<Factors> factor_and_keep(const ops::Problem& problem, double operations_per_cube,
+                                     const Judge& judge) {
   if (problem.matrices.size() == 0)
     return {problem, std::nullopt, problem.per_matrix(ops::trivial_solution(problem).rcond)};
   const engine::Job job =
@@ -62,7 +64,7 @@ ops::Solution judge_by_trial(const ops::FactoredMatrices& factors) {
 
 }  // namespace
 
-struct LuFactors::State : Kept<ops::FactoredMatrices> {};
+struct LuFactors::State : KeptFactors<ops::FactoredMatrices> {};
 
 LuFactors::LuFactors(const Array& a)
     : state_(std::make_shared<State>(State{factor_and_keep<ops::FactoredMatrices>(
@@ -76,7 +78,7 @@ Array LuFactors::solve(const Array& b) const {
 
 Array LuFactors::rcond() const { return state_->rcond; }
 
-struct CholeskyFactor::State : Kept<ops::ScaledCholesky> {};
+struct CholeskyFactor::State : KeptFactors<ops::ScaledCholesky> {};
 
 CholeskyFactor::CholeskyFactor(const Array& a)
     : state_(std::make_shared<State>(State{factor_and_keep<ops::ScaledCholesky>(

@@ -17,7 +17,7 @@ namespace ambidex::ops {
 namespace {
 
 /// The solution of the scaled system, with what is known of the matrices.
-struct Attempt {
+struct SolveAttempt {
   Array solution;
   Array norms;
   Array inverse_norms;
@@ -40,7 +40,7 @@ Array fails_probe(const ScaledMatrices& matrices, const Array& norms, const Arra
 
 Solution solve_stably(const Array& stack, const Array& given_sides);
 
-Solution solve_by(FunctionRef<Attempt(const Array& sides)> attempt, const ScaledMatrices& matrices,
+Solution solve_by(FunctionRef<SolveAttempt(const Array& sides)> attempt, const ScaledMatrices& matrices,
                   const Array& given_sides) {
   const Array exponents = normalising_exponents(given_sides, matrices.rows, 1);
   const Array finite_input = matrices.finite & all(exponents > -INFINITY, 2, true);
@@ -72,9 +72,9 @@ Solution solve_stably(const Array& stack, const Array& given_sides) {
   const ScaledMatrices matrices(stack);
   const auto by_qr = [&](const Array& sides) {
     // Factors that spoiled the solution cannot be trusted for the condition number either.
-    return Attempt{solve_by_qr("solve", matrices.scaled(), sides), one_norms(matrices.scaled()),
-                   one_norms(solve_by_qr("solve", matrices.scaled(), identities_like(stack))),
-                   zeros_like(matrices.finite, DType::int32), true};
+    return SolveAttempt{solve_by_qr("solve", matrices.scaled(), sides), one_norms(matrices.scaled()),
+                        one_norms(solve_by_qr("solve", matrices.scaled(), identities_like(stack))),
+                        zeros_like(matrices.finite, DType::int32), true};
   };
   return solve_by(by_qr, matrices, given_sides);
 }
@@ -85,8 +85,8 @@ Solution solve_stack(const Array& stack, const Array& given_sides) {
   const ScaledMatrices matrices(stack);
   const auto by_lu = [&](const Array& sides) {
     const Lu lu("solve", matrices.scaled());
-    return Attempt{lu.solve(sides), one_norms(matrices.scaled()), lu.estimate_inverse_norms(),
-                   lu.zero_pivots()};
+    return SolveAttempt{lu.solve(sides), one_norms(matrices.scaled()), lu.estimate_inverse_norms(),
+                        lu.zero_pivots()};
   };
   return solve_by(by_lu, matrices, given_sides);
 }
@@ -100,7 +100,7 @@ FactoredMatrices::FactoredMatrices(std::string_view operation, const Array& stac
 
 Solution FactoredMatrices::solve(const Array& given_sides) const {
   const auto by_lu = [&](const Array& sides) {
-    return Attempt{lu.solve(sides), norms, inverse_norms, zero_pivots};
+    return SolveAttempt{lu.solve(sides), norms, inverse_norms, zero_pivots};
   };
   return solve_by(by_lu, matrices, given_sides);
 }
