@@ -43,3 +43,8 @@ option(AMBIDEX_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 if(AMBIDEX_BENCHMARKS)
   add_subdirectory(bench)
 endif()
+
+include(CompileTogether)
+if(AMBIDEX_FILES_TOGETHER GREATER 1)
+  ambidex_compile_together_below(${PROJECT_SOURCE_DIR})
+endif()

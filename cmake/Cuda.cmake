@@ -29,12 +29,18 @@ set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
 
-set(AMBIDEX_CUDA_ARCHITECTURES "75;86;90;90-virtual" CACHE STRING
-    "Compute capabilities to carry code for. NN-virtual adds PTX, which newer cards compile for themselves")
+set(AMBIDEX_CUDA_ARCHITECTURES "75;86;90;75-virtual" CACHE STRING
+    "Compute capabilities to carry code for. NN-virtual adds PTX, which any card from NN on compiles for itself")
+# Most of nvcc's time goes into making PTX, so the cards before 9.0 share that of the oldest.
+set(oldest_card ${AMBIDEX_CUDA_ARCHITECTURES})
+list(SORT oldest_card COMPARE NATURAL)
+string(REGEX MATCH "^[0-9]+" oldest_card "${oldest_card}")
 set(ambidex_cuda_options --expt-relaxed-constexpr --extended-lambda --compress-mode=size)
 foreach(architecture IN LISTS AMBIDEX_CUDA_ARCHITECTURES)
   if(architecture MATCHES "^([0-9]+)-virtual$")
     list(APPEND ambidex_cuda_options -gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1})
+  elseif(architecture LESS 90)
+    list(APPEND ambidex_cuda_options -gencode=arch=compute_${oldest_card},code=sm_${architecture})
   else()
     string(REGEX REPLACE "^90$" "90a" architecture ${architecture})
     list(APPEND ambidex_cuda_options -gencode=arch=compute_${architecture},code=sm_${architecture})

@@ -29,6 +29,13 @@ from ambidex._errors import FileError as FileError
 from ambidex._importing import asarray as asarray
 from ambidex._importing import from_dlpack as from_dlpack
 from ambidex._inspection import __array_namespace_info__ as __array_namespace_info__
+from ambidex._iterate import Iterated as Iterated
+from ambidex._iterate import iterate as iterate
+from ambidex._profiling import Profiler as Profiler
+from ambidex._profiling import Report as Report
+from ambidex._profiling import Step as Step
+from ambidex._profiling import Times as Times
+from ambidex._profiling import explain as explain
 from ambidex._unique import unique_all as unique_all
 from ambidex._unique import unique_counts as unique_counts
 from ambidex._unique import unique_inverse as unique_inverse

@@ -21,7 +21,7 @@ std::int64_t length_of(const ArrayObject& self) {
 }
 
 /// Python's own conversion of the only element.
-nb::object converted(const ArrayObject& self, PyTypeObject& to) {
+nb::object as_python_number(const ArrayObject& self, PyTypeObject& to) {
   if (!self.shape().empty()) {
     throw DTypeError("only a 0-d array is a number, but the shape is " + to_string(self.shape()) +
                      ". Index it, or call item()");
@@ -42,7 +42,7 @@ nb::object index_of(const ArrayObject& self) {
     throw DTypeError("only an integer array can be an index, not a " + std::string(to_string(self.dtype())) +
                      " one");
   }
-  return converted(self, PyLong_Type);
+  return as_python_number(self, PyLong_Type);
 }
 
 std::string text_of(const ArrayObject& self) {
@@ -132,13 +132,13 @@ void bind_conversions(nb::class_<ArrayObject>& type) {
   type.def("__bool__", truth_of);
   type.def("__index__", index_of, nb::sig("def __index__(self) -> int"));
   type.def(
-      "__int__", [](const ArrayObject& self) { return converted(self, PyLong_Type); },
+      "__int__", [](const ArrayObject& self) { return as_python_number(self, PyLong_Type); },
       nb::sig("def __int__(self) -> int"));
   type.def(
-      "__float__", [](const ArrayObject& self) { return converted(self, PyFloat_Type); },
+      "__float__", [](const ArrayObject& self) { return as_python_number(self, PyFloat_Type); },
       nb::sig("def __float__(self) -> float"));
   type.def(
-      "__complex__", [](const ArrayObject& self) { return converted(self, PyComplex_Type); },
+      "__complex__", [](const ArrayObject& self) { return as_python_number(self, PyComplex_Type); },
       nb::sig("def __complex__(self) -> complex"));
   type.def("__str__", text_of);
   type.def("__repr__", representation_of);

@@ -2,7 +2,6 @@
 #include <nanobind/stl/string.h>
 
 #include "bind.hpp"
-#include "profiling.hpp"
 
 namespace ambidex::python {
 namespace {
@@ -73,8 +72,6 @@ void bind_devices(nb::module_& module) {
       "This thread's innermost `use`, or else AMBIDEX_DEVICE, or else 'auto'.");
   nb::class_<Pin>(module, "_Pin").def(nb::init<std::string_view>()).def("release", &Pin::release);
   module.def("_info", describe_machine, nb::sig("def _info() -> dict[str, typing.Any]"));
-
-  bind_profiling(module);
 
   module.attr("_logical_device") = logical_device;
   module.attr("_max_ndim") = max_ndim;

@@ -82,8 +82,10 @@ void bind_module(nb::module_& module) {
   bind_exchange(module, type);
   bind_fft(module);
   bind_files(module);
+  bind_iterate(module);
   bind_linalg(module);
   bind_manipulation(module);
+  bind_profiling(module);
   bind_random(module);
   bind_reductions(module);
   bind_searching(module);

@@ -1,8 +1,7 @@
-#include "profiling.hpp"
-
+// What ambidex/_profiling.py wraps.
 #include <nanobind/stl/string.h>
 
-#include "ambidex/profiling.hpp"
+#include "bind.hpp"
 
 namespace ambidex::python {
 namespace {

@@ -15,6 +15,8 @@
 
 namespace ambidex::backend {
 
+struct Grids;
+
 /// The work that both devices do, on their own memory. GPU calls may return before the work is done; it
 /// runs in the order of the calls. The engine makes one call at a time, from any thread.
 struct Backend {
@@ -39,6 +41,7 @@ struct Backend {
 
   Decompositions decompositions;
   Signals signals;
+  const Grids* grids;
 };
 
 /// Host memory on its way to or from the GPU.
@@ -107,7 +110,7 @@ struct HostServices {
 };
 
 /// Raised whenever a type in this folder changes, so that a module from another build is refused.
-inline constexpr std::uint32_t interface_version = 1;
+inline constexpr std::uint32_t interface_version = 2;
 
 /// The CUDA module's one export. On failure it returns null and points `reason` at a lasting message.
 using OpenGpu = const GpuBackend* (*)(std::uint32_t version, const HostServices* host, const char** reason);

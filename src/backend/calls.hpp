@@ -41,7 +41,7 @@ struct StreamingTally {
   double arithmetic_seconds = 0;
 };
 
-/// c = a b, where c is m × n and not transposed, with the copies overlapping the arithmetic.
+/// c = alpha a b, where c is m × n and not transposed, with the copies overlapping the arithmetic.
 struct StreamedProduct {
   DType dtype;
   std::int64_t m;
@@ -50,6 +50,7 @@ struct StreamedProduct {
   TravellingMatrix a;
   TravellingMatrix b;
   TravellingMatrix c;
+  double alpha = 1;
   StreamingTally* tally = nullptr;
 };
 

@@ -56,6 +56,9 @@ struct Launch {
   std::vector<Table> tables;
   std::vector<ElementBits> constants;
   bool interruptible = true;  ///< False when stopping halfway would damage an array.
+  /// Above 0, the program runs up to this many times, and inputs that coincide with outputs see their new
+  /// values. An element needs no more rounds once its first result, a boolean, is false.
+  std::int64_t rounds = 0;
 };
 
 /// Drops axes of extent 1, puts the rest in memory order and merges neighbours. One axis always remains.

@@ -5,6 +5,7 @@
 #include "cpu/blas.hpp"
 #include "cpu/decompositions.hpp"
 #include "cpu/gauss_jordan.hpp"
+#include "cpu/grids.hpp"
 #include "cpu/indexed.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/lapack.hpp"
@@ -42,6 +43,7 @@ const backend::Backend& table() {
       .compact = guarded<compact>,
       .decompositions = decompositions(),
       .signals = signals(),
+      .grids = grids(),
   };
   return functions;
 }

@@ -111,7 +111,8 @@ void Interpreter::load(std::size_t index, const Tile& tile) {
     return;
   }
   value.data = block(index);
-  if (value.packed_offset == offset && value.packed_extents == tile.extents) return;
+  const bool may_have_changed = launch_.rounds > 0 && start != nullptr;
+  if (!may_have_changed && value.packed_offset == offset && value.packed_extents == tile.extents) return;
   if (start != nullptr) {
     pack(block(index), start, tile.extents, input.strides, itemsize(input.dtype));
   } else if (value.packed_extents == tile.extents) {

@@ -47,6 +47,14 @@ void run_tile(const backend::Launch& launch, Interpreter& interpreter, const Til
   }
 }
 
+/// The tile's state stays in the cache from round to round.
+void run_rounds(const backend::Launch& launch, Interpreter& interpreter, const Tile& tile) {
+  for (std::int64_t round = 0; round < launch.rounds; ++round) {
+    run_tile(launch, interpreter, tile, nullptr, nullptr);
+    if (std::memchr(interpreter.result(0), 1, tile.size()) == nullptr) return;
+  }
+}
+
 }  // namespace
 
 void run_map(const backend::Launch& launch) {
@@ -54,9 +62,10 @@ void run_map(const backend::Launch& launch) {
   const Shape extents = choose_tile_extents(launch, schedule.capacity);
   const TileWalk walk(launch.shape, extents, 0, extents.size());
   const std::int64_t tiles = walk.count();
-  const std::int64_t shortest = schedule.tiles_per_task(walk.full_size());
-  const std::int64_t grain =
-      std::clamp(tiles / (tasks_per_thread * thread_count()), shortest, shortest * longest_task);
+  const std::int64_t shortest =
+      schedule.tiles_per_task(walk.full_size() * std::max<std::int64_t>(launch.rounds, 1));
+  const std::int64_t grain = std::clamp(tiles / (tasks_per_thread * thread_count()), shortest,
+                                        shortest * (launch.rounds > 0 ? 1 : longest_task));
   const Kernels* streamer = should_stream(launch) ? &kernels() : nullptr;
 
   parallel_ranges(tiles, grain, [&](std::int64_t begin, std::int64_t end) {
@@ -67,7 +76,11 @@ void run_map(const backend::Launch& launch) {
     Tile next = tile;
     for (std::int64_t index = begin; index < end; ++index, walk.advance(tile)) {
       walk.advance(next);
-      run_tile(launch, interpreter, tile, index + 1 < end ? &next : nullptr, streamer);
+      if (launch.rounds > 0) {
+        run_rounds(launch, interpreter, tile);
+      } else {
+        run_tile(launch, interpreter, tile, index + 1 < end ? &next : nullptr, streamer);
+      }
     }
     if (streamer != nullptr) streamer->finish_streaming();
   });

@@ -21,7 +21,7 @@ namespace ambidex::cpu {
 namespace {
 
 constexpr std::int64_t longest_plain_sort = 8;
-constexpr std::int64_t task_elements = 1 << 14;
+constexpr std::int64_t sorted_per_task = 1 << 14;
 constexpr std::int64_t shortest_shared_row = 1 << 17;
 // No interrupt is noticed within a bucket, so a longer row is dealt out even for one thread.
 constexpr std::int64_t longest_bucket = 1 << 24;
@@ -222,7 +222,7 @@ void sort_rows(const backend::Sort& call, void* output) {
   const std::int64_t length = call.length;
   const bool shared =
       length > longest_bucket || (length >= shortest_shared_row && call.rows < thread_count());
-  parallel_ranges(call.rows, shared ? call.rows : divide_up(task_elements, length),
+  parallel_ranges(call.rows, shared ? call.rows : divide_up(sorted_per_task, length),
                   [&, codec, length](std::int64_t begin, std::int64_t end) {
                     if (begin > 0) poll_interrupt_on_caller();
                     std::optional<Scratch> scratch;

@@ -71,7 +71,7 @@ struct Job {
 };
 
 /// The caller never waits for a worker to wake, only for those that have joined its job to leave it.
-class Pool {
+class Workers {
  public:
   bool try_run(Job& job) {
     if (busy_.exchange(true)) return false;
@@ -150,10 +150,10 @@ class Pool {
 };
 
 /// A forked child has none of the workers, so it starts a new pool over the old one without destroying it.
-Pool& pool() {
-  static Pool* const instance = [] {
-    pthread_atfork(nullptr, nullptr, [] { new (&pool()) Pool; });
-    return new Pool;
+Workers& workers() {
+  static Workers* const instance = [] {
+    pthread_atfork(nullptr, nullptr, [] { new (&workers()) Workers; });
+    return new Workers;
   }();
   return *instance;
 }
@@ -168,7 +168,7 @@ int thread_count() {
 void parallel_for(std::int64_t count, FunctionRef<void(std::int64_t)> body) {
   if (count > 1 && thread_count() > 1) {
     Job job{count, body};
-    if (pool().try_run(job)) {
+    if (workers().try_run(job)) {
       if (job.error) std::rethrow_exception(job.error);
       return;
     }

@@ -11,7 +11,7 @@
 namespace ambidex::cpu {
 namespace {
 
-constexpr std::int64_t cache_line = 64;
+constexpr std::int64_t line_bytes = 64;
 /// An inner loop shorter than this costs more to start than to run.
 constexpr std::int64_t short_loop = 8;
 
@@ -20,9 +20,9 @@ std::optional<std::size_t> crosswise_axis(const backend::Launch& launch) {
   const std::size_t last = launch.shape.size() - 1;
   for (const backend::Stream& input : launch.inputs) {
     const auto size = static_cast<std::int64_t>(itemsize(input.dtype));
-    if (input.data == nullptr || std::abs(input.strides[last]) * size < cache_line) continue;
+    if (input.data == nullptr || std::abs(input.strides[last]) * size < line_bytes) continue;
     for (std::size_t axis = 0; axis < last; ++axis) {
-      if (input.strides[axis] != 0 && std::abs(input.strides[axis]) * size < cache_line) return axis;
+      if (input.strides[axis] != 0 && std::abs(input.strides[axis]) * size < line_bytes) return axis;
     }
   }
   return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cuda/context.hpp"
 
@@ -100,7 +101,10 @@ void vendor_gemv(const Gemm& g, cublasHandle_t handle) {
 }  // namespace
 
 const Library& blas_library() {
-  static const auto* const library = new Library("libcublas.so.13");
+  static const auto* const library = [] {
+    const Stopwatch stopwatch(context().state.load_seconds);
+    return new Library("libcublas.so.13");
+  }();
   return *library;
 }
 
@@ -117,6 +121,7 @@ cublasHandle_t blas_handle(cudaStream_t stream) {
   static auto* const handles = new std::map<cudaStream_t, cublasHandle_t>;
   if (const auto found = handles->find(stream); found != handles->end()) return found->second;
   const Library& library = blas_library();
+  const Stopwatch stopwatch(context().state.load_seconds);
   cublasHandle_t handle = nullptr;
   check(AMBIDEX_IMPORT(library, cublasCreate_v2)(&handle), "start-up");
   check(AMBIDEX_IMPORT(library, cublasSetStream_v2)(handle, stream), "start-up");

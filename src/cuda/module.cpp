@@ -7,6 +7,7 @@
 #include "cuda/entry.hpp"
 #include "cuda/fused/compiler.hpp"
 #include "cuda/fused/launch.hpp"
+#include "cuda/grids.hpp"
 #include "cuda/kernels/compact.hpp"
 #include "cuda/kernels/gauss_jordan.hpp"
 #include "cuda/kernels/pivots.hpp"
@@ -88,7 +89,8 @@ void open(const backend::HostServices* host) {
                                               .scatter = entry<scatter>,
                                               .compact = entry<compact>,
                                               .decompositions = decompositions(),
-                                              .signals = signals()},
+                                              .signals = signals(),
+                                              .grids = grids()},
                                   .info = describe(),
                                   .rates = peak_rates(),
                                   .allocate = entry<allocate_into>,

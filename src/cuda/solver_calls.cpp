@@ -1,10 +1,13 @@
 #include "cuda/solver_calls.hpp"
 
+#include "base/stopwatch.hpp"
+
 namespace ambidex::cuda {
 
 const Solver& solver() {
   static const auto* const instance = [] {
     blas_library();  // cuSOLVER needs it, and may not know where to look.
+    const Stopwatch stopwatch(context().state.load_seconds);
     Solver made;
     check(AMBIDEX_IMPORT(made.library, cusolverDnCreate)(&made.handle), "start-up");
     check(AMBIDEX_IMPORT(made.library, cusolverDnSetStream)(made.handle, context().stream), "start-up");

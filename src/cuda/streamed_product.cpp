@@ -77,9 +77,9 @@ Tiling choose_tiling(const backend::StreamedProduct& call) {
 }
 
 /// One of the three matrices, as its pieces come or go.
-class Lane {
+class Route {
  public:
-  Lane(const TravellingMatrix& matrix, DType dtype, std::int64_t most_rows, std::int64_t most_columns)
+  Route(const TravellingMatrix& matrix, DType dtype, std::int64_t most_rows, std::int64_t most_columns)
       : matrix_(matrix),
         itemsize_(static_cast<std::int64_t>(itemsize(dtype))),
         window_bytes_(round_up(most_rows * most_columns * itemsize_, 256)),
@@ -126,6 +126,7 @@ class Pipeline {
  public:
   explicit Pipeline(const backend::StreamedProduct& call)
       : dtype_(call.dtype),
+        alpha_(call.alpha),
         is_timed_(call.tally != nullptr),
         tiling_(choose_tiling(call)),
         a_(call.a, dtype_, tiling_.m.piece, tiling_.k.piece),
@@ -185,7 +186,7 @@ class Pipeline {
     if (k.first == 0 && c_.is_windowed()) sent_[block % 2].hold_back(context().stream);
     mark();
     gemm({dtype_, m.size, n.size, k.size, a_.on_gpu(m, k, turn), b_.on_gpu(k, n, turn),
-          c_.on_gpu(m, n, block), 1, k.first == 0 ? 0.0 : 1.0});
+          c_.on_gpu(m, n, block), alpha_, k.first == 0 ? 0.0 : 1.0});
     mark();
     multiplied_[turn % 2].record(context().stream);
   }
@@ -203,13 +204,14 @@ class Pipeline {
   }
 
   DType dtype_;
+  double alpha_;
   bool is_timed_;
   backend::StreamingTally tally_;
   std::deque<Event> marks_;  ///< Before and after each product, if they are timed.
   Tiling tiling_;
-  Lane a_;
-  Lane b_;
-  Lane c_;
+  Route a_;
+  Route b_;
+  Route c_;
   cudaStream_t in_ = copy_stream(Direction::to_gpu);
   cudaStream_t out_ = copy_stream(Direction::to_host);
   std::array<Event, 2> multiplied_;

@@ -8,6 +8,8 @@
 #include "engine/immediate.hpp"
 #include "engine/limits.hpp"
 #include "engine/lock.hpp"
+#include "engine/loop.hpp"
+#include "engine/scaled_products.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -23,9 +25,21 @@ bool can_run_immediately(std::int64_t size, Device pin, std::span<const Array> o
          std::all_of(operands.begin(), operands.end(), [](const Array& x) { return is_at_hand(node_of(x)); });
 }
 
+bool varies(const Array& x) { return node_of(x).varies; }
+
+Array record_in_loop(Array array, std::span<Array> inputs) {
+  Node& node = node_of(array);
+  if (node.kind() != Kind::map) refuse_loop_variable();
+  node.varies = true;
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    node.inputs[i] = is_exposed(inputs[i]) ? packed_copy(inputs[i]) : std::move(inputs[i]);
+  return array;
+}
+
 /// Leaves the new node pending, unless it reads memory that may change before it would run.
 Array record(Array array, std::span<Array> inputs) {
   Node& node = node_of(array);
+  if (std::any_of(inputs.begin(), inputs.end(), varies)) return record_in_loop(std::move(array), inputs);
   const bool urgent =
       !settings().enabled(Feature::fusion) || std::any_of(inputs.begin(), inputs.end(), is_exposed);
   std::move(inputs.begin(), inputs.end(), node.inputs.begin());
@@ -131,6 +145,7 @@ Array look_up(Op op, Array keys, const Array& table) {
 }
 
 Array reduce(Op op, Array x, AxisMask axes, const Shape& shape) {
+  if (varies(x)) refuse_loop_variable();
   if (x.size() == 0) return blank_array(shape, x.dtype());
   if (element_count(shape) == x.size()) {
     // Only axes of extent 1 go, which strides can always describe.
@@ -154,10 +169,16 @@ Array reduce(Op op, Array x, AxisMask axes, const Shape& shape) {
 
 Array product(Array a, Array b, const Shape& shape) {
   const Device pin = current_device();
+  ProductFactors factors;
+  if (!node_of(a).is_data() || !node_of(b).is_data()) {
+    const Lock lock;
+    factors.alpha = strip_factor(a) * strip_factor(b);
+  }
   std::array<Array, 2> operands = {std::move(a), std::move(b)};
   const bool immediate = can_run_immediately(
       std::max({element_count(shape), operands[0].size(), operands[1].size()}), pin, operands);
   Array array = new_node(Kind::product, operands[0].dtype(), shape, immediate ? Device::cpu : pin);
+  node_of(array).value = ElementBits::of(factors);
   array = record(std::move(array), operands);
   if (immediate) evaluate({&array, 1});
   return array;
@@ -166,6 +187,7 @@ Array product(Array a, Array b, const Shape& shape) {
 std::optional<Array> view(const Array& x, Relayout change) {
   const Node& node = node_of(x);
   if (node.is_data()) return view_of_leaf(node, change);
+  if (node.varies) refuse_loop_variable();
   const Lock lock;
   if (node.kind() == Kind::map) {
     const std::optional<Layout> outcome = change({node.shape(), Shape::filled(node.shape().size(), 0)});

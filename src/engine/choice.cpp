@@ -52,6 +52,7 @@ std::string list_operations(const backend::Launch& launch) {
       list += text("{}{}", list.empty() ? "" : ", ", op_info(step.op).name);
   }
   if (count > most_named_operations) list += text(" and {} more", count - most_named_operations);
+  if (launch.rounds > 0) return text("{} rounds of {}", launch.rounds, list);
   if (launch.reduced == 0) return list.empty() ? "copy" : list;
   return text("{}{}reduce by {}", list, list.empty() ? "" : ", ",
               op_info(launch.program.results.front().combine).name);

@@ -8,7 +8,9 @@
 #include "engine/job.hpp"
 #include "engine/limits.hpp"
 #include "engine/lock.hpp"
+#include "engine/loop.hpp"
 #include "engine/product.hpp"
+#include "engine/scaled_products.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -19,7 +21,7 @@ constexpr std::int64_t wasteful_repeats = 4;
 
 /// Whether the pending `input` must be data before the kernel that computes `user` can run.
 bool must_precede(const Graph& graph, const Node& user, const Node& input, bool is_root) {
-  if (input.is_data()) return false;
+  if (input.is_data() || input.varies) return false;
   if (input.kind() > Kind::map || user.kind() == Kind::product) return true;
   if (input.kind() != Kind::map) return false;
   if (input.pin != Device::automatic && input.pin != user.pin) return true;
@@ -29,13 +31,14 @@ bool must_precede(const Graph& graph, const Node& user, const Node& input, bool 
 }
 
 /// A node to store, after every node of a lower level.
-struct Step {
+struct PlannedNode {
   int level;
   Array array;
 };
 
-std::vector<Step> plan(std::span<const Array> roots, bool store_root_maps) {
+std::vector<PlannedNode> plan(std::span<const Array> roots, bool store_root_maps) {
   const Graph graph(roots, Graph::Reach::pending);
+  if (absorb_sums(graph)) return plan(roots, store_root_maps);
   struct Note {
     int level = 0;
     bool is_root = false;
@@ -54,12 +57,12 @@ std::vector<Step> plan(std::span<const Array> roots, bool store_root_maps) {
       notes[node->slot].level = std::max(notes[node->slot].level, input.level + (precedes ? 1 : 0));
     }
   }
-  std::vector<Step> steps;
+  std::vector<PlannedNode> steps;
   for (Node* node : graph.nodes()) {
     if (notes[node->slot].store && !node->is_data()) steps.push_back({notes[node->slot].level, share(*node)});
   }
   std::stable_sort(steps.begin(), steps.end(),
-                   [](const Step& a, const Step& b) { return a.level < b.level; });
+                   [](const PlannedNode& a, const PlannedNode& b) { return a.level < b.level; });
   return steps;
 }
 
@@ -73,7 +76,7 @@ bool can_share_kernel(const Node& a, const Node& b) {
 }
 
 /// Removes the step at `first` from the plan, with the later ones that can run in the same kernel.
-std::vector<Array> take_group(std::vector<Step>& steps, std::size_t first) {
+std::vector<Array> take_group(std::vector<PlannedNode>& steps, std::size_t first) {
   std::vector<Array> group;
   group.push_back(std::move(steps[first].array));
   for (std::size_t i = first + 1; i < steps.size() && steps[i].level == steps[first].level; ++i) {
@@ -84,8 +87,67 @@ std::vector<Array> take_group(std::vector<Step>& steps, std::size_t first) {
   return group;
 }
 
-/// Completes the launch with `targets`, whose strides have the rank of the loop nest, and runs it.
-void launch(Fusion& fusion, Job job, std::span<const Strides> target_strides) {
+void note_fused(const Graph& graph) {
+  for (Node* node : graph.nodes()) {
+    if (node->kind() == Kind::map) node->was_fused = true;
+  }
+}
+
+void run_maps(std::span<const Array> group, bool wanted_on_host) {
+  const Node& first = node_of(group.front());
+  const Graph graph(group, Graph::Reach::fused);
+  Fusion fusion = fuse(graph, group, first.shape());
+  const std::vector<Strides> strides(group.size(), result_strides(fusion));
+  std::vector<Array> results;
+  if (Node* spare = group.size() == 1 ? find_spare_input(graph, fusion, strides.front()) : nullptr) {
+    results.push_back(share(*spare));
+    fusion.launch.interruptible = false;
+  } else {
+    for (const Array& array : group)
+      results.push_back(blank_array(first.shape(), array.dtype(), strides.front()));
+  }
+  note_fused(graph);
+  run_fusion(fusion, {"element-wise work", {}, {}, results, first.pin, wanted_on_host}, strides);
+  for (std::size_t i = 0; i < group.size(); ++i) publish(node_of(group[i]), results[i]);
+}
+
+void run_reductions(std::span<const Array> group, bool wanted_on_host) {
+  const Node& first = node_of(group.front());
+  std::vector<Array> values;
+  std::vector<Array> results;
+  for (const Array& array : group) {
+    values.push_back(node_of(array).inputs[0]);
+    results.push_back(blank_array(array.shape(), array.dtype()));
+  }
+  const Graph graph(values, Graph::Reach::fused);
+  Fusion fusion = fuse(graph, values, loop_shape(first));
+  fusion.launch.reduced = first.reduced;
+  for (std::size_t i = 0; i < group.size(); ++i)
+    fusion.launch.program.results[i].combine = node_of(group[i]).op;
+  const Shape kept = reduced_shape(loop_shape(first), first.reduced, true);
+  const std::vector<Strides> strides(group.size(),
+                                     broadcast_strides(kept, row_major_strides(kept), kept.size()));
+  note_fused(graph);
+  run_fusion(fusion, {"reduction", {}, {}, results, first.pin, wanted_on_host}, strides);
+  for (std::size_t i = 0; i < group.size(); ++i) publish(node_of(group[i]), results[i]);
+}
+
+void run_plan(std::vector<PlannedNode> steps, bool wanted_on_host) {
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (node_of(steps[i].array).is_data()) continue;  // An earlier group took it.
+    const bool is_final = wanted_on_host && steps[i].level == steps.back().level;
+    const std::vector<Array> group = take_group(steps, i);
+    switch (node_of(group.front()).kind()) {
+      case Kind::product: run_product(node_of(group.front()), is_final); break;
+      case Kind::reduce: run_reductions(group, is_final); break;
+      default: run_maps(group, is_final);
+    }
+  }
+}
+
+}  // namespace
+
+void run_fusion(Fusion& fusion, Job job, std::span<const Strides> target_strides) {
   for (const std::vector<Node*>* nodes : {&fusion.inputs, &fusion.tables}) {
     for (Node* node : *nodes) {
       if (node != nullptr) job.reads.push_back(share(*node));
@@ -111,65 +173,7 @@ void launch(Fusion& fusion, Job job, std::span<const Strides> target_strides) {
   });
 }
 
-void note_fused(const Graph& graph) {
-  for (Node* node : graph.nodes()) {
-    if (node->kind() == Kind::map) node->was_fused = true;
-  }
-}
-
-void run_maps(std::span<const Array> group, bool wanted_on_host) {
-  const Node& first = node_of(group.front());
-  const Graph graph(group, Graph::Reach::fused);
-  Fusion fusion = fuse(graph, group, first.shape());
-  const std::vector<Strides> strides(group.size(), result_strides(fusion));
-  std::vector<Array> results;
-  if (Node* spare = group.size() == 1 ? find_spare_input(graph, fusion, strides.front()) : nullptr) {
-    results.push_back(share(*spare));
-    fusion.launch.interruptible = false;
-  } else {
-    for (const Array& array : group)
-      results.push_back(blank_array(first.shape(), array.dtype(), strides.front()));
-  }
-  note_fused(graph);
-  launch(fusion, {"element-wise work", {}, {}, results, first.pin, wanted_on_host}, strides);
-  for (std::size_t i = 0; i < group.size(); ++i) publish(node_of(group[i]), results[i]);
-}
-
-void run_reductions(std::span<const Array> group, bool wanted_on_host) {
-  const Node& first = node_of(group.front());
-  std::vector<Array> values;
-  std::vector<Array> results;
-  for (const Array& array : group) {
-    values.push_back(node_of(array).inputs[0]);
-    results.push_back(blank_array(array.shape(), array.dtype()));
-  }
-  const Graph graph(values, Graph::Reach::fused);
-  Fusion fusion = fuse(graph, values, loop_shape(first));
-  fusion.launch.reduced = first.reduced;
-  for (std::size_t i = 0; i < group.size(); ++i)
-    fusion.launch.program.results[i].combine = node_of(group[i]).op;
-  const Shape kept = reduced_shape(loop_shape(first), first.reduced, true);
-  const std::vector<Strides> strides(group.size(),
-                                     broadcast_strides(kept, row_major_strides(kept), kept.size()));
-  note_fused(graph);
-  launch(fusion, {"reduction", {}, {}, results, first.pin, wanted_on_host}, strides);
-  for (std::size_t i = 0; i < group.size(); ++i) publish(node_of(group[i]), results[i]);
-}
-
-void run_plan(std::vector<Step> steps, bool wanted_on_host) {
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (node_of(steps[i].array).is_data()) continue;  // An earlier group took it.
-    const bool is_final = wanted_on_host && steps[i].level == steps.back().level;
-    const std::vector<Array> group = take_group(steps, i);
-    switch (node_of(group.front()).kind()) {
-      case Kind::product: run_product(node_of(group.front()), is_final); break;
-      case Kind::reduce: run_reductions(group, is_final); break;
-      default: run_maps(group, is_final);
-    }
-  }
-}
-
-}  // namespace
+void evaluate_prerequisites(std::span<const Array> values) { run_plan(plan(values, false), false); }
 
 void publish(Node& node, const Array& result) {
   if (node.is_data()) return;  // A signal handler may have evaluated it during an interrupt check.
@@ -184,6 +188,8 @@ void publish(Node& node, const Array& result) {
 void evaluate(std::span<const Array> roots, bool wanted_on_host) {
   if (std::all_of(roots.begin(), roots.end(), [](const Array& root) { return node_of(root).is_data(); }))
     return;
+  if (std::any_of(roots.begin(), roots.end(), [](const Array& root) { return node_of(root).varies; }))
+    refuse_loop_variable();
   const Lock lock;
   run_plan(plan(roots, true), wanted_on_host);
 }
@@ -192,6 +198,7 @@ void evaluate_into(const Array& target, const Array& value, bool wanted_on_host)
   if (target.size() == 0) return;
   const Lock lock;
   const Node& source = node_of(value);
+  if (source.varies) refuse_loop_variable();
   const bool repeated = source.kind() == Kind::map && target.size() / wasteful_repeats >= source.size;
   if (source.has_inputs()) run_plan(plan({&value, 1}, repeated), false);
   const Graph graph({&value, 1}, Graph::Reach::fused);
@@ -200,7 +207,7 @@ void evaluate_into(const Array& target, const Array& value, bool wanted_on_host)
   fusion.launch.interruptible = destination.buffer->is_blank();
   note_fused(graph);
   const Device pin = source.is_data() || source.pin == Device::automatic ? current_device() : source.pin;
-  launch(fusion, {"copy", {}, {}, {target}, pin, wanted_on_host}, {&destination.layout.strides, 1});
+  run_fusion(fusion, {"copy", {}, {}, {target}, pin, wanted_on_host}, {&destination.layout.strides, 1});
 }
 
 const Array& stored(const Array& x) {

@@ -3,7 +3,8 @@
 
 #include <span>
 
-#include "engine/node.hpp"
+#include "engine/fusion.hpp"
+#include "engine/job.hpp"
 
 namespace ambidex::engine {
 
@@ -27,6 +28,12 @@ Array packed(const Array& x);
 
 /// `x` as data with a copy on the host, which stays there for as long as the result lives.
 Array on_host(const Array& x);
+
+/// Stores whatever cannot be fused into the element-wise `values`. Needs the lock.
+void evaluate_prerequisites(std::span<const Array> values);
+
+/// Completes the launch with the job's `writes`, whose strides have the rank of the loop nest, and runs it.
+void run_fusion(Fusion& fusion, Job job, std::span<const Strides> target_strides);
 
 /// Makes the pending node data, with the memory of `result`.
 void publish(Node& node, const Array& result);

@@ -16,19 +16,23 @@ bool is_host_number(const Node& node) {
   return node.is_data() && node.size == 1 && node.buffer->is_on(Device::cpu);
 }
 
-backend::Instruction translate_leaf(Node& node, Fusion& fusion) {
+backend::Instruction translate_stream(Node& node, Fusion& fusion) {
   backend::Launch& launch = fusion.launch;
-  if (node.kind() == Kind::constant || is_host_number(node)) {
-    ElementBits bits = node.value;
-    if (node.is_data()) std::memcpy(bits.bytes, node.address(Device::cpu), itemsize(node.dtype));
-    return {Op::constant, node.dtype, node.dtype, append(launch.constants, bits)};
-  }
   const Strides strides = broadcast_strides(node.shape(), node.layout.strides, launch.shape.size());
   fusion.inputs.push_back(node.is_data() ? &node : nullptr);
   if (node.is_data()) fusion.work.bytes += static_cast<double>(std::min(node.bytes(), node.buffer->bytes()));
   const std::uint16_t slot =
       append(launch.inputs, {nullptr, node.is_data() ? 0 : node.layout.offset, node.dtype, strides});
   return {node.is_data() ? Op::load : Op::position, node.dtype, node.dtype, slot};
+}
+
+backend::Instruction translate_leaf(Node& node, Fusion& fusion) {
+  if (node.kind() == Kind::constant || is_host_number(node)) {
+    ElementBits bits = node.value;
+    if (node.is_data()) std::memcpy(bits.bytes, node.address(Device::cpu), itemsize(node.dtype));
+    return {Op::constant, node.dtype, node.dtype, append(fusion.launch.constants, bits)};
+  }
+  return translate_stream(node, fusion);
 }
 
 backend::Instruction translate_map(const Node& node, std::span<const Array> operands, Fusion& fusion) {
@@ -66,9 +70,10 @@ Fusion fuse(const Graph& graph, std::span<const Array> values, const Shape& shap
   fusion.work.dtype = DType::float32;
   double cost = 0;
   for (Node* node : graph.nodes()) {
-    const backend::Instruction instruction = node->kind() == Kind::map
-                                                 ? translate_map(*node, graph.inputs_of(*node), fusion)
-                                                 : translate_leaf(*node, fusion);
+    const backend::Instruction instruction =
+        node->is_variable()         ? translate_stream(node_of(node->inputs[0]), fusion)
+        : node->kind() == Kind::map ? translate_map(*node, graph.inputs_of(*node), fusion)
+                                    : translate_leaf(*node, fusion);
     fusion.launch.program.code.push_back(instruction);
     cost += (op_info(instruction.op).cost + 1) * (is_complex(instruction.operand_dtype) ? 8 : 1);
     if (real_type(node->dtype) == DType::float64) fusion.work.dtype = DType::float64;

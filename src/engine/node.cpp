@@ -32,7 +32,7 @@ std::size_t Node::input_count() const {
   switch (kind()) {
     case Kind::map: return reads_table(op) ? 2 : static_cast<std::size_t>(op_info(op).arity);
     case Kind::reduce: return 1;
-    case Kind::product: return 2;
+    case Kind::product: return op == Op::load ? 2 : 3;
     default: return 0;
   }
 }

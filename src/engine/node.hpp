@@ -20,7 +20,7 @@ enum class Kind : std::uint8_t {
   position,  ///< Each element is its own offset under `layout`, as int64.
   map,       ///< `op` of the broadcast `inputs`. For an operation that reads a table, that is `inputs[1]`.
   reduce,    ///< `inputs[0]` combined by `op` along the axes of `reduced`.
-  product,   ///< The matrix product of `inputs`, whose batch axes broadcast.
+  product,   ///< The matrix product of `inputs`, whose batch axes broadcast. See scaled_products.hpp.
 };
 
 /// Where each element lies, counted in elements.
@@ -41,6 +41,8 @@ struct Node {
   Kind kind() const { return state.load(std::memory_order_acquire); }
   bool is_data() const { return kind() == Kind::data; }
   bool has_inputs() const { return kind() >= Kind::map; }
+  /// See loop.hpp. Its storage is `inputs[0]`, which no graph reaches.
+  bool is_variable() const { return varies && op == Op::load; }
   const Shape& shape() const { return layout.shape; }
   std::size_t bytes() const { return static_cast<std::size_t>(size) * itemsize(dtype); }
   /// The number of entries of `inputs` in use.
@@ -67,6 +69,7 @@ struct Node {
   std::int32_t weight = 0;
   double held_bytes = 0;
   bool was_fused = false;  ///< Whether a kernel has computed it in passing, without storing it.
+  bool varies = false;     ///< Whether it depends on a loop variable. This never changes.
   bool watched = false;    ///< See limits.hpp.
 
   // The last Graph that reached it, and its place there.

@@ -3,6 +3,7 @@
 #include "backend/blas_layout.hpp"
 #include "engine/evaluate.hpp"
 #include "engine/rehearsal.hpp"
+#include "engine/scaled_products.hpp"
 #include "engine/streaming.hpp"
 #include "engine/trace.hpp"
 
@@ -27,26 +28,38 @@ backend::View batched(backend::View view, const Shape& shape) {
   return view;
 }
 
+/// The matrix that the product is added to, or a copy if anything else can see it.
+Array accumulator(const Node& node) {
+  const Array& c = node.inputs[2];
+  const Node& stored = node_of(c);
+  const bool is_spare = is_sole_owner(c) && !is_exposed(c) && stored.bytes() == stored.buffer->bytes() &&
+                        is_row_major(c.shape(), stored.layout.strides);
+  const Use use(node.pin);
+  return is_spare ? c : packed_copy(c);
+}
+
 }  // namespace
 
 void run_product(Node& node, bool wanted_on_host) {
   const Array a = readable(node.inputs[0], node.pin);
   const Array b = readable(node.inputs[1], node.pin);
-  const Array c = blank_array(node.shape(), node.dtype);
+  const auto factors = node.value.as<ProductFactors>();
+  const Array c = factors.beta == 0 ? blank_array(node.shape(), node.dtype) : accumulator(node);
   const double multiplications = static_cast<double>(node.size) * static_cast<double>(a.shape().back());
   const Work work = {Work::Kind::product, node.dtype,
                      static_cast<double>(node_of(a).bytes() + node_of(b).bytes() + node.bytes()),
                      multiplications * (is_complex(node.dtype) ? 8 : 2)};
   Job job = {"matmul", work, {a, b}, {c}, node.pin, wanted_on_host};
   const auto describe = [&](FunctionRef<backend::View(const Array&)> view) {
-    return backend::Product{batched(view(a), node.shape()), batched(view(b), node.shape()), view(c)};
+    return backend::Product{batched(view(a), node.shape()), batched(view(b), node.shape()), view(c),
+                            factors.alpha, factors.beta};
   };
   const auto layout = [](const Array& x) {
     return backend::View{nullptr, x.dtype(), x.shape(), node_of(x).layout.strides};
   };
   if (play_in_rehearsal(job)) return publish(node, c);
   Span span(job);
-  if (is_streamable(job)) job.chosen = choose_device(job);
+  if (factors.beta == 0 && is_streamable(job)) job.chosen = choose_device(job);
   Device device = Device::gpu;
   if (!job.chosen || job.chosen->device == Device::cpu || !stream_product(job, describe(layout))) {
     execute(job, [&](const Site& site) {

@@ -6,8 +6,6 @@
 namespace ambidex::engine {
 namespace {
 
-using Kind = Work::Kind;
-
 /// Samples `seconds(amount)` from the smallest job to one far beyond any cache.
 template <class Formula>
 Curve sampled(Formula seconds) {
@@ -39,17 +37,17 @@ DeviceCosts estimate_cpu(double cores) {
   DeviceCosts costs = {on_cores(1.5e-6, 25e9, std::min(15e9 * cores, 60e9 + 4e9 * cores), 1e6), {}};
   for (const std::size_t precision : {0, 1}) {
     const double width = precision == 0 ? 1 : 0.5;
-    const auto set = [&](Kind kind, double latency, double core_rate, double grain) {
+    const auto set = [&](Work::Kind kind, double latency, double core_rate, double grain) {
       costs.operations[static_cast<std::size_t>(kind)][precision] =
           on_cores(latency, core_rate, core_rate * cores, grain);
     };
-    set(Kind::elementwise, 2e-6, 25e9 * width, 1e6);
-    set(Kind::product, 1e-6, 80e9 * width, 2e6);
-    set(Kind::inverse, 100e-6, 40e9 * width, 1e8);
-    set(Kind::small_matrices, 1.5e-6, 3e9, 1e5);
-    set(Kind::factorisation, 100e-6, 30e9 * width, 1e8);
-    set(Kind::transform, 3e-6, 10e9 * width, 1e7);
-    set(Kind::indexed, 1e-6, 1e9, 1e5);
+    set(Work::Kind::elementwise, 2e-6, 25e9 * width, 1e6);
+    set(Work::Kind::product, 1e-6, 80e9 * width, 2e6);
+    set(Work::Kind::inverse, 100e-6, 40e9 * width, 1e8);
+    set(Work::Kind::small_matrices, 1.5e-6, 3e9, 1e5);
+    set(Work::Kind::factorisation, 100e-6, 30e9 * width, 1e8);
+    set(Work::Kind::transform, 3e-6, 10e9 * width, 1e7);
+    set(Work::Kind::indexed, 1e-6, 1e9, 1e5);
   }
   return costs;
 }
@@ -59,16 +57,16 @@ DeviceCosts estimate_gpu(const backend::GpuRates& card) {
   DeviceCosts costs = {on_card(10e-6, bandwidth), {}};
   for (const std::size_t precision : {0, 1}) {
     const double peak = precision == 0 ? card.float32_flops : card.float64_flops;
-    const auto at = [&](Kind kind) -> Curve& {
+    const auto at = [&](Work::Kind kind) -> Curve& {
       return costs.operations[static_cast<std::size_t>(kind)][precision];
     };
-    at(Kind::elementwise) = on_card(10e-6, 0.4 * peak);
-    at(Kind::product) = on_card(15e-6, 0.8 * peak);
-    at(Kind::inverse) = on_card(250e-6, 0.6 * peak, 1e-6, 2);
-    at(Kind::small_matrices) = on_card(35e-6, std::min(0.1 * peak, bandwidth));
-    at(Kind::factorisation) = on_card(400e-6, 0.4 * peak, 3e-6, 2.0 / 3);
-    at(Kind::transform) = on_card(15e-6, std::min(0.4 * peak, 2 * bandwidth));
-    at(Kind::indexed) = on_card(30e-6, bandwidth / 8);
+    at(Work::Kind::elementwise) = on_card(10e-6, 0.4 * peak);
+    at(Work::Kind::product) = on_card(15e-6, 0.8 * peak);
+    at(Work::Kind::inverse) = on_card(250e-6, 0.6 * peak, 1e-6, 2);
+    at(Work::Kind::small_matrices) = on_card(35e-6, std::min(0.1 * peak, bandwidth));
+    at(Work::Kind::factorisation) = on_card(400e-6, 0.4 * peak, 3e-6, 2.0 / 3);
+    at(Work::Kind::transform) = on_card(15e-6, std::min(0.4 * peak, 2 * bandwidth));
+    at(Work::Kind::indexed) = on_card(30e-6, bandwidth / 8);
   }
   return costs;
 }

@@ -59,6 +59,7 @@ Array copy_of_pending(const Node& node, const std::vector<Array>& copies) {
   copy.reduced = node.reduced;
   copy.weight = node.weight;
   copy.held_bytes = node.held_bytes;
+  copy.varies = node.varies;
   copy.was_fused = node.was_fused;
   for (std::size_t i = 0; i < node.input_count(); ++i) copy.inputs[i] = copies[node_of(node.inputs[i]).slot];
   return array;

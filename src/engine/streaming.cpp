@@ -115,7 +115,7 @@ bool stream_product(const Job& job, const backend::Product& layout) {
   // The column-major view of a row-major product has the operands the other way round.
   const backend::BlasProduct p(layout);
   const Status status = run_tallied(gpu, {p.dtype, p.m, p.n, p.k, b.describe(p.left, gpu),
-                                          a.describe(p.right, gpu), c.describe(p.result, gpu)});
+                                          a.describe(p.right, gpu), c.describe(p.result, gpu), layout.alpha});
   if (status.code == Status::Code::out_of_memory) return false;
   check(job.name, status);
   for (Traveller* traveller : {&a, &b, &c}) traveller->note_arrival();

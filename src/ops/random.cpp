@@ -12,6 +12,7 @@
 #include "base/scalar/variates.hpp"
 #include "base/text.hpp"
 #include "engine/build.hpp"
+#include "ops/loop_trace.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex::random {
@@ -45,9 +46,13 @@ class Draw {
   Array words(DType dtype, int ordinal = 0) const {
     const bool wide = itemsize(dtype) == 8;
     const auto first = static_cast<std::int64_t>(generator_.offset());
+    Array stream = word_constant(2 * ordinal + (wide ? 1 : 0));
+    // Each step of a loop has four streams of its own.
+    if (const std::optional<Array> step = ops::traced_step_number())
+      stream = ops::cast(*step, DType::uint64) * 4 + stream;
     return ops::apply(wide ? Op::philox64 : Op::philox32,
                       engine::positions({shape_, row_major_strides(shape_), first}),
-                      word_constant(generator_.seed()), word_constant(2 * ordinal + (wide ? 1 : 0)));
+                      word_constant(generator_.seed()), std::move(stream));
   }
   Array uniform(DType dtype) const { return ops::apply(Op::uniform_variate, words(dtype)); }
   Array normal(DType dtype) const { return ops::apply(Op::normal_variate, words(dtype), words(dtype, 1)); }
@@ -64,6 +69,7 @@ class Draw {
 
   /// Throws unless `holds` is true throughout, quoting the first of `values` for which it is not.
   void require(const Array& holds, std::string_view role, const Array& values, std::string_view rule) const {
+    if (ops::defer_check(holds, {false, text("{}: {} must be {}", name_, role, rule)})) return;
     if (all(holds).item<bool>()) return;
     const Array culprit = take(broadcast_to(values, holds.shape()), argmin(holds));
     throw ValueError(text("{}: {} is {}, but must be {}", name_, role, to_string(culprit), rule));
@@ -95,8 +101,10 @@ class Draw {
                        std::string_view limit) const {
     const Use use(device_for(operand));
     Array values = parameter(role, operand, dtype);
-    require((values >= 0) & (values <= most), role, values, text("from 0 to {}", limit));
-    return values;
+    const Array holds = (values >= 0) & (values <= most);
+    require(holds, role, values, text("from 0 to {}", limit));
+    // A loop checks as it goes, and a sampler that rejects must not be given nonsense meanwhile.
+    return engine::node_of(values).varies ? where(holds, values, 0) : values;
   }
   Array size_parameter(std::string_view role, Operand& operand, DType dtype) const {
     const double most =

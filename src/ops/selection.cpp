@@ -6,6 +6,7 @@
 #include "engine/build.hpp"
 #include "engine/evaluate.hpp"
 #include "engine/job.hpp"
+#include "ops/loop_trace.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex::ops {
@@ -35,6 +36,16 @@ Array compact(const Array& mask, const Array* values) {
   return result;
 }
 
+Array indices_checked_in_loop(std::string_view operation, const Array& indices, std::int64_t extent,
+                              std::size_t axis) {
+  if (extent == 0) refuse_index(operation, "any index", extent, axis);
+  const Array wide = cast(indices, DType::int64);
+  const Array inside = (wide >= (is_signed_integer(indices.dtype()) ? -extent : 0)) & (wide < extent);
+  defer_check(inside, {true, text("{}: an index is out of range for axis {}, which has {} elements",
+                                  operation, axis, extent)});
+  return where(inside, where(wide < 0, wide + extent, wide), 0);
+}
+
 }  // namespace
 
 Array true_positions(const Array& mask) { return compact(mask, nullptr); }
@@ -53,6 +64,7 @@ Array checked_indices(std::string_view operation, const Array& indices, std::int
     throw IndexError(text("{}: positions must be integers, not {}. Convert them with astype", operation,
                           to_string(indices.dtype())));
   }
+  if (engine::node_of(indices).varies) return indices_checked_in_loop(operation, indices, extent, axis);
   // Other code could change borrowed indices between the check and their use.
   const Array fixed = engine::is_exposed(indices) ? engine::packed_copy(indices) : indices;
   const std::array<Array, 2> ends = {min(fixed), max(fixed)};

@@ -33,7 +33,7 @@ Launch simple_launch(DType dtype, const Shape& shape, const Strides& strides, Ax
   const cuda::Form form = cuda::choose_form(launch);
   try {
     return ::testing::AssertionResult(
-        !cuda::compile(cuda::kernel_source(launch, form), architecture).empty());
+        !cuda::compile(cuda::kernel_source(launch, form), {architecture, form.contracts}).empty());
   } catch (const backend::Failure& failure) {
     return ::testing::AssertionFailure() << failure.status.message;
   }
@@ -83,6 +83,24 @@ TEST(Generator, EverySkeletonCompilesForOldAndNewCards) {
   EXPECT_TRUE(compiles(simple_launch(DType::complex64, {50, 64}, {64, 1}, 0b01, Op::multiply)));
   EXPECT_TRUE(compiles(simple_launch(DType::int8, {9, 50, 64}, {5000, 64, 1}, 0b101, Op::minimum)));
   EXPECT_TRUE(compiles(simple_launch(DType::boolean, {50, 63}, {126, 2}, 0b10, Op::maximum)));
+}
+
+TEST(Generator, PairsAndLoopsHaveKernelsOfTheirOwn) {
+  for (const DType dtype : {DType::float32, DType::complex128}) {
+    Launch pairs = simple_launch(dtype, {4096, 100}, {0, 1}, 0b10);
+    pairs.inputs.push_back({memory, 0, dtype, {1, 0}});
+    pairs.program = {
+        {{Op::load, dtype, dtype}, {Op::load, dtype, dtype, 1}, {Op::multiply, dtype, dtype, 0, {0, 1}}},
+        {{2, Op::add}}};
+    EXPECT_TRUE(compiles(pairs, 75));
+    const cuda::Form form = cuda::choose_form(pairs);
+    EXPECT_EQ(form.skeleton, Skeleton::pairs);
+    EXPECT_EQ(form.contracts, dtype == DType::float32);
+  }
+  Launch loop = simple_launch(DType::boolean, {100}, {1});
+  loop.rounds = 5;
+  EXPECT_TRUE(compiles(loop, 75));
+  EXPECT_EQ(cuda::choose_form(loop).feeds.size(), 1);
 }
 
 TEST(Generator, TheFormFollowsTheMemory) {

@@ -98,7 +98,7 @@ Status streamed_product(const backend::StreamedProduct& call) noexcept {
   };
   if (is_on_both(call.a)) std::memcpy(call.a.device, call.a.host, bytes(call.m, call.k));
   if (is_on_both(call.b)) std::memcpy(call.b.device, call.b.host, bytes(call.k, call.n));
-  cpu::gemm({call.dtype, call.m, call.n, call.k, lying(call.a), lying(call.b), lying(call.c)});
+  cpu::gemm({call.dtype, call.m, call.n, call.k, lying(call.a), lying(call.b), lying(call.c), call.alpha});
   if (is_on_both(call.c)) std::memcpy(call.c.host, call.c.device, bytes(call.m, call.n));
   return {};
 }

@@ -9,7 +9,7 @@ namespace {
 AMBIDEX_DEVICE_SUITE(Statistics);
 
 using Longs = std::vector<std::int64_t>;
-constexpr double nan = NAN;
+constexpr double missing = NAN;
 
 TEST_P(Statistics, VarianceKeepsItsDigitsFarFromZero) {
   const Array x = tile(asarray({4.0, 7.0, 13.0, 16.0}), {1000}) + 1e9;
@@ -20,15 +20,16 @@ TEST_P(Statistics, VarianceKeepsItsDigitsFarFromZero) {
 }
 
 TEST_P(Statistics, NanIsSkippedOnlyOnRequest) {
-  const Array x = asarray({{nan, 6.0, -2.0, nan, 2.0}, {nan, nan, nan, nan, nan}});
+  const Array x =
+      asarray({{missing, 6.0, -2.0, missing, 2.0}, {missing, missing, missing, missing, missing}});
   EXPECT_TRUE(same(nansum(x, 1), asarray({6.0, 0.0})));
   EXPECT_TRUE(same(nanprod(x, 1), asarray({-24.0, 1.0})));
-  EXPECT_TRUE(same(nanmean(x, 1), asarray({2.0, nan})));
-  EXPECT_TRUE(same(nanstddev(x, 1, false, 1), asarray({4.0, nan})));
-  EXPECT_TRUE(same(nanmin(x, 1), asarray({-2.0, nan})));
-  EXPECT_TRUE(same(nanmax(x, 1), asarray({6.0, nan})));
-  EXPECT_TRUE(same(nanmedian(x, 1), asarray({2.0, nan})));
-  EXPECT_TRUE(same(median(x, 1), asarray({nan, nan})));
+  EXPECT_TRUE(same(nanmean(x, 1), asarray({2.0, missing})));
+  EXPECT_TRUE(same(nanstddev(x, 1, false, 1), asarray({4.0, missing})));
+  EXPECT_TRUE(same(nanmin(x, 1), asarray({-2.0, missing})));
+  EXPECT_TRUE(same(nanmax(x, 1), asarray({6.0, missing})));
+  EXPECT_TRUE(same(nanmedian(x, 1), asarray({2.0, missing})));
+  EXPECT_TRUE(same(median(x, 1), asarray({missing, missing})));
   EXPECT_EQ(nanargmin(x).item<int>(), 2);
   EXPECT_EQ(argmin(x).item<int>(), 0);
   EXPECT_THROW(nanargmax(x, 1), ValueError);
@@ -40,7 +41,7 @@ TEST_P(Statistics, TheFirstExtremeOfALongRunIsFoundInAnyBlock) {
   Array x = random_array({3, length}, DType::float32, 1);
   x.set({0, asarray({70'000, 129, 128})}, 2);
   x.set({1, -1}, 2);
-  x.set({2, asarray({-1, -10})}, nan);
+  x.set({2, asarray({-1, -10})}, missing);
   EXPECT_TRUE(same(argmax(x, 1), asarray(Longs{128, length - 1, length - 10})));
   EXPECT_EQ(argmin(x).item<std::int64_t>(), 3 * length - 10);
 }
@@ -54,19 +55,19 @@ TEST_P(Statistics, QuantilesInterpolateAndComeFirst) {
 }
 
 TEST_P(Statistics, HistogramClosesItsLastBin) {
-  const Array x = tile(asarray({0.0, 1.0, 1.5, 3.0, 3.5, -1.0, nan}), {300});
+  const Array x = tile(asarray({0.0, 1.0, 1.5, 3.0, 3.5, -1.0, missing}), {300});
   EXPECT_TRUE(same(histogram(x, 3, std::pair(0.0, 3.0)).counts, asarray(Longs{300, 600, 300})));
   EXPECT_TRUE(same(histogram(x, asarray({0, 1, 4}), full_like(x, 0.5)).counts, asarray({150.0, 600.0})));
   EXPECT_TRUE(same(histogram(asarray({2, 2}), 2).edges, asarray({1.5, 2.0, 2.5})));
-  EXPECT_TRUE(mentions(error_of<ValueError>([&] { histogram(x); }), {"histogram", "nan"}));
+  EXPECT_TRUE(mentions(error_of<ValueError>([&] { histogram(x); }), {"histogram", "missing"}));
 }
 
 TEST_P(Statistics, InterpolationHoldsItsEnds) {
   const Array points = asarray({0, 2, 3});
   const Array values = asarray({10.0, 20.0, -4.0});
-  const Array x = asarray({-1.0, 0.0, 0.5, 2.5, 3.0, 9.0, nan});
-  EXPECT_TRUE(same(interp(x, points, values), asarray({10.0, 10.0, 12.5, 8.0, -4.0, -4.0, nan})));
-  EXPECT_TRUE(same(interp(x, points, values, 1, 2), asarray({1.0, 10.0, 12.5, 8.0, -4.0, 2.0, nan})));
+  const Array x = asarray({-1.0, 0.0, 0.5, 2.5, 3.0, 9.0, missing});
+  EXPECT_TRUE(same(interp(x, points, values), asarray({10.0, 10.0, 12.5, 8.0, -4.0, -4.0, missing})));
+  EXPECT_TRUE(same(interp(x, points, values, 1, 2), asarray({1.0, 10.0, 12.5, 8.0, -4.0, 2.0, missing})));
   EXPECT_TRUE(mentions(error_of<ValueError>([&] { interp(x, values, values); }), {"20 at 1", "-4"}));
 }
 

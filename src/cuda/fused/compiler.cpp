@@ -30,21 +30,22 @@ const Library& library() {
   return *instance;
 }
 
-void check(nvrtcResult result) {
+void check_nvrtc(nvrtcResult result) {
   if (result != NVRTC_SUCCESS)
     backend::fail(text("NVRTC failed: {}", AMBIDEX_IMPORT(library(), nvrtcGetErrorString)(result)));
 }
 
 std::vector<int> supported_architectures() {
   int count = 0;
-  check(AMBIDEX_IMPORT(library(), nvrtcGetNumSupportedArchs)(&count));
+  check_nvrtc(AMBIDEX_IMPORT(library(), nvrtcGetNumSupportedArchs)(&count));
   std::vector<int> architectures(static_cast<std::size_t>(count));
-  check(AMBIDEX_IMPORT(library(), nvrtcGetSupportedArchs)(architectures.data()));
+  check_nvrtc(AMBIDEX_IMPORT(library(), nvrtcGetSupportedArchs)(architectures.data()));
   return architectures;
 }
 
 /// The first option names the target.
-std::vector<std::string> options(int architecture) {
+std::vector<std::string> options(const Target& target) {
+  const int architecture = target.architecture;
   int nearest = 0;
   for (const int known : supported_architectures()) {
     if (known <= architecture) nearest = std::max(nearest, known);
@@ -52,7 +53,7 @@ std::vector<std::string> options(int architecture) {
   // Without --fmad=false the GPU would round a * b + c once and the CPU twice.
   return {text("--gpu-architecture={}_{}", nearest == architecture ? "sm" : "compute", nearest),
           "--std=c++20",
-          "--fmad=false",
+          target.contracts ? "--fmad=true" : "--fmad=false",
           "--device-as-default-execution-space",
           "--minimal",
           "--disable-warnings"};
@@ -60,9 +61,9 @@ std::vector<std::string> options(int architecture) {
 
 std::string read_output(nvrtcProgram program, const std::string& what) {
   std::size_t size = 0;
-  check(library().find<decltype(nvrtcGetPTXSize)>(text("nvrtcGet{}Size", what))(program, &size));
+  check_nvrtc(library().find<decltype(nvrtcGetPTXSize)>(text("nvrtcGet{}Size", what))(program, &size));
   std::string output(size, '\0');
-  check(library().find<decltype(nvrtcGetPTX)>("nvrtcGet" + what)(program, output.data()));
+  check_nvrtc(library().find<decltype(nvrtcGetPTX)>("nvrtcGet" + what)(program, output.data()));
   return output;
 }
 
@@ -70,13 +71,13 @@ std::string read_output(nvrtcProgram program, const std::string& what) {
 
 void load_compiler() { library(); }
 
-std::string compile(const std::string& source, int architecture) {
+std::string compile(const std::string& source, const Target& target) {
   nvrtcProgram program = nullptr;
-  check(AMBIDEX_IMPORT(library(), nvrtcCreateProgram)(&program, source.c_str(), "fused.cu", 0, nullptr,
-                                                      nullptr));
+  check_nvrtc(AMBIDEX_IMPORT(library(), nvrtcCreateProgram)(&program, source.c_str(), "fused.cu", 0, nullptr,
+                                                            nullptr));
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(
       &program, AMBIDEX_IMPORT(library(), nvrtcDestroyProgram));
-  const std::vector<std::string> chosen = options(architecture);
+  const std::vector<std::string> chosen = options(target);
   std::vector<const char*> pointers(chosen.size());
   std::transform(chosen.begin(), chosen.end(), pointers.begin(),
                  [](const std::string& option) { return option.c_str(); });
@@ -88,12 +89,12 @@ std::string compile(const std::string& source, int architecture) {
   return read_output(program, chosen.front().find("=sm_") != std::string::npos ? "CUBIN" : "PTX");
 }
 
-std::string compiler_signature(int architecture) {
+std::string compiler_signature(const Target& target) {
   int major = 0;
   int minor = 0;
-  check(AMBIDEX_IMPORT(library(), nvrtcVersion)(&major, &minor));
+  check_nvrtc(AMBIDEX_IMPORT(library(), nvrtcVersion)(&major, &minor));
   std::string signature = text("NVRTC {}.{}", major, minor);
-  for (const std::string& option : options(architecture)) signature += " " + option;
+  for (const std::string& option : options(target)) signature += " " + option;
   return signature;
 }
 

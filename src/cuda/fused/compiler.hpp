@@ -8,10 +8,15 @@ namespace ambidex::cuda {
 /// Throws backend::Failure when NVRTC is not installed.
 void load_compiler();
 
-/// Machine code for compute capability `architecture`, such as 90, or PTX if NVRTC is older than the card.
-std::string compile(const std::string& source, int architecture);
+struct Target {
+  int architecture;  ///< The compute capability, such as 90.
+  bool contracts;    ///< Whether a * b + c may round once.
+};
+
+/// Machine code, or PTX if NVRTC is older than the card.
+std::string compile(const std::string& source, const Target& target);
 
 /// Everything beside the source on which the result of `compile` depends.
-std::string compiler_signature(int architecture);
+std::string compiler_signature(const Target& target);
 
 }  // namespace ambidex::cuda

@@ -17,6 +17,10 @@ constexpr std::int64_t narrow_limit = (std::int64_t{1} << 31) - (std::int64_t{1}
 // arithmetic anyway, and more copies only lengthen its compilation.
 constexpr int unrolling_budget = 800;
 constexpr std::int64_t shortest_tiled_extent = 16;
+// With fewer, the general reduction keeps more threads busy.
+constexpr std::int64_t fewest_targets = 2 * fused_block_threads;
+constexpr std::int64_t fewest_sources = 64;
+constexpr std::size_t most_source_inputs = 8;
 
 bool needs_wide_index(const Launch& launch) {
   const auto is_far = [&](const Stream& stream) {
@@ -115,6 +119,61 @@ void choose_map(Form& form, const Launch& launch, int copies) {
   form.items = std::clamp(wanted_bytes / (widest * form.lanes), 1, std::clamp(copies / form.lanes, 1, 4));
 }
 
+/// The inputs that move only along reduced axes, if the others move only along kept ones.
+std::vector<std::uint16_t> find_sources(const Launch& launch, std::size_t kept_rank) {
+  const auto moves = [](std::int64_t stride) { return stride != 0; };
+  std::vector<std::uint16_t> sources;
+  for (std::size_t i = 0; i < launch.inputs.size(); ++i) {
+    const Strides& strides = launch.inputs[i].strides;
+    if (std::none_of(strides.begin() + kept_rank, strides.end(), moves)) continue;
+    if (std::any_of(strides.begin(), strides.begin() + kept_rank, moves)) return {};
+    sources.push_back(static_cast<std::uint16_t>(i));
+  }
+  return sources;
+}
+
+/// A value that is compared may have to match the same value from another kernel, as in `argmin`.
+bool may_contract(const backend::Program& program) {
+  const auto is_plain = [](const backend::Instruction& step) {
+    return is_real_floating(step.dtype) && !is_random(step.op);
+  };
+  return std::all_of(program.code.begin(), program.code.end(), is_plain) &&
+         std::all_of(program.results.begin(), program.results.end(),
+                     [](backend::Result r) { return r.combine == Op::add; });
+}
+
+bool choose_pairs(Form& form, const Launch& launch, int copies) {
+  const std::int64_t targets = element_count(drop_last(launch.shape, launch.shape.size() - form.kept_rank));
+  if (targets < fewest_targets || element_count(launch.shape) / targets < fewest_sources) return false;
+  std::vector<std::uint16_t> sources = find_sources(launch, form.kept_rank);
+  if (sources.empty() || sources.size() > most_source_inputs) return false;
+  form.skeleton = Form::Skeleton::pairs;
+  form.sources = std::move(sources);
+  form.vector_axis = form.kept_rank - 1;
+  form.contracts = may_contract(launch.program);
+  // Targets, runs and totals all live in registers.
+  const bool is_light = launch.outputs.size() == 1 && itemsize(launch.outputs[0].dtype) <= 4;
+  int lanes = std::min(is_light ? 8 : launch.outputs.size() <= 4 ? 4 : 2, copies);
+  while (lanes > 1 && (lanes > launch.shape[form.vector_axis] || lanes * fused_block_threads > targets))
+    lanes /= 2;
+  set_lanes(form, launch, lanes);
+  // A thread loads its targets once, so alignment is not worth a kernel of its own.
+  std::replace(form.inputs.begin(), form.inputs.end(), Access::packed, Access::strided);
+  form.items = std::clamp(2 * copies / lanes, 1, 4);
+  return true;
+}
+
+void choose_loop(Form& form, const Launch& launch) {
+  form.skeleton = Form::Skeleton::loop;
+  set_lanes(form, launch, 1);
+  for (std::size_t in = 0; in < launch.inputs.size(); ++in) {
+    for (std::size_t out = 0; out < launch.outputs.size(); ++out) {
+      if (launch.inputs[in].data == launch.outputs[out].data)
+        form.feeds.push_back({static_cast<std::uint16_t>(in), static_cast<std::uint16_t>(out)});
+    }
+  }
+}
+
 void choose_reduction(Form& form, Launch& launch, int copies) {
   const std::size_t last = launch.shape.size() - 1;
   const bool by_rows = has_axis(launch.reduced, last);
@@ -132,6 +191,7 @@ void choose_reduction(Form& form, Launch& launch, int copies) {
     }
   }
   backend::reorder_axes(launch, order);
+  if (choose_pairs(form, launch, copies)) return;
   form.skeleton = Form::Skeleton::reduce;
   form.vector_axis = by_rows ? order.size() - 1 : form.kept_rank - 1;
   // Every lane has its own totals, in registers.
@@ -157,7 +217,9 @@ Form choose_form(Launch& launch) {
   form.wide_index = needs_wide_index(launch);
   form.vector_axis = launch.shape.size() - 1;
   const int copies = affordable_copies(launch.program);
-  if (launch.reduced != 0) {
+  if (launch.rounds > 0) {
+    choose_loop(form, launch);
+  } else if (launch.reduced != 0) {
     choose_reduction(form, launch, copies);
   } else if (const std::optional<std::size_t> cross = crosswise_axis(launch); cross && copies >= 2) {
     choose_transposing_map(form, launch, *cross);
@@ -173,12 +235,15 @@ std::string kernel_key(const Launch& launch, const Form& form) {
   for (const std::size_t fact :
        {static_cast<std::size_t>(form.skeleton), std::size_t{form.wide_index}, launch.shape.size(),
         form.kept_rank, form.vector_axis, static_cast<std::size_t>(form.lanes),
-        static_cast<std::size_t>(form.items), form.inputs.size(), form.outputs.size()}) {
+        static_cast<std::size_t>(form.items), form.inputs.size(), form.outputs.size(), form.sources.size(),
+        form.feeds.size()}) {
     append_bytes(key, static_cast<std::uint16_t>(fact));
   }
   for (const auto* accesses : {&form.inputs, &form.outputs}) {
     for (const Access access : *accesses) append_bytes(key, access);
   }
+  for (const std::uint16_t source : form.sources) append_bytes(key, source);
+  for (const auto& feed : form.feeds) append_bytes(key, feed);
   for (const backend::Result& result : launch.program.results) {
     append_bytes(key, result.value);
     append_bytes(key, result.combine);

@@ -1,6 +1,7 @@
 // The few facts about a launch, beyond its program, that are compiled into its kernel.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -16,7 +17,7 @@ inline constexpr std::int64_t fused_block_threads = 256;
 inline constexpr std::int64_t fused_tile_side = 32;
 
 struct Form {
-  enum class Skeleton : std::uint8_t { map, transposing_map, reduce };
+  enum class Skeleton : std::uint8_t { map, transposing_map, reduce, pairs, loop };
   Skeleton skeleton = Skeleton::map;
   bool wide_index = false;
   std::size_t kept_rank = 0;
@@ -25,6 +26,10 @@ struct Form {
   int items = 1;
   std::vector<Access> inputs;
   std::vector<Access> outputs;
+  std::vector<std::uint16_t> sources;  ///< For pairs: the inputs that run along the reduced axes.
+  std::vector<std::array<std::uint16_t, 2>>
+      feeds;               ///< For a loop: each input, and the output that replaces it.
+  bool contracts = false;  ///< Whether a * b + c may round once.
 };
 
 /// Chooses the form, and puts the launch's axes in the order that its skeleton expects.

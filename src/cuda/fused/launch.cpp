@@ -36,14 +36,14 @@ cudaKernel_t build_kernel(const Launch& launch, const Form& form) {
   const Stopwatch stopwatch(context().state.compile_seconds);
   const int architecture = context().properties.major * 10 + context().properties.minor;
   const std::string source = kernel_source(launch, form);
-  const std::string key = compiler_signature(architecture) + "\n" + source;
+  const std::string key = compiler_signature({architecture, form.contracts}) + "\n" + source;
   const DiskCache cache(context().host.settings->cache_directory);
   cudaKernel_t kernel = nullptr;
   if (const std::optional<std::string> code = cache.read(key)) {
     if (load_kernel(*code, &kernel) == cudaSuccess) return kernel;
     cudaGetLastError();
   }
-  const std::string code = compile(source, architecture);
+  const std::string code = compile(source, {architecture, form.contracts});
   cache.write(key, code);
   check(load_kernel(code, &kernel), "loading a kernel");
   return kernel;
@@ -87,14 +87,19 @@ void plan_reduction(Grid& grid, const Launch& launch, const Form& form) {
   const std::int64_t most =
       by_rows ? fused_block_threads
               : fused_block_threads / std::min<std::int64_t>(power_of_two_above(grid.count), 32);
-  const std::int64_t sharers = std::min({std::max<std::int64_t>(to_fill, by_rows ? 32 : 1), useful, most});
+  const bool has_pairs = form.skeleton == Form::Skeleton::pairs;
+  const std::int64_t sharers =
+      has_pairs ? 1 : std::min({std::max<std::int64_t>(to_fill, by_rows ? 32 : 1), useful, most});
   grid.along_shift = std::countr_zero(static_cast<std::uint64_t>(sharers));
   const std::int64_t groups = divide_up(grid.count, fused_block_threads / sharers);
   grid.parts = std::max<std::int64_t>(
-      std::min(wanted_blocks / groups, grid.depth / (sharers * form.items * shortest_part)), 1);
+      std::min(wanted_blocks / groups,
+               grid.depth / (has_pairs ? fused_block_threads : sharers * form.items * shortest_part)),
+      1);
   grid.blocks = groups * grid.parts;
   const std::int64_t result_lanes = by_rows ? 1 : form.lanes;
-  grid.shared_bytes = static_cast<std::size_t>(result_lanes * fused_block_threads * widest_total);
+  grid.shared_bytes = static_cast<std::size_t>((has_pairs ? std::ssize(form.sources) : result_lanes) *
+                                               fused_block_threads * widest_total);
   if (grid.parts > 1)
     grid.partial_bytes = launch.outputs.size() *
                          static_cast<std::size_t>(grid.count * grid.parts * result_lanes * widest_total);
@@ -116,7 +121,8 @@ Grid plan_grid(const Launch& launch, const Form& form) {
   along_vector = divide_up(along_vector, form.lanes);
   grid.count = element_count(grid.steps);
   grid.blocks = divide_up(grid.count, fused_block_threads * form.items);
-  if (form.skeleton == Form::Skeleton::reduce) plan_reduction(grid, launch, form);
+  if (launch.rounds > 0) grid.depth = launch.rounds;
+  if (launch.reduced != 0) plan_reduction(grid, launch, form);
   return grid;
 }
 

@@ -147,6 +147,31 @@ std::string print_totals(const Launch& launch) {
       combiners, members, visits);
 }
 
+/// One element of each source, how to load it, and how to give it to every lane.
+std::string print_source(const Launch& launch, const Form& form) {
+  std::string members;
+  std::string loads;
+  std::string spreads;
+  for (const std::uint16_t i : form.sources) {
+    members += text("  {} in{};\n", type_name(launch.inputs[i].dtype), i);
+    loads += text("arguments.in{}.element(place), ", i);
+    spreads += text("    inputs.in{0}.lane[i] = source.in{0};\n", i);
+  }
+  return text(
+      "struct alignas(16) Source {{\n{}}};\n"
+      "inline Source load_source(const Arguments& arguments, const Place& place) {{ return {{{}}}; }}\n"
+      "inline void set_source(Inputs& inputs, Source source) {{\n#pragma unroll\n"
+      "  for (int i = 0; i < lanes; ++i) {{\n{}  }}\n}}\n",
+      members, loads, spreads);
+}
+
+std::string print_feed_back(const Form& form) {
+  std::string body;
+  for (const auto& [input, output] : form.feeds)
+    body += text("  inputs.in{} = outputs.out{};\n", input, output);
+  return text("inline void feed_back(Inputs& inputs, const Outputs& outputs) {{\n{}}}\n", body);
+}
+
 }  // namespace
 
 std::string kernel_source(const Launch& launch, const Form& form) {
@@ -169,8 +194,15 @@ std::string kernel_source(const Launch& launch, const Form& form) {
   out += print_packs(launch.inputs, "Inputs", "each_input", "in");
   out += print_packs(launch.outputs, "Outputs", "each_output", "out");
   out += print_compute(launch.program);
-  if (form.skeleton == Form::Skeleton::reduce) return out.append(print_totals(launch)).append(reduce_source);
-  return out.append(form.skeleton == Form::Skeleton::map ? map_source : transposing_map_source);
+  switch (form.skeleton) {
+    case Form::Skeleton::map: return out.append(map_source);
+    case Form::Skeleton::transposing_map: return out.append(transposing_map_source);
+    case Form::Skeleton::loop: return out.append(print_feed_back(form)).append(loop_source);
+    case Form::Skeleton::reduce: return out.append(print_totals(launch)).append(reduce_source);
+    default:
+      return text("{}{}{}#define AMBIDEX_PAIRS\n{}{}", out, print_totals(launch), print_source(launch, form),
+                  pairs_source, reduce_source);
+  }
 }
 
 }  // namespace ambidex::cuda

@@ -22,24 +22,24 @@ constexpr int probe_count = 2;
 enum class Method { gauss_jordan, lu, qr };
 
 /// Y = S⁻¹, and the zero pivots met on the way.
-struct Attempt {
+struct InverseAttempt {
   Array inverse;
   Array zero_pivots;
 };
 
 /// Solving Sᵀ Yᵀ = I, rather than S Y = I, is what makes the left residual the small one.
-std::optional<Attempt> attempt(Method method, const ScaledMatrices& matrices) {
+std::optional<InverseAttempt> attempt(Method method, const ScaledMatrices& matrices) {
   const Array none = zeros_like(matrices.finite, DType::int32);
   if (method == Method::gauss_jordan) {
     std::optional<Array> inverse = invert_by_gauss_jordan(matrices.scaled());
-    return inverse ? std::optional(Attempt{std::move(*inverse), none}) : std::nullopt;
+    return inverse ? std::optional(InverseAttempt{std::move(*inverse), none}) : std::nullopt;
   }
   const Array identities = identities_like(matrices.original);
   if (method == Method::qr)
-    return Attempt{matrix_transpose(solve_by_qr("inv", matrix_transpose(matrices.scaled()), identities)),
-                   none};
+    return InverseAttempt{
+        matrix_transpose(solve_by_qr("inv", matrix_transpose(matrices.scaled()), identities)), none};
   const Lu lu("inv", matrices.scaled());
-  return Attempt{matrix_transpose(lu.solve(identities, backend::Transpose::plain)), lu.zero_pivots()};
+  return InverseAttempt{matrix_transpose(lu.solve(identities, backend::Transpose::plain)), lu.zero_pivots()};
 }
 
 Array unscaled(Array inverse, const ScaledMatrices& matrices) {
@@ -76,7 +76,7 @@ Findings examine(const ScaledMatrices& matrices, const Array& inverse, bool prob
 Solution invert_by(Method method, const Array& stack) {
   const auto next = static_cast<Method>(static_cast<int>(method) + 1);
   const ScaledMatrices matrices(stack);
-  std::optional<Attempt> made = attempt(method, matrices);
+  std::optional<InverseAttempt> made = attempt(method, matrices);
   if (!made) return invert_by(next, stack);
   auto& [inverse, zero_pivots] = *made;
   const auto [norms, finite_result, failed] = examine(matrices, inverse, method == Method::gauss_jordan);

@@ -37,6 +37,7 @@ constexpr std::array curve_trials = {CurveTrial{Work::Kind::elementwise, arithme
                                      CurveTrial{Work::Kind::inverse, inverse_trial},
                                      CurveTrial{Work::Kind::small_matrices, small_inverses_trial},
                                      CurveTrial{Work::Kind::factorisation, solve_trial},
+                                     CurveTrial{Work::Kind::transform, transform_trial},
                                      CurveTrial{Work::Kind::indexed, sort_trial}};
 
 struct KnobTrial {

@@ -83,6 +83,10 @@ Trial solve_trial(std::int64_t n, DType dtype) {
   return [x, b = patternless({n}, dtype)] { eval(linalg::solve(x, b)); };
 }
 
+Trial transform_trial(std::int64_t n, DType dtype) {
+  return [x = patternless({n, n}, result_type(dtype, DType::complex64))] { eval(fft::fftn(x)); };
+}
+
 Trial sort_trial(std::int64_t n, DType dtype) {
   return [x = patternless({n * n}, dtype)] { eval(sort(x)); };
 }

@@ -21,6 +21,7 @@ Trial product_trial(std::int64_t n, DType dtype);
 Trial inverse_trial(std::int64_t n, DType dtype);
 Trial small_inverses_trial(std::int64_t n, DType dtype);
 Trial solve_trial(std::int64_t n, DType dtype);
+Trial transform_trial(std::int64_t n, DType dtype);
 Trial sort_trial(std::int64_t n, DType dtype);
 Trial upload_trial(std::int64_t n, DType dtype);
 Trial download_trial(std::int64_t n, DType dtype);

@@ -30,12 +30,6 @@ struct Role {
   }
 };
 
-template <class T, class Combine>
-void restart(Pack<T>& pack, Combine) {
-#pragma unroll
-  for (int i = 0; i < lanes; ++i) pack.lane[i] = scalar::cast<T>(Combine::identity());
-}
-
 /// Adds up to `run_length` rounds from `step` on to the totals, and returns the step after them.
 Index accumulate_run(const Arguments& arguments, Totals& totals, const Place& kept, Index step,
                      Index stride) {
@@ -138,10 +132,14 @@ extern "C" __global__ void __launch_bounds__(block_threads)
   Outputs outputs;
   const auto each = [&](auto visit) { each_total(arguments, totals, outputs, visit); };
   each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) { restart(sum.total, C()); });
+#ifdef AMBIDEX_PAIRS
+  accumulate_pairs(arguments, totals, kept, role.part);
+#else
   for (Index step = role.part * role.sharers * items + role.along;
        exists && step < static_cast<Index>(nest.depth);) {
     step = accumulate_run(arguments, totals, kept, step, parts * role.sharers * items);
   }
+#endif
   each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) {
     combine_in_block<C>(sum.total, role);
   });

@@ -142,7 +142,7 @@ struct Nest {
   // For a transposing map: the extent of the last axis but one.
   Long cross_extent;
   // For a reduction:
-  Long depth;          ///< Steps along the reduced axes.
+  Long depth;          ///< Steps along the reduced axes, or the rounds of a loop.
   Long along_shift;    ///< 2 to this power threads share each result.
   Long parts;          ///< So do this many blocks,
   char* partials;      ///< whose totals meet here
@@ -178,3 +178,9 @@ struct Accumulator {
   Pack<T> run;
   Pack<Total> total;
 };
+
+template <class T, class Combine>
+void restart(Pack<T>& pack, Combine) {
+#pragma unroll
+  for (int i = 0; i < lanes; ++i) pack.lane[i] = scalar::cast<T>(Combine::identity());
+}

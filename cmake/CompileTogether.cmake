@@ -1,0 +1,42 @@
+# Most of a file's compilation goes into the standard headers, so the files of one folder can share the cost.
+# That needs the names in a folder's anonymous namespaces to be distinct.
+
+set(AMBIDEX_FILES_TOGETHER 1 CACHE STRING "How many files of one folder to compile as one. 1 rebuilds fastest")
+
+function(ambidex_compile_together target)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(home ${target} SOURCE_DIR)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${home})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    if(NOT DEFINED count_${name})
+      set(count_${name} 0)
+    endif()
+    math(EXPR group "${count_${name}} / ${AMBIDEX_FILES_TOGETHER}")
+    math(EXPR count_${name} "${count_${name}} + 1")
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${name}_${group})
+  endforeach()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")  # It takes an included source for a header.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+  endif()
+  # CMake leaves out the files that have options of their own, as Highway's do.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
+function(ambidex_compile_together_below folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    get_target_property(sources ${target} SOURCES)
+    list(LENGTH sources count)
+    if(count GREATER 1 AND NOT type MATCHES "UTILITY|INTERFACE" AND NOT target MATCHES "^nanobind")
+      ambidex_compile_together(${target})
+    endif()
+  endforeach()
+  get_directory_property(folders DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(below IN LISTS folders)
+    ambidex_compile_together_below(${below})
+  endforeach()
+endfunction()
