@@ -92,8 +92,10 @@ class Command {
   }
 
   Command& computes(const std::vector<std::string>& names) {
-    return files(names).flag("--check", request_.check,
-                             "Verify the result independently, and print the residual");
+    return files(names)
+        .flag("--check", request_.check, "Verify the result independently, and print the residual")
+        .flag("--explain", request_.explain,
+              "Print each step's device, copies, and predicted and measured times");
   }
 
   Command& picks_factor() {
@@ -154,6 +156,9 @@ void add_commands(CLI::App& app, Request& request) {
   Command(app, request, "convert", "The same array in another format or type").files({"IN"});
   Command(app, request, "info", "This machine's CPU, BLAS and GPU")
       .flag("--json", request.json, "Print JSON");
+  Command(app, request, "tune", "Measure this machine, and save the profile that places work")
+      .flag("-q,--quiet", request.quiet, "Print no findings or progress");
+  app.add_subcommand("bench", "Time the CPU and the GPU, and write a report");  // It parses its own options.
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ struct Request {
   std::string output = "-";
   std::optional<Device> device;
   bool check = false;
+  bool explain = false;
   bool allow_singular = false;
   bool allow_not_finite = false;
   std::optional<char> factor;  ///< 'P', 'L' or 'U'.

@@ -17,6 +17,8 @@ std::string as_text(const Info& info) {
   } else {
     text << "none in use: " << info.no_gpu_reason << '\n';
   }
+  text << "Costs: " << (info.profile.empty() ? "estimated; 'ambidex tune' measures them" : info.profile)
+       << '\n';
   return text.str();
 }
 
@@ -28,7 +30,8 @@ std::string as_json(const Info& info) {
                {"cpu", {{"name", info.cpu}, {"threads", info.threads}, {"simd", info.simd}}},
                {"blas", {{"library", info.blas}, {"kernel", info.blas_kernel}}},
                {"gpu", nullptr},
-               {"no_gpu_reason", nullptr}};
+               {"no_gpu_reason", nullptr},
+               {"profile", info.profile.empty() ? Json() : Json(info.profile)}};
   if (info.gpu) {
     json["gpu"] = {{"name", info.gpu->name},
                    {"compute_capability", info.gpu->compute_capability},

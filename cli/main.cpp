@@ -9,6 +9,7 @@
 #include "arguments.hpp"
 #include "compute.hpp"
 #include "info.hpp"
+#include "machine.hpp"
 #include "progress_line.hpp"
 
 namespace ambidex::cli {
@@ -54,8 +55,15 @@ Result compute_on_device(const Request& request, const std::vector<Array>& input
   const Use use(request.device.value_or(current_device()));
   const std::string files =
       " (A is " + request.inputs[0] + (inputs.size() > 1 ? ", B is " + request.inputs[1] : "") + ")";
+  std::optional<Profiler> profiler;
+  if (request.explain) profiler.emplace();
   try {
-    return compute(request, inputs);
+    Result result = compute(request, inputs);
+    if (profiler) {
+      inspect(result.value, Device::cpu);
+      std::cerr << profiler->report();
+    }
+    return result;
   } catch (const ShapeError& error) {
     throw ShapeError(error.what() + files);
   } catch (const NumericalError& error) {
@@ -89,11 +97,14 @@ void run_on_files(const Request& request) {
   summarise(request, result);
 }
 
-ExitCode run(int count, const char* const* arguments) {
+ExitCode run(int count, char** arguments) {
+  if (count > 1 && std::string_view(arguments[1]) == "bench") become_bench(arguments + 1);
   const std::variant<Request, ExitCode> parsed = parse_arguments(count, arguments);
   if (const auto* code = std::get_if<ExitCode>(&parsed)) return *code;
   const auto& request = std::get<Request>(parsed);
-  if (request.command != "info") {
+  if (request.command == "tune") {
+    run_tune(request);
+  } else if (request.command != "info") {
     run_on_files(request);
   } else if (!(std::cout << (request.json ? as_json(info()) : as_text(info())) << std::flush)) {
     throw FileError("info: cannot write to standard output");

@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
 #include <utility>
 
 namespace ambidex::cli {
 namespace {
 
+constexpr int bar_width = 30;
 constexpr auto first_delay = std::chrono::milliseconds(300);
 constexpr auto interval = std::chrono::milliseconds(100);
 
@@ -23,7 +25,9 @@ void ProgressLine::show(double fraction) {
   if (!enabled_ || now < due_) return;
   due_ = now + interval;
   visible_ = true;
-  std::cerr << '\r' + activity_ + ": " + std::to_string(static_cast<int>(100 * fraction)) + '%';
+  std::string bar(bar_width, ' ');
+  std::fill_n(bar.begin(), static_cast<int>(bar_width * std::clamp(fraction, 0.0, 1.0)), '#');
+  std::cerr << '\r' + activity_ + ": [" + bar + "] " + std::to_string(static_cast<int>(100 * fraction)) + '%';
 }
 
 void ProgressLine::wipe() {

@@ -6,7 +6,7 @@
 
 namespace ambidex::cli {
 
-/// A percentage on stderr that appears once the work has run for a moment, and is wiped at the end. It shows
+/// A bar on stderr that appears once the work has run for a moment, and is wiped at the end. It shows
 /// nothing unless stderr is a terminal.
 class ProgressLine {
  public:

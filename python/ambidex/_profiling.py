@@ -19,7 +19,7 @@ class Times(NamedTuple):
 class Step:
     """A fused kernel, a library call or a bare copy. Amounts are totals over its calls.
 
-    `cpu_seconds` and `gpu_seconds` are predictions, with copies and start-up, or None where there was no choice.
+    `cpu_seconds` and `gpu_seconds` are predictions, with copies and start-up, or None without a choice.
     """
 
     description: str

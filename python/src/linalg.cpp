@@ -28,14 +28,6 @@ linalg::Triangle triangle_of(bool upper) { return upper ? linalg::Triangle::uppe
 /// linalg.py passes a norm by its place in the enumeration.
 linalg::Norm norm_at(int place) { return static_cast<linalg::Norm>(place); }
 
-void translate_indefinite(const std::exception_ptr& thrown, void* /*payload*/) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const NotPositiveDefinite& error) {
-    PyErr_SetString(nb::module_::import_("ambidex._errors").attr("NotPositiveDefinite").ptr(), error.what());
-  }
-}
-
 template <class Factors>
 nb::class_<Factors> bind_kept(nb::module_& module, const char* name) {
   return nb::class_<Factors>(module, name)
@@ -54,7 +46,6 @@ nb::class_<Factors> bind_kept(nb::module_& module, const char* name) {
 }
 
 void bind_factorisations(nb::module_& module) {
-  nb::register_exception_translator(translate_indefinite);
   module.def("_lu", bound(+[](const Array& a) { return fields(linalg::lu(a)); }));
   module.def("_try_lu", bound(+[](const Array& a) {
                const auto [lu, rcond, status] = linalg::try_lu(a);

@@ -30,6 +30,7 @@ nb::object exception_class(const Error& error) {
   if (is<DTypeError>(error)) return nb::borrow(PyExc_TypeError);
   if (is<IndexError>(error)) return nb::borrow(PyExc_IndexError);
   if (is<SingularMatrix>(error)) return class_in("ambidex._errors", "SingularMatrix");
+  if (is<NotPositiveDefinite>(error)) return class_in("ambidex._errors", "NotPositiveDefinite");
   if (is<NotFinite>(error)) return class_in("ambidex._errors", "NotFinite");
   if (is<NumericalError>(error)) return class_in("numpy.linalg", "LinAlgError");
   if (is<DeviceError>(error)) return class_in("ambidex._errors", "DeviceError");

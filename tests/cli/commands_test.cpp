@@ -209,5 +209,17 @@ TEST_F(Commands, InfoDescribesTheMachine) {
   EXPECT_TRUE(mentions(run("ambidex inv --help").out, {"--allow-singular", "--skip-rows"}));
 }
 
+TEST(Explain, ShowsTheStepAndASmallJobLoadsNoCuda) {
+  const Folder folder;
+  save(folder / "a.csv", random_array({100, 100}, DType::float64, 1));
+  const Outcome explained = run_in(folder, "ambidex inv a.csv -o x.npy --explain --device cpu");
+  EXPECT_EQ(explained.code, 0);
+  EXPECT_TRUE(
+      mentions(explained.err, {"if CPU", "cpu (pinned)", "inv: (1, 100, 100) float64", "% computing"}));
+  const Outcome traced = run_in(folder, "LD_DEBUG=files ambidex inv a.csv -o x.npy");
+  EXPECT_TRUE(mentions(traced.err, {"libambidex.so", "on cpu"}));
+  EXPECT_EQ(traced.err.find("cuda"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace ambidex::testing
