@@ -31,7 +31,7 @@ set_source_files_properties(${simd_sources} PROPERTIES
 # At -O3, GCC takes four times as long to unroll these, and the result is no faster.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT AMBIDEX_SANITIZE)
   set_source_files_properties(cpu/small_factors.cpp cpu/small_matrices.cpp PROPERTIES
-    COMPILE_OPTIONS "-O2;-fvect-cost-model=dynamic;-funroll-loops")
+    COMPILE_OPTIONS "-O2;-ftree-vectorize;-funroll-loops")
 endif()
 
 if(AMBIDEX_HAS_CUDA)

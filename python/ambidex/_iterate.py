@@ -32,7 +32,9 @@ def iterate(
     them raises ValueError, so use `where` in place of `if`.
     """
     if not isinstance(state, tuple | list):
-        raise TypeError(f"iterate: the state must be a tuple of arrays, not {type(state).__name__}. Write (x,)")
+        raise TypeError(
+            f"iterate: the state must be a tuple of arrays, not {type(state).__name__}. Write (x,)"
+        )
 
     def next_state(arrays: tuple[Array, ...]) -> Sequence[ArrayLike]:
         result = step(*arrays)

@@ -157,10 +157,10 @@ void vendor_gemm(const Gemm& g, cudaStream_t stream) {
   }
 }
 
-void solve_triangular(const TriangularSolve& call) {
+void solve_triangular(const TriangularSolve& call, cudaStream_t stream) {
   static const auto* const matrix = new Routines<TrsmRoutine>("trsm_v2_64");
   static const auto* const vector = new Routines<TrsvRoutine>("trsv_v2_64");
-  const cublasHandle_t handle = blas_handle(context().stream);
+  const cublasHandle_t handle = blas_handle(stream);
   const cublasOperation_t operation = blas_operation(call.use.transpose);
   if (call.columns > most_separate_columns) {
     const Factor one(1, call.dtype);

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "backend/decompositions.hpp"
+#include "cuda/context.hpp"
 #include "cuda/library.hpp"
 
 namespace ambidex::cuda {
@@ -45,7 +46,7 @@ struct TriangularSolve {
   BlasMatrix factors;
   BlasMatrix sides;
 };
-void solve_triangular(const TriangularSolve& call);
+void solve_triangular(const TriangularSolve& call, cudaStream_t stream = context().stream);
 
 /// The same for `count` systems, where the `data` of each matrix is a list of addresses in GPU memory.
 void solve_triangular_batch(const TriangularSolve& call, std::int64_t count);

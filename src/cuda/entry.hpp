@@ -5,10 +5,15 @@
 
 namespace ambidex::cuda {
 
+/// Adds to the message if a fault has ended the CUDA context, which makes every later call fail.
+void explain_if_lost(backend::Status& status) noexcept;
+
 template <auto Function, class... Arguments>
 backend::Status entry(Arguments... arguments) noexcept {
   const DeviceScope scope;
-  return backend::guarded<Function, Arguments...>(arguments...);
+  backend::Status status = backend::guarded<Function, Arguments...>(arguments...);
+  if (status.code == backend::Status::Code::failed) explain_if_lost(status);
+  return status;
 }
 
 }  // namespace ambidex::cuda

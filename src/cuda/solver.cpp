@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cuda/kernels/blocked_lu.hpp"
 #include "cuda/kernels/pivots.hpp"
 #include "cuda/solver_calls.hpp"
 
@@ -90,6 +91,7 @@ void solve_one(const backend::LuFactors& lu, std::int64_t index, Transpose trans
 void lu_factor(const backend::LuFactors& lu, std::int32_t* zero_pivots) {
   const Matrices& a = lu.factors;
   if (!is_batched(a)) {
+    if (factor_in_blocks(lu, zero_pivots)) return;
     for (std::int64_t index = 0; index < a.count; ++index) factor_one(lu, index, zero_pivots + index);
     return;
   }

@@ -114,6 +114,33 @@ TEST_F(GpuInverse, ThePortablePathGivesTheSameAnswers) {
   }
 }
 
+using GpuLu = OnGpu;
+
+void expect_factored(std::int64_t n, DType dtype) {
+  Array a = random_array({n, n}, dtype, n);
+  a.set({whole, n - 40}, 0);
+  const auto [lu, rcond, status] = linalg::try_lu(a);
+  const auto norm = [](const Array& x) { return max(sum(abs(x), 0)).item<double>(); };
+  const DType wide = result_type(dtype, DType::float64);
+  const double residual = norm(matmul(astype(lu.lower, wide), astype(lu.upper, wide)) - a[lu.rows]);
+  EXPECT_LT(residual / (static_cast<double>(n) * norm(a) * epsilon(dtype) / 2), 30) << n << to_string(dtype);
+  EXPECT_LT(max(abs(lu.lower)).item<double>(), is_complex(dtype) ? 1.42 : 1.00001);
+  EXPECT_EQ(status.item<int>(), static_cast<int>(linalg::Status::singular));
+  EXPECT_TRUE(
+      mentions(error_of<SingularMatrix>([&] { linalg::lu(a); }), {"column " + std::to_string(n - 40)}));
+}
+
+TEST_F(GpuLu, EveryPathFactorsPastAZeroColumn) {
+  for (const DType dtype : floating_dtypes) {
+    for (const std::int64_t n : {65, 161, 1000}) expect_factored(n, dtype);
+  }
+  for (const std::int64_t n : {4099, 8300}) expect_factored(n, DType::float64);
+  for (const Feature feature : {Feature::hopper, Feature::blocked_lu}) {
+    settings().disable(feature);
+    expect_factored(700, DType::float64);
+  }
+}
+
 class GpuSplitProduct : public OnGpu {
  protected:
   void SetUp() override {

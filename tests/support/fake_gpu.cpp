@@ -42,7 +42,9 @@ bool is_device_memory(const void* address) {
 Status allocate(std::size_t bytes, void** address) noexcept {
   const std::scoped_lock lock(card().mutex);
   backend::GpuState& state = card().state;
-  if (bytes > card().capacity - state.bytes_in_use) {
+  std::int64_t& left = FakeGpu::allocations_left;
+  if (left > 0) --left;
+  if (left == 0 || bytes > card().capacity - state.bytes_in_use) {
     return {Status::Code::out_of_memory,
             text("no GPU memory for {} bytes beside {} in use", bytes, state.bytes_in_use)};
   }

@@ -19,6 +19,9 @@ class FakeGpu {
 
   /// `compilations` counts the different programs that it has run.
   static backend::GpuState state();
+
+  /// Counts down with each allocation, and those from 0 on fail. Below 0, none does.
+  static inline std::int64_t allocations_left = -1;
 };
 
 }  // namespace ambidex::testing

@@ -30,11 +30,6 @@ struct Inversion {
   T* column(int index) const { return matrix + std::int64_t{index} * n; }
 };
 
-cudaStream_t urgent_stream() {
-  static const cudaStream_t stream = new_stream(true);
-  return stream;
-}
-
 /// Applies the eliminated columns from `first` to those from `begin` to below `end`.
 template <class T>
 void apply_block(const Inversion<T>& job, int first, int width, int begin, int end, cudaStream_t stream) {

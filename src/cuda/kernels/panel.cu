@@ -156,7 +156,8 @@ class Eliminator {
         columns_(static_cast<T*>(block.matrix) + std::int64_t{block.first} * block.n) {
     if constexpr (std::is_same_v<Exchange, GridExchange<T>>) exchange_.first_stamp = block.first + 1;
 #pragma unroll
-    for (int r = 0; r < Rows; ++r) open_[r] = row(r) < block.n && block.used[row(r)] == 0;
+    for (int r = 0; r < Rows; ++r)
+      open_[r] = row(r) < block.n && (is_lu() ? row(r) >= block.first : block.used[row(r)] == 0);
   }
 
   __device__ void run(T (*pivot_rows)[width]) {
@@ -165,11 +166,12 @@ class Eliminator {
       load_panel(start, count);
       for (int k = 0; k < count; ++k) eliminate_column(start + k);
       finish_panel(start, count);
-      if (block_.width <= width) break;
+      if (other_count(start) == 0) break;
       // Other blocks wrote the pivot rows in the last update, and overwrite them in this one.
       Exchange::synchronize();
       fetch_pivot_rows(pivot_rows, start, count);
       Exchange::synchronize();
+      if (is_lu()) substitute(pivot_rows, start);
       update_others(pivot_rows, start);
     }
     Exchange::synchronize();  // A block's shared memory must outlive the messages to it.
@@ -177,6 +179,9 @@ class Eliminator {
 
  private:
   __device__ int row(int r) const { return (blockIdx.x * Rows + r) * blockDim.x + threadIdx.x; }
+  __device__ bool is_lu() const { return block_.zero_pivot != nullptr; }
+  /// In LU, the rows that earlier panels chose are finished.
+  __device__ bool takes_part(int r) const { return is_lu() ? open_[r] || chosen_[r] : row(r) < block_.n; }
   __device__ T* element(int row, int column) const {
     return columns_ + std::int64_t{column} * block_.n + row;
   }
@@ -188,7 +193,7 @@ class Eliminator {
       factor_[r] = scalar::cast<T>(1);
 #pragma unroll
       for (int j = 0; j < width; ++j)
-        values_[r][j] = row(r) < block_.n && j < count ? *element(row(r), start + j) : T{};
+        values_[r][j] = takes_part(r) && j < count ? *element(row(r), start + j) : T{};
     }
   }
 
@@ -220,7 +225,20 @@ class Eliminator {
       shared_.own_bid.row = row(r);
     }
     __syncwarp();
+    if (is_lu()) {
+      // The multipliers that have rotated in are final, so nothing may be added to them.
+      if (lane < width && lane >= width - step % width) shared_.own_bid.values[lane] = T{};
+      __syncwarp();
+    }
     return true;
+  }
+
+  /// For a pivot that has no reciprocal. LU goes on past a zero, as in LAPACK.
+  __device__ T careful_ratio(T value, const Bid<T>& pivot, int step) const {
+    if (pivot.key > pivot_key(T{})) return scalar::divide(value, pivot.values[0]);
+    if (blockIdx.x == 0 && threadIdx.x == 0 && *block_.zero_pivot == 0)
+      *block_.zero_pivot = block_.first + step + 1;
+    return T{};
   }
 
   /// The pivot row is not divided until the panel ends, so that every row takes the same instructions.
@@ -231,9 +249,18 @@ class Eliminator {
     const int pivot_row = pivot.row;
     if (threadIdx.x == 0) shared_.pivots[step % width] = pivot_row;
     T multipliers[Rows];
+    T entering[Rows];
 #pragma unroll
-    for (int r = 0; r < Rows; ++r)
-      multipliers[r] = row(r) == pivot_row ? T{} : scalar::negative(scalar::times(values_[r][0], inverse));
+    for (int r = 0; r < Rows; ++r) {
+      const bool is_pivot = row(r) == pivot_row;
+      T ratio = scalar::times(values_[r][0], inverse);
+      if (is_lu() && !scalar::isfinite(inverse)) ratio = careful_ratio(values_[r][0], pivot, step);
+      const bool is_left_alone = is_pivot || (is_lu() && !open_[r]);
+      multipliers[r] = is_left_alone ? T{} : scalar::negative(ratio);
+      entering[r] = is_lu()    ? (is_left_alone ? values_[r][0] : ratio)
+                    : is_pivot ? scalar::cast<T>(1)
+                               : multipliers[r];
+    }
 #pragma unroll
     for (int j = 1; j < width; ++j) {
       const T value = pivot.values[j];
@@ -243,11 +270,11 @@ class Eliminator {
     }
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      values_[r][width - 1] = row(r) == pivot_row ? scalar::cast<T>(1) : multipliers[r];
+      values_[r][width - 1] = entering[r];
       if (row(r) != pivot_row) continue;
       open_[r] = false;
       chosen_[r] = true;
-      factor_[r] = inverse;
+      if (!is_lu()) factor_[r] = inverse;
     }
   }
 
@@ -255,11 +282,11 @@ class Eliminator {
   __device__ void finish_panel(int start, int count) {
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      if (chosen_[r]) block_.used[row(r)] = 1;
+      if (chosen_[r] && !is_lu()) block_.used[row(r)] = 1;
 #pragma unroll
       for (int j = 0; j < width; ++j) {
         values_[r][j] = scalar::times(values_[r][j], factor_[r]);
-        if (row(r) < block_.n && j >= width - count)
+        if (takes_part(r) && j >= width - count)
           *element(row(r), start + j - (width - count)) = values_[r][j];
       }
     }
@@ -268,28 +295,65 @@ class Eliminator {
       block_.pivots[block_.first + start + threadIdx.x] = shared_.pivots[threadIdx.x];
   }
 
-  /// The block's `other`-th column outside the panel.
-  __device__ static int column_of(int other, int start) { return other < start ? other : other + width; }
+  /// The columns of the block that a panel changes: all its others, or for LU those to its right.
+  __device__ int other_count(int start) const {
+    return block_.width - min(width, block_.width - start) - (is_lu() ? start : 0);
+  }
+  __device__ int column_of(int other, int start) const {
+    return is_lu() ? start + width + other : other < start ? other : other + width;
+  }
 
+  /// For LU the panel's own columns follow the others, because its triangle of L is needed.
   __device__ void fetch_pivot_rows(T (*pivot_rows)[width], int start, int count) const {
     const int j = threadIdx.x % width;
     const int pivot_row = j >= width - count ? shared_.pivots[j - (width - count)] : -1;
+    const int others = other_count(start);
 #pragma unroll 8
-    for (int other = threadIdx.x / width; other < block_.width - count; other += blockDim.x / width) {
-      pivot_rows[other][j] = pivot_row >= 0 ? *element(pivot_row, column_of(other, start)) : T{};
+    for (int other = threadIdx.x / width; other < others + (is_lu() ? width : 0);
+         other += blockDim.x / width) {
+      const int column = other < others ? column_of(other, start) : start + other - others;
+      pivot_rows[other][j] = pivot_row >= 0 ? *element(pivot_row, column) : T{};
     }
+  }
+
+  /// Turns the pivot rows into rows of U, with a lane for each, and leaves their negatives for the update.
+  __device__ void substitute(T (*pivot_rows)[width], int start) const {
+    constexpr int batch = 4;
+    const int j = threadIdx.x % width;
+    const int groups = blockDim.x / width;
+    const int others = other_count(start);
+    for (int first = 0; first < others; first += groups * batch) {
+      const int own = first + threadIdx.x / width * batch;
+      T entries[batch];
+#pragma unroll
+      for (int c = 0; c < batch; ++c) entries[c] = own + c < others ? pivot_rows[own + c][j] : T{};
+#pragma unroll 4
+      for (int k = 0; k < width - 1; ++k) {
+        const T factor = j > k ? scalar::negative(pivot_rows[others + k][j]) : T{};
+#pragma unroll
+        for (int c = 0; c < batch; ++c)
+          entries[c] = scalar::multiply_add(factor, from_lane(entries[c], k, width), entries[c]);
+      }
+#pragma unroll
+      for (int c = 0; c < batch; ++c) {
+        if (own + c >= others) continue;
+        pivot_rows[own + c][j] = scalar::negative(entries[c]);
+        if (blockIdx.x == 0) *element(shared_.pivots[j], column_of(own + c, start)) = entries[c];
+      }
+    }
+    __syncthreads();
   }
 
   __device__ void update_others(const T (*pivot_rows)[width], int start) const {
     constexpr int batch = sizeof(T) == 16 ? 2 : 4;
-    const int others = block_.width - min(width, block_.width - start);
+    const int others = other_count(start);
     T next[batch][Rows];
     const auto load_batch = [&](int first) {
 #pragma unroll
       for (int c = 0; c < batch; ++c) {
 #pragma unroll
         for (int r = 0; r < Rows; ++r) {
-          next[c][r] = first + c < others && row(r) < block_.n && !chosen_[r]
+          next[c][r] = first + c < others && (is_lu() ? open_[r] : row(r) < block_.n && !chosen_[r])
                            ? *element(row(r), column_of(first + c, start))
                            : T{};
         }
@@ -313,7 +377,7 @@ class Eliminator {
       for (int c = 0; c < batch; ++c) {
 #pragma unroll
         for (int r = 0; r < Rows; ++r) {
-          if (first + c < others && row(r) < block_.n)
+          if (first + c < others && (is_lu() ? open_[r] : row(r) < block_.n))
             *element(row(r), column_of(first + c, start)) = sums[c][r];
         }
       }
@@ -413,6 +477,11 @@ std::optional<PanelTeam> choose_panel_team(DType dtype, std::int64_t n) {
   const PanelTeam team = {blocks, rows / 2, 2,
                           false,  widest,   2 * blocks * sizeof(GridExchange<double>::Mailbox)};
   return fits_on_card(dtype, team) ? std::optional(team) : std::nullopt;
+}
+
+cudaStream_t urgent_stream() {
+  static const cudaStream_t stream = new_stream(true);
+  return stream;
 }
 
 void eliminate_block(const ColumnBlock& block, const PanelTeam& team, cudaStream_t stream) {

@@ -1,4 +1,4 @@
-// Gauss-Jordan elimination within one block of columns, in a single kernel.
+// Gauss-Jordan or LU elimination within one block of columns, in a single kernel.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -32,10 +32,16 @@ struct ColumnBlock {
   int* pivots;  ///< The row chosen for each column of the matrix.
   char* used;   ///< Whether each row has been chosen.
   void* mailboxes;
+  /// Asks for LU, which needs no `used`. It gets the first zero pivot's column, from 1, if it holds 0.
+  std::int32_t* zero_pivot = nullptr;
 };
 
 /// Eliminates the block's columns, with partial pivoting among the unused rows. Afterwards they hold F, such
 /// that any other column is brought up to date by zeroing its pivot rows and adding F times their old values.
+/// For LU the rows from `first` on take part, and end up with L and U, still in their old places.
 void eliminate_block(const ColumnBlock& block, const PanelTeam& team, cudaStream_t stream);
+
+/// For the eliminations, which everything else waits for.
+cudaStream_t urgent_stream();
 
 }  // namespace ambidex::cuda
