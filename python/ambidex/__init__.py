@@ -10,6 +10,7 @@ import numpy as _numpy
 
 from ambidex import fft as fft
 from ambidex import linalg as linalg
+from ambidex import pde as pde
 from ambidex import random as random
 from ambidex import signal as signal
 from ambidex._core import *  # noqa: F403

@@ -86,6 +86,7 @@ void bind_module(nb::module_& module) {
   bind_iterate(module);
   bind_linalg(module);
   bind_manipulation(module);
+  bind_pde(module);
   bind_profiling(module);
   bind_random(module);
   bind_reductions(module);

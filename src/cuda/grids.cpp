@@ -1,11 +1,12 @@
 #include "cuda/grids.hpp"
 
-#include "backend/grids.hpp"
+#include "cuda/entry.hpp"
+#include "cuda/kernels/stencil.hpp"
 
 namespace ambidex::cuda {
 
 const backend::Grids* grids() {
-  static constexpr backend::Grids table = {};
+  static constexpr backend::Grids table = {.relax = entry<relax_grid>, .resample = entry<resample_grid>};
   return &table;
 }
 

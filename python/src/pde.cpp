@@ -1,0 +1,55 @@
+// What ambidex/pde.py wraps.
+#include "ambidex/pde.hpp"
+
+#include "bind.hpp"
+
+namespace ambidex::python {
+namespace {
+
+/// pde.py gives 1 for an insulated edge, and 0 for a fixed one.
+std::vector<pde::Edge> to_edges(const Shape& insulated) {
+  std::vector<pde::Edge> edges;
+  for (const std::int64_t flag : insulated)
+    edges.push_back(flag != 0 ? pde::Edge::insulated : pde::Edge::fixed);
+  return edges;
+}
+
+/// Many sweeps of a small grid take long, so these calls always release the GIL.
+template <class Function>
+Result solve_on_grid(const Function& function) {
+  return compute(false, function);
+}
+
+using Grid = Given<Array>;
+using OptionalGrid = Given<std::optional<Array>>;
+
+Result run_jacobi(Grid u, OptionalGrid f, std::int64_t sweeps, double omega, double h) {
+  const pde::JacobiOptions options = {sweeps, omega, h};
+  return solve_on_grid([&, start = u.get(), source = f.get()] {
+    return source ? pde::jacobi(start, *source, options) : pde::jacobi(start, options);
+  });
+}
+
+Result run_poisson(Grid u, Grid f, double h, double tol, Given<Shape> edges, OptionalGrid conductivity) {
+  const pde::PoissonOptions options = {h, tol, to_edges(edges.get()), conductivity.get()};
+  return solve_on_grid(
+      [&, start = u.get(), source = f.get()] { return pde::poisson(start, source, options); });
+}
+
+Result run_heat(Grid u, double diffusivity, double h, double dt, std::int64_t steps, OptionalGrid source,
+                Given<Shape> edges, OptionalGrid conductivity) {
+  const pde::HeatOptions options = {diffusivity,       h, dt, steps, source.get(), to_edges(edges.get()),
+                                    conductivity.get()};
+  return solve_on_grid([&, start = u.get()] { return pde::heat(start, options); });
+}
+
+}  // namespace
+
+void bind_pde(nb::module_& module) {
+  module.def("_jacobi", run_jacobi, "u"_a, "f"_a.none(), "sweeps"_a, "omega"_a, "h"_a);
+  module.def("_poisson", run_poisson, "u"_a, "f"_a, "h"_a, "tol"_a, "edges"_a, "conductivity"_a.none());
+  module.def("_heat", run_heat, "u"_a, "diffusivity"_a, "h"_a, "dt"_a, "steps"_a, "source"_a.none(),
+             "edges"_a, "conductivity"_a.none());
+}
+
+}  // namespace ambidex::python

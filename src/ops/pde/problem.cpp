@@ -1,0 +1,118 @@
+#include "ops/pde/problem.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ambidex/elementwise.hpp"
+#include "ambidex/manipulation.hpp"
+#include "ambidex/reduction.hpp"
+#include "base/text.hpp"
+#include "engine/evaluate.hpp"
+#include "ops/operands.hpp"
+
+namespace ambidex::ops {
+namespace {
+
+void require_real_field(std::string_view operation, std::string_view role, const Array& x,
+                        const Shape& grid) {
+  if (is_complex(x.dtype())) {
+    throw DTypeError(text("{}: {} is {}. Solve for the real and imaginary parts in turn", operation, role,
+                          to_string(x.dtype())));
+  }
+  const Shape& shape = x.shape();
+  const auto fits = [](std::int64_t extent, std::int64_t wanted) { return extent == wanted || extent == 1; };
+  if (shape.size() > grid.size() ||
+      !std::equal(shape.begin(), shape.end(), grid.end() - shape.size(), fits)) {
+    throw ShapeError(
+        text("{}: {} has shape {}, which does not broadcast to the grid's {}. A grid includes its boundary",
+             operation, role, to_string(shape), to_string(grid)));
+  }
+}
+
+backend::GridAxes grid_axes(std::string_view operation, const Shape& shape,
+                            const std::vector<pde::Edge>& edges) {
+  const std::size_t rank = shape.size();
+  if (rank != 2 && rank != 3) {
+    throw ShapeError(text("{}: u has shape {}, but a grid has 2 or 3 axes", operation, to_string(shape)));
+  }
+  if (edges.size() != 1 && edges.size() != rank && edges.size() != 2 * rank) {
+    throw ValueError(
+        text("{}: {} edges were given. Give 1 for all, {} for the axes, or {} for their starts and ends",
+             operation, edges.size(), rank, 2 * rank));
+  }
+  const auto is_insulated = [&](std::size_t edge) {
+    return edges[edge * edges.size() / (2 * rank)] == pde::Edge::insulated;
+  };
+  backend::GridAxes axes;
+  for (std::size_t i = 0; i < rank; ++i)
+    axes[3 - rank + i] = {shape[i], is_insulated(2 * i), is_insulated(2 * i + 1)};
+  return axes;
+}
+
+bool has_unknowns(const backend::GridAxis& axis) {
+  return axis.points > (axis.insulated_start ? 0 : 1) + (axis.insulated_end ? 0 : 1);
+}
+
+}  // namespace
+
+void require_positive(std::string_view operation, std::string_view name, double value) {
+  if (value > 0 && std::isfinite(value)) return;
+  throw ValueError(text("{}: {} is {}, but must be positive and finite", operation, name, value));
+}
+
+GridProblem::GridProblem(std::string_view operation, const Array& u, std::optional<Array> source,
+                         const std::vector<pde::Edge>& edges, std::optional<Array> conductivity)
+    : equation_{operation, grid_axes(operation, u.shape(), edges)},
+      u_(u),
+      source_(std::move(source)),
+      conductivity_(std::move(conductivity)),
+      dtype_(mean_type(u.dtype())) {
+  require_real_field(operation, "u", u, u.shape());
+  if (source_) require_real_field(operation, "the source", *source_, u.shape());
+  if (conductivity_) require_real_field(operation, "the conductivity", *conductivity_, u.shape());
+  equation_.plane_coupling = equation_.axes[0].points > 1 ? 1 : 0;
+  equation_.row_coupling = equation_.axes[1].points > 1 ? 1 : 0;
+}
+
+Array GridProblem::laid_out(const Array& x, DType precision) const {
+  return engine::packed(broadcast_to(cast(x, precision), equation_.shape()));
+}
+
+Array GridProblem::resistivity(DType precision) const {
+  const Array k = cast(*conductivity_, precision);
+  // The kernels add two resistivities.
+  if (!all((k > 0) & isfinite(k) & isfinite(2 / k)).item<bool>()) {
+    throw ValueError(
+        text("{}: the conductivity runs from {} to {}, but it and its reciprocal must be positive and finite "
+             "in {}",
+             equation_.operation, min(*conductivity_).item<double>(), max(*conductivity_).item<double>(),
+             to_string(precision)));
+  }
+  return laid_out(1 / k, precision);
+}
+
+Array GridProblem::solve(DType precision, double sweeps,
+                         FunctionRef<Array(const Array& u, GridEquation equation)> method) const {
+  if (!std::ranges::all_of(equation_.axes, has_unknowns)) return engine::packed_copy(cast(u_, dtype_));
+  engine::Job job = {equation_.operation, {}, {u_}, {}};
+  if (source_) job.reads.push_back(*source_);
+  if (conductivity_) job.reads.push_back(*conductivity_);
+  engine::evaluate(job.reads);
+  // A uniform plate takes about eight sweeps to a pass over memory.
+  const double passes = conductivity_ || u_.ndim() == 3 ? sweeps : std::ceil(sweeps / 8);
+  const auto points = static_cast<double>(u_.size());
+  job.work = {engine::Work::Kind::elementwise, precision,
+              passes * points * static_cast<double>(itemsize(precision) * (job.reads.size() + 1)),
+              sweeps * points * u_.ndim(), passes};
+  Array result;
+  engine::run_as_one(job, [&] {
+    GridEquation equation = equation_;
+    if (source_) equation.source = laid_out(*source_, precision);
+    if (conductivity_) equation.resistivity = resistivity(precision);
+    result = engine::stored(
+        reshape(cast(method(laid_out(u_, precision), std::move(equation)), dtype_), u_.shape()));
+  });
+  return result;
+}
+
+}  // namespace ambidex::ops

@@ -1,0 +1,105 @@
+// Jacobi's method and explicit conduction, which are the same sweep with different steps.
+#include <cmath>
+#include <limits>
+
+#include "ambidex/creation.hpp"
+#include "ambidex/elementwise.hpp"
+#include "ambidex/manipulation.hpp"
+#include "ambidex/reduction.hpp"
+#include "base/text.hpp"
+#include "engine/evaluate.hpp"
+#include "ops/pde/problem.hpp"
+
+namespace ambidex::pde {
+namespace {
+
+using ops::GridEquation;
+
+void require_count(std::string_view operation, std::string_view name, std::int64_t count) {
+  if (count < 0) throw ValueError(text("{}: {} is {}, but cannot be negative", operation, name, count));
+}
+
+/// The kernels take the source's factor in the grid's own type.
+void require_usable_gain(const GridEquation& equation, DType dtype, std::string_view formula) {
+  const bool is_normal = dtype == DType::float32 ? std::isnormal(static_cast<float>(equation.gain))
+                                                 : std::isnormal(equation.gain);
+  if (is_normal || !equation.source) return;
+  throw ValueError(text("{}: {} is {}, which is beyond the range of {}. Use other units", equation.operation,
+                        formula, equation.gain, to_string(dtype)));
+}
+
+Array sweep_repeatedly(const Array& u, const GridEquation& equation, double step, std::int64_t sweeps,
+                       const std::function<void(double)>& on_progress) {
+  std::array<double, backend::most_sweeps_per_pass> steps = {};
+  steps.fill(step);
+  ops::Field field(u);
+  for (std::int64_t done = 0; done < sweeps;) {
+    const auto count = static_cast<std::size_t>(std::min(sweeps - done, std::int64_t{steps.size()}));
+    done += static_cast<std::int64_t>(field.advance(equation, std::span(steps).first(count)));
+    if (on_progress) on_progress(static_cast<double>(done) / static_cast<double>(sweeps));
+  }
+  return field.writable();
+}
+
+Array jacobi_sweeps(const Array& u, const std::optional<Array>& f, const JacobiOptions& options) {
+  const ops::GridProblem problem("jacobi", u, f, {Edge::fixed}, std::nullopt);
+  require_count("jacobi", "sweeps", options.sweeps);
+  ops::require_positive("jacobi", "omega", options.omega);
+  ops::require_positive("jacobi", "h", options.h);
+  return problem.solve(problem.dtype(), static_cast<double>(options.sweeps),
+                       [&](const Array& start, GridEquation equation) {
+                         equation.gain = options.h * options.h;
+                         require_usable_gain(equation, start.dtype(), "h^2");
+                         return sweep_repeatedly(start, equation, options.omega / equation.total_coupling(),
+                                                 options.sweeps, nullptr);
+                       });
+}
+
+/// The most that the conductances around any unknown add up to. On a chessboard of zeros and ones, each
+/// point's balance is that sum or its negative.
+double largest_conductance(GridEquation equation, DType dtype) {
+  if (!equation.resistivity) return equation.total_coupling();
+  equation.source.reset();
+  const Shape shape = equation.shape();
+  const Array steps_from_corner =
+      reshape(arange(shape[0]), {-1, 1, 1}) + reshape(arange(shape[1]), {-1, 1}) + arange(shape[2]);
+  ops::Field chessboard(engine::packed(astype(steps_from_corner & 1, dtype)));
+  return max(abs(chessboard.balance(equation))).item<double>();
+}
+
+/// Up to the limit, each new value is an average of old ones with no negative weight, so nothing can grow.
+void require_stable_step(const GridEquation& equation, DType dtype, const HeatOptions& options) {
+  const double limit = options.h * options.h / (options.diffusivity * largest_conductance(equation, dtype));
+  // A caller's own formula for the limit may round otherwise.
+  const double epsilon = dtype == DType::float32 && equation.resistivity
+                             ? std::numeric_limits<float>::epsilon()
+                             : std::numeric_limits<double>::epsilon();
+  if (options.dt <= limit * (1 + 4 * epsilon)) return;
+  throw ValueError(text("heat: dt = {} is unstable. The largest stable step is {}", options.dt, limit));
+}
+
+}  // namespace
+
+Array jacobi(const Array& u, const JacobiOptions& options) { return jacobi_sweeps(u, std::nullopt, options); }
+
+Array jacobi(const Array& u, const Array& f, const JacobiOptions& options) {
+  return jacobi_sweeps(u, f, options);
+}
+
+Array heat(const Array& u, const HeatOptions& options) {
+  const ops::GridProblem problem("heat", u, options.source, options.edges, options.conductivity);
+  require_count("heat", "steps", options.steps);
+  ops::require_positive("heat", "diffusivity", options.diffusivity);
+  ops::require_positive("heat", "h", options.h);
+  ops::require_positive("heat", "dt", options.dt);
+  return problem.solve(problem.dtype(), static_cast<double>(options.steps),
+                       [&](const Array& start, GridEquation equation) {
+                         require_stable_step(equation, start.dtype(), options);
+                         equation.gain = options.h * options.h / options.diffusivity;
+                         require_usable_gain(equation, start.dtype(), "h^2 / diffusivity");
+                         return sweep_repeatedly(start, equation, options.dt / equation.gain, options.steps,
+                                                 options.on_progress);
+                       });
+}
+
+}  // namespace ambidex::pde
