@@ -5,7 +5,9 @@ project(ambidex VERSION 0.1.0 LANGUAGES C CXX
 option(AMBIDEX_CUDA "Build the CUDA module if the toolkit is present" ON)
 option(AMBIDEX_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_PYTHON "Build the Python package for Python_EXECUTABLE" OFF)
+option(AMBIDEX_OCTAVE "Build gpuArray if Octave is present" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(AMBIDEX_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_WERROR "Treat compiler warnings as errors" OFF)
 set(AMBIDEX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -39,7 +41,11 @@ if(AMBIDEX_TESTS)
   add_subdirectory(tests)
 endif()
 
-option(AMBIDEX_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+# Octave cannot load code that was built with a sanitizer. The binary folder keeps CMake's files off its path.
+if(AMBIDEX_OCTAVE AND NOT AMBIDEX_SANITIZE AND NOT SKBUILD)
+  add_subdirectory(matlab matlab-objects)
+endif()
+
 if(AMBIDEX_BENCHMARKS)
   add_subdirectory(bench)
 endif()

@@ -1,17 +1,23 @@
 # Shortcuts over CMake's presets. Each first installs any Debian or Ubuntu packages that are missing.
 #
-#   make        the library, the command line and the examples, optimised, in build/
-#   make demo   multiplies and inverts a matrix on each device
-#   make test   builds and runs the tests
-#   make lint   checks the format, the order of includes, and clang-tidy's findings
+#   make         the library, the command line and the examples, optimised, in build/; gpuArray too with Octave
+#   make demo    multiplies and inverts a matrix on each device
+#   make octave  installs Octave, and builds gpuArray in build/matlab and as a package for `pkg install`
+#   make test    builds and runs the tests
+#   make lint    checks the format, the order of includes, and clang-tidy's findings
 
-.PHONY: all demo test lint clean packages
+.PHONY: all demo octave test lint clean packages
 
 all: build/build.ninja
 	@cmake --build --preset release --target ambidex_products
 
 demo: all
 	@build/bin/example_demo
+
+octave:
+	@tools/install-packages build octave
+	@cmake --preset release
+	@cmake --build --preset release --target ambidex_octave ambidex_octave_package
 
 test: build/build.ninja
 	@cmake --build --preset release

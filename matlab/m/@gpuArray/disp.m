@@ -1,0 +1,3 @@
+function varargout = disp(array)
+  [varargout{1:nargout}] = disp(gather(array));
+end

@@ -1,0 +1,9 @@
+function varargout = gather(varargin)
+  % [X1, ...] = gather(G1, ...) copies gpuArrays to the host, and passes other values through.
+  varargout = varargin;
+  for k = 1:nargin
+    if isa(varargin{k}, 'gpuArray')
+      varargout(k) = call('gather', 1, varargin(k));
+    end
+  end
+end

@@ -1,0 +1,9 @@
+function result = pagefun(f, varargin)
+  % pagefun(F, A, ...) applies F to each page A(:, :, k, ...). F is @mtimes, @mldivide, @mrdivide, @inv,
+  % @transpose, @ctranspose or an element-wise function.
+  if ~isa(f, 'function_handle')
+    error('gpuArray:badArgument', 'pagefun: the first argument must be a function handle, such as @mtimes');
+  end
+  results = call('pagefun', 1, [{func2str(f)}, varargin]);
+  result = results{1};
+end

@@ -1,0 +1,142 @@
+// Factorisations, and the numbers that come from them.
+#include <cmath>
+#include <limits>
+
+#include "ambidex/linalg.hpp"
+#include "ambidex/reduction.hpp"
+#include "ambidex/sorting.hpp"
+#include "matrices.hpp"
+
+namespace ambidex::matlab {
+namespace {
+
+void require_finite(const Array& status) {
+  if (status.item<int>() == static_cast<int>(linalg::Status::not_finite))
+    throw NotFinite("the matrix holds NaN or Inf, or its factors overflow");
+}
+
+/// A `rows` × `columns` matrix with `values` on its diagonal.
+Array diagonal_matrix(const Array& values, std::int64_t rows, std::int64_t columns) {
+  Array result = zeros({rows, columns}, values.dtype());
+  result.set({arange(values.size()), arange(values.size())}, values);
+  return result;
+}
+
+bool take_economy(Call& call) {
+  const bool named = call.take("econ");
+  call.finish_options(2);
+  if (call.count() == 2 && call.number(1) != 0) refuse("the second argument must be 0 or 'econ'");
+  return named || call.count() == 2;
+}
+
+void factor_lu(Call& call) {
+  const bool as_vector = call.take("vector");
+  call.take("matrix");
+  call.finish_options(1);
+  const Array a = matrix_of(call, 0);
+  const std::int64_t m = row_count(a);
+  const std::int64_t n = column_count(a);
+  // The library factors square matrices. Added rows or columns of zeros change no pivot.
+  Array square_form = a;
+  if (m != n) {
+    square_form = zeros({std::max(m, n), std::max(m, n)}, a.dtype());
+    square_form.set({Slice{0, m}, Slice{0, n}}, a);
+  }
+  const linalg::LuOutcome outcome = linalg::try_lu(square_form);
+  require_finite(outcome.status);
+  const Array rows = outcome.value.rows[Slice{0, m}];
+  const Array lower = outcome.value.lower(Slice{0, m}, Slice{0, std::min(m, n)});
+  const Array upper = outcome.value.upper(Slice{0, std::min(m, n)}, Slice{0, n});
+  if (call.wanted == 1)
+    return give_pages(call, (tril(outcome.value.lower, -1) + outcome.value.upper)(Slice{0, m}, Slice{0, n}));
+  give_pages(call, call.wanted == 2 ? lower[argsort(rows)] : lower);
+  give_pages(call, upper);
+  give_pages(call, as_vector ? floating(rows + 1)[newaxis] : eye(m)[rows]);
+}
+
+void factor_cholesky(Call& call) {
+  call.take("upper");
+  const auto triangle = call.take("lower") ? linalg::Triangle::lower : linalg::Triangle::upper;
+  call.finish_options(1);
+  const Array given = require_square(matrix_of(call, 0));
+  const Array a = triangle == linalg::Triangle::lower ? tril(given) : triu(given);
+  linalg::CholeskyOutcome outcome = linalg::try_cholesky(a, triangle);
+  require_finite(outcome.status);
+  const auto minor = outcome.failed_minor.item<std::int64_t>();
+  if (minor != 0 && call.wanted == 1) {
+    throw Problem(
+        "gpuArray:notPositiveDefinite",
+        "the matrix is not positive definite: see its leading minor of order " + std::to_string(minor));
+  }
+  if (minor != 0) outcome = linalg::try_cholesky(a(Slice{0, minor - 1}, Slice{0, minor - 1}), triangle);
+  give_pages(call, outcome.value);
+  call.give(host_row({minor}));
+}
+
+void factor_qr(Call& call) {
+  const bool economy = take_economy(call);
+  const Array a = matrix_of(call, 0);
+  const linalg::Qr factors = linalg::qr(a, !economy && call.wanted > 1);
+  if (call.wanted > 1) give_pages(call, factors.q);
+  const std::int64_t missing = economy ? 0 : row_count(a) - row_count(factors.r);
+  give_pages(call, concat({factors.r, zeros({missing, column_count(a)}, a.dtype())}));
+}
+
+void factor_svd(Call& call) {
+  const bool by_zero = call.count() == 2 && !call.is_text(1);
+  const bool economy = take_economy(call);
+  const Array a = matrix_of(call, 0);
+  if (call.wanted == 1) return call.give({linalg::svdvals(a), true});
+  // The option 0 economises on tall matrices only.
+  const linalg::Svd factors = linalg::svd(a, !economy || (by_zero && row_count(a) <= column_count(a)));
+  give_pages(call, factors.u);
+  give_pages(call, diagonal_matrix(factors.s, column_count(factors.u), row_count(factors.vh)));
+  call.give(conj(factors.vh));
+}
+
+void factor_eigen(Call& call) {
+  const bool as_vector = call.take("vector");
+  const bool as_matrix = call.take("matrix") || (call.wanted > 1 && !as_vector);
+  call.finish_options(1);
+  const Array a = require_square(matrix_of(call, 0));
+  if (any(logical_and(a != conj(transpose(a)), isfinite(a))).item<bool>())
+    unsupported("a matrix that is not exactly symmetric or Hermitian, as (A + A') / 2 is,");
+  if (!all(isfinite(a)).item<bool>()) throw NotFinite("the matrix holds NaN or Inf");
+  const linalg::Eigh factors = call.wanted > 1 ? linalg::eigh(a) : linalg::Eigh{linalg::eigvalsh(a), {}};
+  if (call.wanted > 1) give_pages(call, factors.eigenvectors);
+  const std::int64_t n = row_count(a);
+  call.give(as_matrix || n == 0 ? diagonal_matrix(factors.eigenvalues, n, n) : factors.eigenvalues);
+}
+
+Array norm_of(Call& call) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const bool frobenius = call.take("fro");
+  const bool largest = call.take("inf") || call.take("Inf");
+  call.finish_options(frobenius || largest ? 1 : 2);
+  const double order = largest ? infinity : call.count() == 2 ? call.number(1) : 2;
+  const Array a = frobenius ? pages_of(call, 0) : matrix_of(call, 0);
+  if (a.size() == 0) return zeros({}, real_type(a.dtype()));
+  if (frobenius || is_vector(a)) return linalg::vector_norm(a, {}, false, order);
+  if (order != 1 && order != 2 && order != infinity)
+    unsupported("a matrix norm other than 1, 2, Inf and 'fro'");
+  return linalg::matrix_norm(a, order == 1   ? linalg::Norm::one
+                                : order == 2 ? linalg::Norm::two
+                                             : linalg::Norm::inf);
+}
+
+}  // namespace
+
+void add_decompositions(Operations& table) {
+  table["lu"] = {1, 2, factor_lu};
+  table["chol"] = {1, 2, factor_cholesky};
+  table["qr"] = {1, 2, factor_qr};
+  table["svd"] = {1, 2, factor_svd};
+  table["eig"] = {1, 2, factor_eigen};
+  table["norm"] = {1, 2, [](Call& call) { call.give({norm_of(call), true}); }};
+  table["det"] = {1, 1, [](Call& call) { call.give(linalg::det(require_square(matrix_of(call, 0)))); }};
+  table["trace"] = {1, 1, [](Call& call) { call.give(linalg::trace(require_square(matrix_of(call, 0)))); }};
+  table["pinv"] = {1, 1, [](Call& call) { give_pages(call, linalg::pinv(matrix_of(call, 0))); }};
+  table["rank"] = {1, 1, [](Call& call) { call.give(floating(linalg::matrix_rank(matrix_of(call, 0)))); }};
+}
+
+}  // namespace ambidex::matlab
