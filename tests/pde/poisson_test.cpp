@@ -150,6 +150,7 @@ TEST_P(Poisson, FailureIsAnError) {
                  {"poisson", "residual", "e-1", "1e-30"}));
   }
   EXPECT_THROW(pde::poisson(u, u, {.tol = 0}), ValueError);
+  EXPECT_THROW(pde::poisson(u, u, {.h = 1e-200}), ValueError);
   EXPECT_THROW(pde::poisson(u, asarray(HUGE_VAL)), NotFinite);
   u.set({0, 3}, std::nan(""));
   EXPECT_THROW(pde::poisson(u, asarray(0)), NotFinite);

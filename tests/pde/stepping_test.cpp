@@ -1,6 +1,7 @@
 // Jacobi sweeps and explicit conduction.
 #include <limits>
 
+#include "cpu/simd/kernels.hpp"
 #include "pde/grids.hpp"
 #include "support/devices.hpp"
 
@@ -102,6 +103,21 @@ TEST_P(LargeStepping, BlockingKeepsTheBitsAcrossTiles) {
       for (const bool heated : {false, true}) {
         for (const unsigned pattern : {6U, 9U}) expect_bits_of_single_steps(shape, dtype, pattern, heated);
       }
+    }
+  }
+}
+
+TEST_P(Stepping, DevicesWithMultiplyAddAgree) {
+  if (cpu::active_simd() == Simd::baseline) GTEST_SKIP() << "this target has no fused multiply-add";
+  for (const Shape& shape : {Shape{40, 150}, Shape{5, 6, 40}}) {
+    const Array u = random_array(shape, DType::float32, 1, 0.1, 1);
+    for (const std::optional<Array>& k : {std::optional<Array>(), std::optional(u)}) {
+      const pde::HeatOptions options = {.dt = 0.13, .steps = 15, .source = u, .conductivity = k};
+      const Array result = pde::heat(u, options);
+      const Use use(Device::cpu);
+      const Simd widest = std::exchange(settings().widest_simd, Simd::avx2);
+      EXPECT_TRUE(same(result, pde::heat(u, options)));
+      settings().widest_simd = widest;
     }
   }
 }

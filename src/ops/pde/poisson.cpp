@@ -184,6 +184,7 @@ Array poisson(const Array& u, const Array& f, const PoissonOptions& options) {
   // In float32, the rounding of u alone would leave a residual of about 1% on a grid of 1000 × 1000.
   return problem.solve(DType::float64, sweeps_per_solve, [&](const Array& start, GridEquation equation) {
     equation.gain = options.h * options.h;
+    require_usable_gain(equation, DType::float64, "h^2");
     return is_enclosed ? solve_enclosed(start, equation, options, f.dtype())
                        : solve_steady(start, equation, options);
   });

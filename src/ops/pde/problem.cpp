@@ -60,6 +60,14 @@ void require_positive(std::string_view operation, std::string_view name, double 
   throw ValueError(text("{}: {} is {}, but must be positive and finite", operation, name, value));
 }
 
+void require_usable_gain(const GridEquation& equation, DType dtype, std::string_view formula) {
+  const bool is_normal = dtype == DType::float32 ? std::isnormal(static_cast<float>(equation.gain))
+                                                 : std::isnormal(equation.gain);
+  if (is_normal || !equation.source) return;
+  throw ValueError(text("{}: {} is {}, which is beyond the range of {}. Use other units", equation.operation,
+                        formula, equation.gain, to_string(dtype)));
+}
+
 GridProblem::GridProblem(std::string_view operation, const Array& u, std::optional<Array> source,
                          const std::vector<pde::Edge>& edges, std::optional<Array> conductivity)
     : equation_{operation, grid_axes(operation, u.shape(), edges)},

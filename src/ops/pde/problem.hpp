@@ -10,6 +10,9 @@ namespace ambidex::ops {
 /// Throws ValueError unless `value` is positive and finite.
 void require_positive(std::string_view operation, std::string_view name, double value);
 
+/// Throws ValueError if the source's factor, which `formula` names, is beyond the range of `dtype`.
+void require_usable_gain(const GridEquation& equation, DType dtype, std::string_view formula);
+
 class GridProblem {
  public:
   GridProblem(std::string_view operation, const Array& u, std::optional<Array> source,

@@ -19,15 +19,6 @@ void require_count(std::string_view operation, std::string_view name, std::int64
   if (count < 0) throw ValueError(text("{}: {} is {}, but cannot be negative", operation, name, count));
 }
 
-/// The kernels take the source's factor in the grid's own type.
-void require_usable_gain(const GridEquation& equation, DType dtype, std::string_view formula) {
-  const bool is_normal = dtype == DType::float32 ? std::isnormal(static_cast<float>(equation.gain))
-                                                 : std::isnormal(equation.gain);
-  if (is_normal || !equation.source) return;
-  throw ValueError(text("{}: {} is {}, which is beyond the range of {}. Use other units", equation.operation,
-                        formula, equation.gain, to_string(dtype)));
-}
-
 Array sweep_repeatedly(const Array& u, const GridEquation& equation, double step, std::int64_t sweeps,
                        const std::function<void(double)>& on_progress) {
   std::array<double, backend::most_sweeps_per_pass> steps = {};
