@@ -6,9 +6,10 @@ add_library(ambidex_check STATIC check.cpp)
 target_include_directories(ambidex_check PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(ambidex_check PUBLIC ambidex)
 
-add_executable(ambidex_cli arguments.cpp compute.cpp factor.cpp info.cpp machine.cpp main.cpp progress_line.cpp)
+add_executable(ambidex_cli arguments.cpp compute.cpp factor.cpp grids.cpp info.cpp machine.cpp main.cpp
+  picture.cpp png.cpp progress_line.cpp)
 set_target_properties(ambidex_cli PROPERTIES OUTPUT_NAME ambidex)
-target_link_libraries(ambidex_cli PRIVATE ambidex ambidex_check CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(ambidex_cli PRIVATE ambidex ambidex_check ZLIB::ZLIB CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(ambidex_cli PRIVATE AMBIDEX_VERSION="${PROJECT_VERSION}")
 # The time goes in the library. Optimising these headers harder would only slow the build.
 target_compile_options(ambidex_cli PRIVATE -O1)

@@ -43,6 +43,36 @@ Number parse_number(const std::string& value) {
   throw ValueError("'" + value + "' is not a " + (std::is_integral_v<Number> ? "whole number" : "number"));
 }
 
+std::optional<double> as_number(const std::string& value) {
+  try {
+    return parse_number<double>(value);
+  } catch (const ValueError&) {
+    return std::nullopt;
+  }
+}
+
+FieldRequest parse_field(const std::string& value) {
+  const std::optional<double> number = as_number(value);
+  return number ? FieldRequest(*number) : FieldRequest(value);
+}
+
+EdgeRequest parse_edge(const std::string& value) {
+  const std::optional<double> number = as_number(value);
+  if (number || value == "fixed" || value == "insulated") return {value == "insulated", number};
+  throw ValueError("'" + value + "' is not fixed, insulated or a number");
+}
+
+template <auto ParseItem>
+auto parse_list(const std::string& value) {
+  std::vector<decltype(ParseItem(value))> items;
+  for (std::size_t begin = 0; begin <= value.size();) {
+    const std::size_t end = std::min(value.find(',', begin), value.size());
+    items.push_back(ParseItem(value.substr(begin, end - begin)));
+    begin = end + 1;
+  }
+  return items;
+}
+
 class Command {
  public:
   Command(CLI::App& app, Request& request, const std::string& name, const std::string& summary)
@@ -103,6 +133,27 @@ class Command {
     return *this;
   }
 
+  Command& solves_grid() {
+    GridRequest& grid = request_.grid;
+    option("U", "FILE|NUMBER", grid.start, parse_field,
+           "The grid's first values, edges included; by default 0");
+    option("--shape", "N,N[,N]", grid.shape, parse_list<parse_number<std::int64_t>>,
+           "The points along each axis, if U does not give them");
+    option("--edges", "LIST", grid.edges, parse_list<parse_edge>,
+           "fixed, insulated or a number: for all edges, each axis, or each axis's start and end");
+    option("--spacing", "H", grid.spacing, parse_number<double>, "The distance between points; by default 1");
+    option("--source", "FILE|NUMBER", grid.source, parse_field, "The source term; by default 0");
+    option("--conductivity", "FILE|NUMBER", grid.conductivity, parse_field, "k at each point; by default 1");
+    return files({});
+  }
+
+  template <class Number>
+  Command& number(const std::string& name, Number& target, const std::string& help, bool required = false) {
+    option(name, std::is_integral_v<Number> ? "N" : "NUMBER", target, parse_number<Number>, help)
+        ->required(required);
+    return *this;
+  }
+
  private:
   CLI::Option* add(const std::string& name, const std::string& type, const std::string& help,
                    const std::function<void(const std::string&)>& take) {
@@ -153,6 +204,14 @@ void add_commands(CLI::App& app, Request& request) {
   Command(app, request, "lstsq", "The X for which A X is nearest to B")
       .computes({"A", "B"})
       .flag("--allow-singular", request.allow_singular, "Write the shortest X even if A's rank is not full");
+  Command(app, request, "heat", "Steps of du/dt = diffusivity div(k grad u) + source, as an array or a .png")
+      .number("--dt", request.grid.dt, "The time step", true)
+      .number("--steps", request.grid.steps, "The number of steps", true)
+      .number("--diffusivity", request.grid.diffusivity, "By default 1")
+      .solves_grid();
+  Command(app, request, "poisson", "The u for which -div(k grad u) = source, as an array or a .png")
+      .number("--tol", request.grid.tol, "The share of the first residual that may remain; by default 1e-8")
+      .solves_grid();
   Command(app, request, "convert", "The same array in another format or type").files({"IN"});
   Command(app, request, "info", "This machine's CPU, BLAS and GPU")
       .flag("--json", request.json, "Print JSON");
@@ -165,8 +224,10 @@ void add_commands(CLI::App& app, Request& request) {
 
 std::variant<Request, ExitCode> parse_arguments(int count, const char* const* arguments) {
   Request request;
-  CLI::App app("Adds, multiplies, inverts, solves and factors matrices on the CPU or an NVIDIA GPU.",
-               "ambidex");
+  CLI::App app(
+      "Adds, multiplies, inverts, solves and factors matrices, and solves for heat flow, on the CPU or an "
+      "NVIDIA GPU.",
+      "ambidex");
   app.set_version_flag("--version", "ambidex " AMBIDEX_VERSION);
   app.footer(closing_help);
   app.require_subcommand(0, 1);

@@ -12,6 +12,28 @@ namespace ambidex::cli {
 
 enum ExitCode { success = 0, numerical_failure = 1, bad_request = 2 };
 
+/// A file's path, or one number for every point.
+using FieldRequest = std::variant<std::string, double>;
+
+struct EdgeRequest {
+  bool is_insulated = false;
+  std::optional<double> value = std::nullopt;  ///< Of a fixed edge, in place of the grid's own.
+};
+
+/// For `heat` and `poisson`.
+struct GridRequest {
+  FieldRequest start = 0.0;
+  std::optional<Shape> shape;
+  std::vector<EdgeRequest> edges = {{}};
+  std::optional<FieldRequest> source;
+  std::optional<FieldRequest> conductivity;
+  double spacing = 1;
+  double tol = 1e-8;
+  double diffusivity = 1;
+  double dt = 0;
+  std::int64_t steps = 0;
+};
+
 struct Request {
   std::string command;
   std::vector<std::string> inputs;
@@ -26,6 +48,7 @@ struct Request {
   bool logarithm = false;
   bool quiet = false;
   bool json = false;
+  GridRequest grid;
   LoadOptions loading;
   SaveOptions saving;
 };

@@ -8,25 +8,24 @@
 
 #include "arguments.hpp"
 #include "compute.hpp"
+#include "grids.hpp"
 #include "info.hpp"
 #include "machine.hpp"
+#include "picture.hpp"
 #include "progress_line.hpp"
 
 namespace ambidex::cli {
 namespace {
 
-Array read(const Request& request, std::size_t i) {
-  ProgressLine progress(request.inputs.size() == 1 ? "reading"
-                        : i == 0                   ? "reading A"
-                                                   : "reading B",
-                        !request.quiet);
+Array read(const Request& request, const std::string& path, const std::string& role) {
+  ProgressLine progress(role.empty() ? "reading" : "reading " + role, !request.quiet);
   LoadOptions options = request.loading;
   options.on_progress = [&](double fraction) { progress.show(fraction); };
   options.on_note = [&](const std::string& note) {
     progress.wipe();
     if (!request.quiet) std::cerr << "ambidex: " + note + '\n';
   };
-  return load(request.inputs[i], options);
+  return load(path, options);
 }
 
 void write(const Request& request, const Array& value) {
@@ -76,7 +75,9 @@ void run_on_files(const Request& request) {
   static_cast<void>(Use(request.device.value_or(current_device())));
   const auto start = std::chrono::steady_clock::now();
   std::vector<Array> inputs;
-  for (std::size_t i = 0; i < request.inputs.size(); ++i) inputs.push_back(read(request, i));
+  for (std::size_t i = 0; i < request.inputs.size(); ++i) {
+    inputs.push_back(read(request, request.inputs[i], request.inputs.size() == 1 ? "" : i == 0 ? "A" : "B"));
+  }
   if (request.command == "convert") {
     const Use use(Device::cpu);
     write(request, inputs[0]);
@@ -97,6 +98,17 @@ void run_on_files(const Request& request) {
   summarise(request, result);
 }
 
+void run_on_grid(const Request& request) {
+  const Result result = solve_grid(
+      request, [&](const std::string& path, const std::string& role) { return read(request, path, role); });
+  if (wants_picture(request)) {
+    save_png(request.output, draw_grid(result.value));
+  } else {
+    write(request, result.value);
+  }
+  summarise(request, result);
+}
+
 ExitCode run(int count, char** arguments) {
   if (count > 1 && std::string_view(arguments[1]) == "bench") become_bench(arguments + 1);
   const std::variant<Request, ExitCode> parsed = parse_arguments(count, arguments);
@@ -104,6 +116,8 @@ ExitCode run(int count, char** arguments) {
   const auto& request = std::get<Request>(parsed);
   if (request.command == "tune") {
     run_tune(request);
+  } else if (request.command == "heat" || request.command == "poisson") {
+    run_on_grid(request);
   } else if (request.command != "info") {
     run_on_files(request);
   } else if (!(std::cout << (request.json ? as_json(info()) : as_text(info())) << std::flush)) {

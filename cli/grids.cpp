@@ -1,0 +1,72 @@
+#include "grids.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "ambidex/pde.hpp"
+#include "progress_line.hpp"
+
+namespace ambidex::cli {
+namespace {
+
+/// Gives the edges that were named by a number that value. Of two that meet, the later has the corner.
+Array with_edge_values(Array u, const std::vector<EdgeRequest>& edges) {
+  const std::size_t sides = 2 * u.shape().size();
+  if (u.size() == 0 || sides % edges.size() != 0) return u;  // The solver explains.
+  if (is_integer(u.dtype()) || u.dtype() == DType::boolean) u = astype(u, DType::float64);
+  for (std::size_t side = 0; side < sides; ++side) {
+    const std::optional<double>& value = edges[side * edges.size() / sides].value;
+    std::vector<Index> place(side / 2, whole);
+    place.emplace_back(side % 2 == 0 ? 0 : -1);
+    if (value) u.set(place, *value);
+  }
+  return u;
+}
+
+}  // namespace
+
+Result solve_grid(const Request& request,
+                  const std::function<Array(const std::string& path, const std::string& role)>& read) {
+  const GridRequest& grid = request.grid;
+  const DType number_type = request.loading.dtype == DType::float32 ? DType::float32 : DType::float64;
+  const auto field = [&](const std::optional<FieldRequest>& given,
+                         const std::string& role) -> std::optional<Array> {
+    if (!given) return std::nullopt;
+    const auto* path = std::get_if<std::string>(&*given);
+    return path != nullptr ? read(*path, role) : asarray(std::get<double>(*given), number_type);
+  };
+  const Use use(request.device.value_or(current_device()));
+  Array u = *field(grid.start, "U");
+  if (grid.shape) u = broadcast_to(u, *grid.shape);
+  if (u.ndim() == 0) throw ShapeError(request.command + ": give a file that holds the grid, or its --shape");
+  const std::optional<Array> source = field(grid.source, "the source");
+  const std::optional<Array> conductivity = field(grid.conductivity, "the conductivity");
+
+  const auto start = std::chrono::steady_clock::now();
+  u = with_edge_values(std::move(u), grid.edges);
+  std::vector<pde::Edge> edges;
+  for (const EdgeRequest& edge : grid.edges)
+    edges.push_back(edge.is_insulated ? pde::Edge::insulated : pde::Edge::fixed);
+  ProgressLine progress("solving", !request.quiet);
+  const auto show = [&](double fraction) { progress.show(fraction); };
+  const Array value =
+      request.command == "heat"
+          ? pde::heat(
+                u, {grid.diffusivity, grid.spacing, grid.dt, grid.steps, source, edges, conductivity, show})
+          : pde::poisson(u, source.value_or(asarray(0)), {grid.spacing, grid.tol, edges, conductivity, show});
+  const Result result = finish(value, start);
+  if (!all(isfinite(value)).item<bool>()) {
+    throw NotFinite(request.command + ": the result holds NaN or Inf at " + first_place(!isfinite(value)) +
+                    ". Either an input does, or the values overflow");
+  }
+  return result;
+}
+
+bool wants_picture(const Request& request) {
+  std::string name = request.saving.format ? "." + *request.saving.format : request.output;
+  std::ranges::transform(name, name.begin(),
+                         [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  return name.ends_with(".png");
+}
+
+}  // namespace ambidex::cli

@@ -1,0 +1,15 @@
+// The commands `heat` and `poisson`.
+#pragma once
+
+#include "compute.hpp"
+
+namespace ambidex::cli {
+
+/// `read` loads a file, whose role it is told for the progress line.
+Result solve_grid(const Request& request,
+                  const std::function<Array(const std::string& path, const std::string& role)>& read);
+
+/// Whether the output's format or extension asks for a PNG.
+bool wants_picture(const Request& request);
+
+}  // namespace ambidex::cli
