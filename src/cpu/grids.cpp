@@ -46,9 +46,10 @@ class GridRelaxer {
 
   /// Returns the number of sweeps made.
   int run() const {
-    const auto& [planes, rows, columns] = call_.axes;
+    const backend::GridAxis& rows = call_.axes[1];
+    const backend::GridAxis& columns = call_.axes[2];
     if (backend::stencil_form(call_) > backend::StencilForm::heated_plate || call_.sweeps == 1) {
-      parallel_ranges(planes.points * rows.points, divide_up(grid_points_per_task, columns.points),
+      parallel_ranges(call_.axes[0].points * rows.points, divide_up(grid_points_per_task, columns.points),
                       [&](std::int64_t begin, std::int64_t end) {
                         for (std::int64_t i = begin; i < end; ++i)
                           sweep_whole_row(i / rows.points, i % rows.points);
