@@ -15,6 +15,7 @@
 #include "ambidex/iterate.hpp"
 #include "ambidex/linalg.hpp"
 #include "ambidex/manipulation.hpp"
+#include "ambidex/pde.hpp"
 #include "ambidex/profiling.hpp"
 #include "ambidex/random.hpp"
 #include "ambidex/reduction.hpp"
