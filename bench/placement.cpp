@@ -80,8 +80,11 @@ std::array<double, 3> time_pins(const Task& task, const Array& source, Device st
   constexpr std::array pins = {Device::cpu, Device::gpu, Device::automatic};
   std::array best = {unmeasured, unmeasured, unmeasured};
   double total = 0;
-  for (int round = 0; round < 2 || (round < 4 && total < 0.15) || (round < 15 && total < 0.02); ++round) {
-    for (std::size_t i = 0; i < pins.size(); ++i) {
+  for (int round = 0; round < 3 || (round < 4 && total < 0.15) || (round < 15 && total < 0.02); ++round) {
+    for (std::size_t turn = 0; turn < pins.size(); ++turn) {
+      // Whatever follows the CPU's turn meets its threads still spinning, so the two take that place by
+      // turns.
+      const std::size_t i = turn == 0 || round % 2 == 0 ? turn : 3 - turn;
       if (skipped[i]) continue;
       const double seconds = time_once(task, source, start, pins[i]);
       best[i] = std::min(best[i], seconds);

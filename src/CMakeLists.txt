@@ -28,11 +28,8 @@ file(GLOB simd_sources CONFIGURE_DEPENDS cpu/simd/*.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_EMU128|HWY_SCALAR))")
 
-# At -O3, GCC takes four times as long to unroll these, and the result is no faster.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT AMBIDEX_SANITIZE)
-  set_source_files_properties(cpu/small_factors.cpp cpu/small_matrices.cpp PROPERTIES
-    COMPILE_OPTIONS "-O2;-ftree-vectorize;-funroll-loops")
-endif()
+# Each takes half a minute, which a change to a neighbour should not repeat.
+set_source_files_properties(cpu/small_factors.cpp cpu/small_matrices.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(AMBIDEX_HAS_CUDA)
   add_subdirectory(cuda)

@@ -175,6 +175,7 @@ def run(name: str, target: float, race: Race) -> bool:
 
 def main() -> None:
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    os.environ["XLA_FLAGS"] = "--xla_gpu_enable_triton_gemm=false"  # Its search takes seconds for each shape.
     jax.config.update("jax_enable_x64", True)
     jax.config.update("jax_default_matmul_precision", "highest")
     torch.backends.cuda.matmul.allow_tf32 = False

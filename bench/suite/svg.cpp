@@ -120,7 +120,8 @@ std::string draw(const Series& series, const Ruler& x, const Ruler& y) {
     if (series.has_dots) dots += dot(at, series, x.name(point.x) + ": " + y.name(point.y));
     // Neighbours take turns, so that their labels do not collide.
     above = !above;
-    if (!point.label.empty()) dots += label(at.x, at.y + (above ? -9 : 17), point.label, "middle");
+    if (!point.label.empty())
+      dots += label(at.x + (above ? -6 : 7), at.y + (above ? -6 : 11), point.label, above ? "end" : "start");
   }
   if (!series.has_line) return dots;
   return R"svg(<polyline transform="scale(0.1)" points=")svg" + path + "\" class=\"" + style_of(series) +

@@ -95,6 +95,10 @@ def test_metropolis(tmp_path):
     run("metropolis", "--chains", 1000, "--steps", 150, picture=tmp_path)
 
 
+def test_cavity(tmp_path):
+    run("cavity", "--points", 49, picture=tmp_path)
+
+
 def test_nmf(tmp_path):
     run("nmf", "--size", 150, "--rank", 5, "--steps", 50, picture=tmp_path)
 

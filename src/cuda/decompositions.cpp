@@ -97,16 +97,7 @@ void substitute_each(const backend::TriangularSystems& systems) {
 void qr_factor(const Reflectors& qr) {
   const Matrices& a = qr.factors;
   const Matrices weights = weights_of(qr);
-  if (suits_batched_qr(a)) {
-    const AddressList factors(a);
-    const AddressList weight_lists(weights);
-    for_each_vendor_batch(a.count, [&](std::int64_t first, int length) {
-      int bad_argument = 0;
-      call_blas(a.dtype, "geqrfBatched", solver_int(a.rows), solver_int(a.columns), factors.from(first),
-                solver_int(a.rows), weight_lists.from(first), &bad_argument, length);
-    });
-    return;
-  }
+  if (suits_batched_qr(a)) return factor_small_qr(qr);
   const cudaDataType type = solver_type(a.dtype);
   WorkspaceBytes bytes;
   check(AMBIDEX_SOLVER(cusolverDnXgeqrf_bufferSize, a.rows, a.columns, type, a.data, a.rows, type,

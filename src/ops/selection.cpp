@@ -1,5 +1,7 @@
 #include "ops/selection.hpp"
 
+#include <algorithm>
+
 #include "ambidex/elementwise.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
@@ -14,10 +16,16 @@ namespace {
 
 using engine::node_of;
 
+std::int64_t count_set(const Array& packed_flags) {
+  if (!is_tiny_on_host(packed_flags)) return sum(packed_flags).item<std::int64_t>();
+  const char* first = node_of(packed_flags).address(Device::cpu);
+  return packed_flags.size() - std::count(first, first + packed_flags.size(), 0);
+}
+
 /// Keeps the flagged elements of `values`, or their positions when that is null.
 Array compact(const Array& mask, const Array* values) {
   const Array flags = engine::packed(mask);
-  const auto kept = sum(flags).item<std::int64_t>();
+  const auto kept = count_set(flags);
   const DType dtype = values != nullptr ? values->dtype() : DType::int64;
   Array result = engine::blank_array({kept}, dtype);
   if (kept == 0) return result;

@@ -58,7 +58,9 @@ TEST_P(FastInverse, EverySmallOrderIsOneKernelAndMatchesTheGeneralPath) {
 
 /// Also shows that no second method ran, by counting calls against an easy matrix.
 void expect_inverted_at_once(std::int64_t n, DType dtype) {
-  const Array a = random_array({n, n}, dtype, n);
+  // A large random float32 matrix may be ill-conditioned, and the warning takes calls of its own.
+  const double shift = dtype == DType::float32 && n > 4096 ? std::sqrt(n) : 0;
+  const Array a = contiguous(random_array({n, n}, dtype, n) + flip(eye(n, dtype), 0) * shift);
   const Array identity = contiguous(eye(n, dtype));
   Array x;
   EXPECT_EQ(calls_of([&] { x = linalg::inv(a); }), calls_of([&] { linalg::inv(identity); }))
@@ -233,6 +235,7 @@ void expect_streamed(DType dtype, std::int64_t m, std::int64_t k, std::int64_t n
     inspect(c, Device::cpu);
     EXPECT_EQ(counters().streamed_products, 1);
     EXPECT_EQ(counters().uploads + counters().downloads, 0);
+    const Use use(Device::cpu);
     EXPECT_TRUE(near(c, wide_product(a, b), 40 * epsilon(dtype)));
   }
 }

@@ -59,7 +59,7 @@ TEST_P(Statistics, HistogramClosesItsLastBin) {
   EXPECT_TRUE(same(histogram(x, 3, std::pair(0.0, 3.0)).counts, asarray(Longs{300, 600, 300})));
   EXPECT_TRUE(same(histogram(x, asarray({0, 1, 4}), full_like(x, 0.5)).counts, asarray({150.0, 600.0})));
   EXPECT_TRUE(same(histogram(asarray({2, 2}), 2).edges, asarray({1.5, 2.0, 2.5})));
-  EXPECT_TRUE(mentions(error_of<ValueError>([&] { histogram(x); }), {"histogram", "missing"}));
+  EXPECT_TRUE(mentions(error_of<ValueError>([&] { histogram(x); }), {"histogram", "nan"}));
 }
 
 TEST_P(Statistics, InterpolationHoldsItsEnds) {

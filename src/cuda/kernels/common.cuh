@@ -39,12 +39,6 @@ void allow_shared_bytes(int bytes) {
   allowed = bytes;
 }
 
-// TUNING
-inline int tuning(const char* name, int otherwise) {
-  const char* value = getenv(name);
-  return value ? atoi(value) : otherwise;
-}
-
 template <class Body>
 __global__ void __launch_bounds__(256) each_kernel(std::int64_t count, Body body) {
   const std::int64_t stride = std::int64_t{gridDim.x} * 256;

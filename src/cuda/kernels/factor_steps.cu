@@ -37,6 +37,70 @@ void reflect_columns_of(const backend::Reflectors& qr, Reflection reflection,
   });
 }
 
+template <class T, class Combine>
+__device__ T across_warp(T value, Combine combine) {
+#pragma unroll
+  for (int bit = 1; bit < warp_size; bit *= 2) value = combine(value, from_partner(value, bit));
+  return value;
+}
+
+/// Turns `column`, of `length` elements, into its entry of R and its reflector, and returns the weight. It is
+/// divided by its largest element first, because the remainders of a deficient matrix are too small to
+/// square.
+template <class T>
+__device__ T make_reflector(T* column, int length, int lane) {
+  using Real = scalar::RealOf<T>;
+  Real size = 0;
+  for (int row = lane; row < length; row += warp_size) size = fmax(size, scalar::scaling_size(column[row]));
+  size = across_warp(size, [](Real a, Real b) { return fmax(a, b); });
+  if (size == 0) return T{};
+  const auto shrunk = [&](int row) {
+    if constexpr (scalar::is_complex_number<T>) {
+      return T{column[row].re / size, column[row].im / size};
+    } else {
+      return column[row] / size;
+    }
+  };
+  Real squares = 0;
+  for (int row = lane; row < length; row += warp_size)
+    squares += scalar::modulus(shrunk(row)) * scalar::modulus(shrunk(row));
+  const T head = shrunk(0);
+  const Real norm = sqrt(across_warp(squares, [](Real a, Real b) { return a + b; }));
+  const Real diagonal = -copysign(norm, *reinterpret_cast<const Real*>(&head));
+  const T gap = scalar::subtract(head, scalar::cast<T>(diagonal));
+  __syncwarp();
+  for (int row = lane; row < length; row += warp_size)
+    column[row] = row == 0 ? scalar::cast<T>(diagonal * size) : scalar::divide(shrunk(row), gap);
+  __syncwarp();
+  return scalar::scaled(gap, -1 / diagonal);
+}
+
+/// A warp takes each matrix, with its lanes down the rows.
+template <class T>
+__global__ void __launch_bounds__(256)
+    factor_by_warps(T* matrices, T* weights, std::int64_t count, int rows, int columns) {
+  const std::int64_t matrix = (std::int64_t{blockIdx.x} * 256 + threadIdx.x) / warp_size;
+  if (matrix >= count) return;
+  const int lane = threadIdx.x % warp_size;
+  for (int k = 0; k < min(rows, columns); ++k) {
+    T* const v = matrices + (matrix * columns + k) * rows + k;
+    const T weight = make_reflector(v, rows - k, lane);
+    if (lane == 0) weights[matrix * min(rows, columns) + k] = weight;
+    const auto entry = [&](int row) { return row == 0 ? scalar::cast<T>(1) : v[row]; };
+    for (std::int64_t j = 1; j < columns - k; ++j) {
+      T* const column = v + j * rows;
+      T along = {};
+      for (int row = lane; row < rows - k; row += warp_size)
+        along = scalar::multiply_add(scalar::conjugated(entry(row)), column[row], along);
+      along = across_warp(along, [](T a, T b) { return scalar::add(a, b); });
+      along = scalar::negative(scalar::times(scalar::conjugated(weight), along));
+      for (int row = lane; row < rows - k; row += warp_size)
+        column[row] = scalar::multiply_add(along, entry(row), column[row]);
+    }
+    __syncwarp();
+  }
+}
+
 template <class T>
 void take_adjoints_of(T* matrices, std::int64_t count, std::int64_t n) {
   for_each_index(count * n * n, [=] __device__(std::int64_t index) {
@@ -65,6 +129,14 @@ void trace_rows(const backend::LuFactors& lu, std::int64_t* rows) {
 #pragma unroll 8
     for (int step = place - 1; step >= 0; --step) row = row == pivots[step] - 1 ? step : row;
     rows[index] = row < 0 || row >= n ? place : row;  // Factors that overflowed may have any pivots.
+  });
+}
+
+void factor_small_qr(const backend::Reflectors& qr) {
+  const backend::Matrices& a = qr.factors;
+  visit_floating(a.dtype, [&]<class T>(T) {
+    launch(factor_by_warps<T>, {divide_up(a.count * warp_size, 256), 256}, static_cast<T*>(a.data),
+           static_cast<T*>(qr.weights), a.count, static_cast<int>(a.rows), static_cast<int>(a.columns));
   });
 }
 

@@ -8,6 +8,9 @@ namespace ambidex::cuda {
 /// As `Decompositions::row_order`.
 void trace_rows(const backend::LuFactors& lu, std::int64_t* rows);
 
+/// Householder QR of many small matrices. cuBLAS's loses orthogonality when remainders underflow.
+void factor_small_qr(const backend::Reflectors& qr);
+
 /// Q or Qᴴ times the columns, or Q times the identity's columns in their place.
 enum class Reflection { plain, adjoint, of_identity };
 

@@ -12,8 +12,11 @@ namespace {
 
 // Many smaller matrices keep the card busier through the batched LU.
 constexpr std::int64_t order_for_each_in_batch = 64;
-// The permutation goes through a workspace of an eighth of the matrix, or this if it is more.
-constexpr std::int64_t smallest_slab_bytes = 8 << 20;
+// A matrix up to this size is permuted through a whole copy, which takes the fewest launches.
+constexpr std::int64_t largest_copied_bytes = 8 << 20;
+// The split product's operands are two blocks. From this many blocks on, they and the slab through which the
+// matrix is permuted stay within a fifth of it.
+constexpr int fewest_split_blocks = 16;
 
 template <class T>
 struct Inversion {
@@ -50,7 +53,8 @@ void apply_block(const Inversion<T>& job, int first, int width, int begin, int e
   const Gemm update = {job.dtype, n, end - begin, width, {job.column(first), n}, {taken, width}, {columns, n},
                        1,         1};
   // The residuals are probed afterwards, so the split product need not examine its operands.
-  if (stream == context().stream && split_product(update, {false, job.team.blocks})) return;
+  const bool may_split = stream == context().stream && n >= fewest_split_blocks * job.team.widest;
+  if (may_split && split_product(update, {false, job.team.blocks})) return;
   vendor_gemm(update, stream);
 }
 
@@ -148,8 +152,9 @@ bool invert(const backend::Matrices& matrices) {
   const std::optional<PanelTeam> team = choose_panel_team(matrices.dtype, n);
   if (!team) return false;
   const auto size = static_cast<std::int64_t>(itemsize(matrices.dtype));
-  const std::int64_t slab = std::clamp(std::max(round_up(n / 8, 32), smallest_slab_bytes / size / n),
-                                       std::min<std::int64_t>(team->widest, n), n);
+  const std::int64_t share = round_up(n / (matrices.dtype == DType::float32 ? 18 : 8), 32);
+  const std::int64_t slab =
+      n * n * size <= largest_copied_bytes ? n : std::max<std::int64_t>(share, team->widest);
   const Scratch workspace(slab * n, size);
   const Scratch pivots(n, sizeof(int));
   const Scratch zeroed(team->mailbox_bytes + n);

@@ -23,6 +23,18 @@ constexpr int most_warps = block_rows / warp_size;
 template <class T>
 constexpr int panel_width = sizeof(T) == 16 ? 16 : 32;
 
+template <class T>
+__device__ void add_without_waiting(T* target, T value) {
+  if constexpr (scalar::is_complex_number<T>) {
+    add_without_waiting(&target->re, value.re);
+    add_without_waiting(&target->im, value.im);
+  } else if constexpr (sizeof(T) == 8) {
+    asm volatile("red.global.add.f64 [%0], %1;" ::"l"(__cvta_generic_to_global(target)), "d"(value));
+  } else {
+    asm volatile("red.global.add.f32 [%0], %1;" ::"l"(__cvta_generic_to_global(target)), "f"(value));
+  }
+}
+
 /// A block's candidate for the pivot row.
 template <class T>
 struct alignas(16) Bid {
@@ -173,6 +185,7 @@ class Eliminator {
       Exchange::synchronize();
       if (is_lu()) substitute(pivot_rows, start);
       update_others(pivot_rows, start);
+      __threadfence();
     }
     Exchange::synchronize();  // A block's shared memory must outlive the messages to it.
   }
@@ -344,26 +357,13 @@ class Eliminator {
     __syncthreads();
   }
 
+  /// Only this thread writes these elements. The atomic form spares waiting for a load, which beside the
+  /// large product takes far longer than the arithmetic.
   __device__ void update_others(const T (*pivot_rows)[width], int start) const {
     constexpr int batch = sizeof(T) == 16 ? 2 : 4;
     const int others = other_count(start);
-    T next[batch][Rows];
-    const auto load_batch = [&](int first) {
-#pragma unroll
-      for (int c = 0; c < batch; ++c) {
-#pragma unroll
-        for (int r = 0; r < Rows; ++r) {
-          next[c][r] = first + c < others && (is_lu() ? open_[r] : row(r) < block_.n && !chosen_[r])
-                           ? *element(row(r), column_of(first + c, start))
-                           : T{};
-        }
-      }
-    };
-    load_batch(0);
     for (int first = 0; first < others; first += batch) {
-      T sums[batch][Rows];
-      memcpy(sums, next, sizeof sums);
-      load_batch(first + batch);
+      T sums[batch][Rows] = {};
 #pragma unroll
       for (int j = 0; j < width; ++j) {
 #pragma unroll
@@ -377,8 +377,10 @@ class Eliminator {
       for (int c = 0; c < batch; ++c) {
 #pragma unroll
         for (int r = 0; r < Rows; ++r) {
-          if (first + c < others && (is_lu() ? open_[r] : row(r) < block_.n))
-            *element(row(r), column_of(first + c, start)) = sums[c][r];
+          if (first + c >= others) continue;
+          T* const target = element(row(r), column_of(first + c, start));
+          if (is_lu() ? open_[r] : row(r) < block_.n && !chosen_[r]) add_without_waiting(target, sums[c][r]);
+          if (!is_lu() && chosen_[r]) *target = sums[c][r];
         }
       }
     }
@@ -461,13 +463,12 @@ std::optional<PanelTeam> choose_panel_team(DType dtype, std::int64_t n) {
   if (n > std::int64_t{block_rows} * context().multiprocessors()) return std::nullopt;
   // Wide blocks suit the large products, and narrow ones shorten the work that must go in order.
   const bool has_room = context().properties.sharedMemPerBlockOptin >= 96 << 10;
-  const int widest =
-      tuning("WIDEST", std::min(context().knob(n > 4096 ? Knob::wide_panel_columns : Knob::panel_columns),
-                                has_room ? 256 : 128));
+  const int widest = std::min(context().knob(n > 4096 ? Knob::wide_panel_columns : Knob::panel_columns),
+                              has_room ? 256 : 128);
   if (context().is_hopper() && n <= largest_cluster * block_rows) {
-    const int rows = std::max<int>(tuning("ROWS", context().knob(Knob::panel_rows)),
+    const int rows = std::max<int>(context().knob(Knob::panel_rows),
                                    std::bit_ceil(static_cast<unsigned>(divide_up(n, largest_cluster))));
-    const int rows_per_thread = tuning("PER", rows > 128 ? 2 : 1);
+    const int rows_per_thread = rows > 128 ? 2 : 1;
     const PanelTeam team = {
         static_cast<int>(divide_up(n, rows)), rows / rows_per_thread, rows_per_thread, true, widest, 0};
     if (fits_on_card(dtype, team)) return team;

@@ -1,5 +1,6 @@
 // Running sums and products. CUB's single-pass scan combines tiles in an order that depends on timing, so its
 // floating results vary from run to run. This one also reads and writes once, but in a fixed order.
+#include <bit>
 #include <type_traits>
 
 #include "cuda/kernels/common.cuh"
@@ -235,8 +236,10 @@ __global__ void __launch_bounds__(256) scan_columns(const T* __restrict__ input,
   const std::int64_t outer = task / shape.inner / shape.stretches;
   const std::int64_t part = task / shape.inner % shape.stretches;
   if (outer >= shape.outer) return;
+  // The stretch is combined apart from what precedes it, which could be large enough to absorb each step.
   Partial<C> running;
-  if (!totals_only && part > 0) running.append(totals[task - shape.inner]);
+  Partial<C> earlier;
+  if (!totals_only && part > 0) earlier.append(totals[task - shape.inner]);
   std::int64_t at = (outer * shape.length + part * shape.stretch) * shape.inner + task % shape.inner;
   for (std::int64_t left = min(shape.stretch, shape.length - part * shape.stretch); left > 0; left -= batch) {
     T values[batch];
@@ -245,7 +248,7 @@ __global__ void __launch_bounds__(256) scan_columns(const T* __restrict__ input,
 #pragma unroll
     for (int i = 0; i < batch; ++i, at += shape.inner) {
       if (i < left) running.append(values[i]);
-      if (i < left && !totals_only) output[at] = running.value;
+      if (i < left && !totals_only) output[at] = earlier.before(running.value);
     }
   }
   if (totals_only) output[task] = running.value;
@@ -255,8 +258,11 @@ template <class C, class T = typename C::T>
 void scan_across(const T* input, T* output, std::int64_t outer, std::int64_t length, std::int64_t inner) {
   constexpr std::int64_t shortest_stretch = 64;
   const std::int64_t wanted_threads = 512 * context().multiprocessors();
-  const std::int64_t stretch = std::max(
-      divide_up(length, std::max<std::int64_t>(wanted_threads / (outer * inner), 1)), shortest_stretch);
+  const std::int64_t cuts = wanted_threads / (outer * inner);
+  // With a power of two, the totals of equal values are exact.
+  const auto even = static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(length / std::max<std::int64_t>(cuts, 1))));
+  const std::int64_t stretch = std::max(cuts > 1 ? even : length, shortest_stretch);
   const Columns shape = {outer, length, inner, stretch, divide_up(length, stretch)};
   const std::int64_t tasks = outer * shape.stretches * inner;
   const Scratch totals(shape.stretches > 1 ? 2 * tasks : 0, sizeof(T));

@@ -240,8 +240,9 @@ void launch_tiles(const Problem& problem, std::int64_t blocks) {
   launch(multiply_tiles<Columns>, {blocks, 3 * group_threads, shared_bytes}, problem);
 }
 
-// Measured on an H100 and an H200, in seconds: one step along k of a tile of 128 and of 192 columns, storing
-// a column of a tile, converting one value, and the launches.
+// In seconds: one step along k of a tile of 128 and of 192 columns, storing a column of a tile, converting
+// one value, and the launches. With these, an H100 took the split only where it won, on the shapes of
+// bench_gpu.
 constexpr double step_seconds[] = {17.5e-9, 24.5e-9};
 constexpr double store_seconds = 15e-9;
 constexpr double conversion_seconds = 4.5e-12;
@@ -289,9 +290,9 @@ bool split_product(const Gemm& call, const SplitOptions& options) {
   const int multiprocessors = context().multiprocessors() - options.spare_multiprocessors;
   const Plan narrow = plan_tiles(call, 128, multiprocessors);
   const Plan wide = plan_tiles(call, 192, multiprocessors);
-  const Plan& plan = tuning("COLUMNS", wide.seconds < narrow.seconds ? 192 : 128) == 192 ? wide : narrow;
+  const Plan& plan = wide.seconds < narrow.seconds ? wide : narrow;
   const double operations = 2.0 * static_cast<double>(call.m * call.n) * static_cast<double>(call.k);
-  if ((plan.seconds > operations / sgemm_flops && !tuning("FORCE", 0)) || !has_machine_code()) return false;
+  if (plan.seconds > operations / sgemm_flops || !has_machine_code()) return false;
 
   // The column-major c = a b is the row-major cᵀ = bᵀ aᵀ.
   std::optional<SplitOperands> operands;

@@ -54,8 +54,21 @@ constexpr std::array knob_trials = {
     KnobTrial{Knob::split_product, Device::gpu, product_trial, 3072, DType::float32},
     KnobTrial{Knob::float64_emulation, Device::gpu, product_trial, 3072, DType::float64},
     KnobTrial{Knob::panel_rows, Device::gpu, inverse_trial, 1024, DType::float64},
-    KnobTrial{Knob::panel_columns, Device::gpu, inverse_trial, 2048, DType::float64},
-    KnobTrial{Knob::wide_panel_columns, Device::gpu, inverse_trial, 6144, DType::float32}};
+    KnobTrial{Knob::panel_columns, Device::gpu, inverse_trial, 2560, DType::float64},
+    KnobTrial{Knob::wide_panel_columns, Device::gpu, inverse_trial, 8192, DType::float64}};
+
+/// The arithmetic trial is a long program, whose cost at size zero says nothing about a short one. The memory
+/// curve supplies that floor.
+void remove_fixed_cost(Curve& curve) {
+  if (curve.points.size() < 3) return;
+  const Curve::Point first = curve.points[0];
+  const Curve::Point third = curve.points[2];
+  const double fixed =
+      std::max(std::lerp(first.seconds, third.seconds, first.amount / (first.amount - third.amount)), 0.0);
+  constexpr double instant = 1e-9;
+  for (Curve::Point& point : curve.points) point.seconds = std::max(point.seconds - fixed, instant);
+  curve.points.insert(curve.points.begin(), {1, instant});
+}
 
 class Surveyor {
  public:
@@ -165,7 +178,8 @@ class Surveyor {
   }
 
   /// The amounts are those that the engine itself gives the work, or without `amount` a matrix's bytes.
-  Curve measure_curve(MakeTrial make, DType dtype, double Work::*amount) {
+  Curve measure_curve(MakeTrial make, DType dtype, double Work::*amount,
+                      Work::Kind kind = Work::Kind::elementwise) {
     Curve curve;
     for (const std::int64_t n : curve_sides) {
       if (!fits(n, dtype)) break;
@@ -174,9 +188,9 @@ class Surveyor {
       {
         const engine::Trace trace;
         trial();
-        if (amount != nullptr) size = trace.largest_work.*amount;
+        if (amount != nullptr) size = trace.largest_work.kind == kind ? trace.largest_work.*amount : 0;
       }
-      // The smallest work bypasses placement, and so leaves no trace.
+      // The smallest work is of another kind, or bypasses placement and leaves no trace.
       if (size <= (curve.points.empty() ? 0 : curve.points.back().amount)) continue;
       curve.points.push_back({size, typical_seconds(trial)});
       if (curve.points.back().seconds * (n < 1024 ? 1 : 3) > longest_run_seconds) break;
@@ -193,9 +207,11 @@ class Surveyor {
     engine::DeviceCosts costs = {measure_curve(addition_trial, DType::float64, &Work::bytes), {}};
     for (const auto& [kind, make] : curve_trials) {
       costs.operations[static_cast<std::size_t>(kind)] = {
-          measure_curve(make, DType::float32, &Work::operations),
-          measure_curve(make, DType::float64, &Work::operations)};
+          measure_curve(make, DType::float32, &Work::operations, kind),
+          measure_curve(make, DType::float64, &Work::operations, kind)};
     }
+    for (Curve& curve : costs.operations[static_cast<std::size_t>(Work::Kind::elementwise)])
+      remove_fixed_cost(curve);
     const auto& products = costs.operations[static_cast<std::size_t>(Work::Kind::product)];
     note(text("{}: memory {:.0f} GB/s; products {:.0f} GFLOP/s in float32 and {:.0f} in float64",
               device == Device::cpu ? "CPU" : "GPU", top_rate(costs.memory), top_rate(products[0]),
