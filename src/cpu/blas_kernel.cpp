@@ -50,7 +50,9 @@ Function* openblas_function(const char* name) {
   const char* wanted = fitting_core_type();
   if (core_name == nullptr || forget == nullptr || choose == nullptr || wanted == nullptr) return;
   if (std::getenv("OPENBLAS_CORETYPE") != nullptr || strcasecmp(core_name(), "Prescott") != 0) return;
-  if (!arrived_with_us(reinterpret_cast<void*>(choose))) return;
+  // A front end defines this symbol if no other thread of its host calls the BLAS.
+  const bool is_idle = dlsym(RTLD_DEFAULT, "ambidex_blas_is_idle") != nullptr;
+  if (!is_idle && !arrived_with_us(reinterpret_cast<void*>(choose))) return;
 
   // Unlike setenv, this frees nothing that another thread may be reading.
   static auto* const extended = new std::vector<char*>{const_cast<char*>(wanted)};

@@ -10,6 +10,7 @@
 #include "engine/job.hpp"
 #include "ops/loop_trace.hpp"
 #include "ops/operands.hpp"
+#include "ops/writing.hpp"
 
 namespace ambidex::ops {
 namespace {
