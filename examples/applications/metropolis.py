@@ -1,6 +1,7 @@
 """Bayesian logistic regression by thousands of Metropolis chains at once."""
 
 import argparse
+import math
 import sys
 
 import numpy as np
@@ -46,10 +47,9 @@ def quadrature_error(signed: ax.Array, draws: ax.Array) -> ax.Array:
     weights = weights / ax.sum(weights)
     true_means = grid @ weights
     true_spreads = ax.sqrt((grid - true_means[:, None]) ** 2 @ weights)
-    return (
-        ax.max(ax.maximum(abs(means - true_means), abs(spreads - true_spreads)) / true_spreads)
-        * draws.shape[1] ** 0.5
-    )
+    return ax.max(
+        ax.maximum(abs(means - true_means), abs(spreads - true_spreads)) / true_spreads
+    ) * math.sqrt(draws.shape[1])
 
 
 def main() -> None:

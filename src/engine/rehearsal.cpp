@@ -6,6 +6,7 @@
 #include "engine/evaluate.hpp"
 #include "engine/graph.hpp"
 #include "engine/lock.hpp"
+#include "engine/machine.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -83,6 +84,7 @@ std::vector<Array> copy_graph(const Array& root) {
 
 std::vector<Step> rehearse(const Array& array) {
   const Lock lock;
+  current_profile();  // It may warn, and a handler's own work must not be rehearsed.
   const std::vector<Array> held = copy_graph(array);
   Rehearsal rehearsal;
   evaluate({&held.back(), 1});
