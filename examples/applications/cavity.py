@@ -3,9 +3,9 @@
 import argparse
 
 import numpy as np
-from common import check, load_table, picture, show_field, timed
 
 import ambidex as ax
+from common import check, load_table, picture, show_field, timed
 
 # Ghia, Ghia and Shin, Journal of Computational Physics 48 (1982), at Re = 100: (y, u) and (x, v) on the
 # centre lines.
