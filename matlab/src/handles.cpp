@@ -89,7 +89,7 @@ Handle overwrite(Handle handle, const Selection& selection, const Array& values)
   Array overwritten = copy(reshape(old.value.array, selection.shape).get(selection.indices));
   eval(overwritten);
   write(old.value.array, selection, values);
-  const Handle successor = keep(std::move(old.value.array));
+  const Handle successor = keep(std::exchange(old.value.array, {}));
   entries().at(successor).predecessor = handle;
   old.undo = Undo{successor, selection, std::move(overwritten)};
   return successor;

@@ -63,7 +63,7 @@ Tiling choose_tiling(const backend::StreamedProduct& call) {
   }
   // Two blocks, and three panels of each operand: the third is room for the split product. The larger a
   // block, the more work each byte that travels is used for.
-  const auto room = static_cast<double>(available_bytes() / itemsize(call.dtype)) * 0.9;
+  const auto room = 0.9 * static_cast<double>(available_bytes()) / static_cast<double>(itemsize(call.dtype));
   const Cut k = Cut::within(call.k, std::min(panel_depth, static_cast<std::int64_t>(std::sqrt(room) / 8)));
   const auto depth = static_cast<double>(k.piece);
   const auto partner = [&](std::int64_t side) {

@@ -101,7 +101,7 @@ TEST_F(GpuInterop, GpuMemoryIsLentAndBorrowedWithoutACopy) {
   Array alias = borrow(memory);
   alias.set({Slice{0, 2}}, -1);
   EXPECT_EQ(inspect(alias).data, memory.data);
-  EXPECT_EQ(x[Slice(0, 3)].to_vector<int>(), (std::vector{-1, -1, 2}));
+  EXPECT_EQ((x[Slice{0, 3}].to_vector<int>()), (std::vector{-1, -1, 2}));
 }
 
 }  // namespace
