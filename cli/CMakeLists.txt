@@ -12,5 +12,5 @@ set_target_properties(ambidex_cli PROPERTIES OUTPUT_NAME ambidex)
 target_link_libraries(ambidex_cli PRIVATE ambidex ambidex_check ZLIB::ZLIB CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(ambidex_cli PRIVATE AMBIDEX_VERSION="${PROJECT_VERSION}")
 # The time goes in the library. Optimising these headers harder would only slow the build.
-target_compile_options(ambidex_cli PRIVATE -O1)
+target_compile_options(ambidex_cli PRIVATE ${ambidex_quick_build})
 add_dependencies(ambidex_products ambidex_cli)

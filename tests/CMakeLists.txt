@@ -6,7 +6,7 @@ add_library(ambidex_test_support STATIC ${support_sources})
 target_include_directories(ambidex_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(ambidex_test_support PUBLIC ambidex ambidex_internals GTest::gtest_main)
 # Tests spend their time in the library, and build twice as fast like this.
-target_compile_options(ambidex_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+target_compile_options(ambidex_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:${ambidex_quick_build}>)
 
 # Each folder is one program, build/bin/test_<folder>.
 function(ambidex_add_tests folder)
