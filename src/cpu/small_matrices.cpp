@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "base/scalar/elimination.hpp"
+#include "cpu/simd/kernels.hpp"
 #include "cpu/threads.hpp"
 
 namespace ambidex::cpu {
@@ -248,13 +249,32 @@ bool solve_range(const backend::SmallSystems& call, std::int64_t begin, std::int
   return all_settled;
 }
 
+#ifdef __x86_64__
+/// The same arithmetic, and so the same bits, in vectors twice as wide.
+template <class T, int Size>
+[[gnu::target("avx2"), gnu::flatten]] bool solve_range_with_avx2(const backend::SmallSystems& call,
+                                                                 std::int64_t begin, std::int64_t end) {
+  return solve_range<T, Size>(call, begin, end);
+}
+#endif
+
+template <class T, int Size>
+auto widest_solver() {
+#ifdef __x86_64__
+  if constexpr (!scalar::is_complex_number<T>) {
+    if (active_simd() != Simd::baseline) return solve_range_with_avx2<T, Size>;
+  }
+#endif
+  return solve_range<T, Size>;
+}
+
 }  // namespace
 
 void solve_small(const backend::SmallSystems& call) {
   const std::int64_t n = call.matrices.rows;
   const auto solve = visit_floating(call.matrices.dtype, [&]<class T>(T) {
-    if (n <= 8) return n <= 4 ? solve_range<T, 4> : solve_range<T, 8>;
-    return n <= 16 ? solve_range<T, 16> : solve_range<T, 32>;
+    if (n <= 8) return n <= 4 ? solve_range<T, 4> : widest_solver<T, 8>();
+    return n <= 16 ? widest_solver<T, 16>() : widest_solver<T, 32>();
   });
   std::atomic<bool> any_unsettled = false;
   parallel_ranges(call.results.count,
