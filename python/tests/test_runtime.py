@@ -1,11 +1,9 @@
 """Errors, threads, signals, fork and memory."""
 
 import os
-import signal
 import subprocess
 import sys
 import textwrap
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -32,11 +30,6 @@ def output_of(source):
     outcome = run_script(source)
     assert outcome.returncode == 0, outcome.stderr
     return outcome.stdout.split()
-
-
-def endless_sum(length=4_000_000):
-    x = ax.arange(float(length))
-    return ax.sum(ax.sin(x[:, None] * x))
 
 
 @pytest.mark.parametrize(
@@ -108,13 +101,17 @@ def test_a_senseless_setting_stops_the_import():
 
 def test_ctrl_c_stops_long_work_while_other_threads_run():
     """The timer is a Python thread, so it fires only if the GIL is free."""
-    x = ax.arange(5000.0) + 1
-    with ax.use("cpu"):
-        endless = endless_sum()
+    assert output_of("""
+        # A process that a shell started in the background inherits an ignored SIGINT.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        x = ax.arange(4e6) + 1
+        endless = ax.sum(ax.sin(x[:, None] * x))
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-        with pytest.raises(KeyboardInterrupt):
+        try:
             float(endless)
-    assert float(ax.sum(x)) == 12_502_500
+        except KeyboardInterrupt:
+            print(int(ax.sum(x)))
+    """) == ["8000002000000"]
 
 
 def test_a_signal_handlers_own_exception_comes_through():
