@@ -55,6 +55,7 @@ struct HostBytes {
 struct GpuState {
   bool blas_loaded = false;
   bool solver_loaded = false;
+  bool fft_loaded = false;
   std::uint64_t compilations = 0;
   std::size_t bytes_in_use = 0;
   std::size_t peak_bytes = 0;  ///< Since the last `trim`.
@@ -110,7 +111,7 @@ struct HostServices {
 };
 
 /// Raised whenever a type in this folder changes, so that a module from another build is refused.
-inline constexpr std::uint32_t interface_version = 2;
+inline constexpr std::uint32_t interface_version = 3;
 
 /// The CUDA module's one export. On failure it returns null and points `reason` at a lasting message.
 using OpenGpu = const GpuBackend* (*)(std::uint32_t version, const HostServices* host, const char** reason);

@@ -23,7 +23,7 @@ struct KnobInfo {
   std::array<int, 3> choices;  ///< The first is the default. One may repeat.
 };
 
-/// The defaults were the fastest on an H100 beside 16 Xeon cores.
+/// The choices span what was useful on an H100 beside 16 Xeon cores.
 inline constexpr std::array<KnobInfo, 8> knob_table = {{
     {"cpu_leaf_columns", {4, 2, 8}},
     {"transfer_threads", {12, 4, 8}},

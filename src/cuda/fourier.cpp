@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backend/plan_cache.hpp"
+#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cuda/context.hpp"
 #include "cuda/kernels/hermitian.hpp"
@@ -38,7 +39,11 @@ struct Cufft {
 };
 
 const Cufft& cufft() {
-  static const auto* const functions = new Cufft;
+  static const auto* const functions = [] {
+    const Stopwatch stopwatch(context().state.load_seconds);
+    return new Cufft;
+  }();
+  context().state.fft_loaded = true;
   return *functions;
 }
 

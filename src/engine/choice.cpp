@@ -29,12 +29,12 @@ std::uint64_t fingerprint(const backend::Launch& launch) {
 
 Unpaid unpaid_for(const Job& job, const Situation& situation, const GpuHistory& history) {
   const backend::GpuBackend* running = running_gpu();
-  if (running == nullptr && !history.is_rehearsed) return {true, true, true, true};
+  if (running == nullptr && !history.is_rehearsed) return {true, true, true, true, true};
   const backend::GpuState state = running != nullptr ? running->state() : backend::GpuState();
   // Data that is on the GPU stays for a compilation, which the disk cache makes the last one.
   const bool compiles = job.launch != nullptr && situation.download_bytes == 0 &&
                         situation.upload_bytes > 0 && !compiled_programs().contains(fingerprint(*job.launch));
-  return {false, !state.blas_loaded, !state.solver_loaded, compiles};
+  return {false, !state.blas_loaded, !state.solver_loaded, !state.fft_loaded, compiles};
 }
 
 const Buffer* exposed_target(const Job& job) {

@@ -25,7 +25,9 @@ double start_seconds(const Work& work, const Unpaid& unpaid, const StartCosts& c
   const bool needs_solver = work.kind == Kind::factorisation;
   const bool needs_blas = needs_solver || work.kind == Kind::product || work.kind == Kind::inverse;
   return (unpaid.cuda ? costs.cuda : 0) + (unpaid.blas && needs_blas ? costs.blas : 0) +
-         (unpaid.solver && needs_solver ? costs.solver : 0) + (unpaid.compilation ? costs.compilation : 0);
+         (unpaid.solver && needs_solver ? costs.solver : 0) +
+         (unpaid.fft && work.kind == Kind::transform ? costs.fft : 0) +
+         (unpaid.compilation ? costs.compilation : 0);
 }
 
 Choice stay_or_move(const Forecast& costs, double forgone_seconds) {

@@ -12,6 +12,7 @@ struct Unpaid {
   bool cuda = false;
   bool blas = false;
   bool solver = false;
+  bool fft = false;
   bool compilation = false;
 };
 

@@ -50,6 +50,7 @@ struct StartCosts {
   double cuda = 0.35;
   double blas = 0.2;
   double solver = 0.3;
+  double fft = 0.1;           ///< An estimate, with a first plan.
   double compilation = 0.05;  ///< Of each fused kernel.
 };
 

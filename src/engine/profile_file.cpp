@@ -11,17 +11,19 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Within a version, curves and knobs may be added. A reader skips those that it does not know.
+// Within a version, curves, start-up costs and knobs may be added. A reader skips those that it does not
+// know.
 constexpr int profile_version = 1;
 constexpr const char* profile_format = "ambidex profile";
 constexpr int deepest_nesting = 8;
 
 constexpr std::array<std::string_view, Work::kind_count> kind_names = {
     "elementwise", "product", "inverse", "small_matrices", "factorisation", "transform", "indexed"};
-constexpr std::array<std::pair<const char*, double StartCosts::*>, 4> start_names = {
+constexpr std::array<std::pair<const char*, double StartCosts::*>, 5> start_names = {
     {{"cuda", &StartCosts::cuda},
      {"blas", &StartCosts::blas},
      {"solver", &StartCosts::solver},
+     {"fft", &StartCosts::fft},
      {"compilation", &StartCosts::compilation}}};
 
 void each_named_curve(Profile& profile, FunctionRef<void(const std::string&, Curve&)> visit) {
@@ -68,8 +70,10 @@ SavedProfile read_profile(const Json& json) {
   each_named_curve(saved.costs, [&](const std::string& name, Curve& curve) {
     if (curves.contains(name)) curve = read_curve(curves[name], name);
   });
-  for (const auto& [name, member] : start_names)
-    saved.costs.start.*member = positive_number(json.at("start_seconds").at(name), name);
+  const Json& starts = json.at("start_seconds");
+  for (const auto& [name, member] : start_names) {
+    if (starts.contains(name)) saved.costs.start.*member = positive_number(starts[name], name);
+  }
   for (std::size_t i = 0; i < knob_table.size(); ++i) {
     const auto& [name, choices] = knob_table[i];
     const int value = json.at("knobs").value(std::string(name), choices[0]);

@@ -14,7 +14,7 @@ using engine::Work;
 constexpr std::size_t mebibyte = 1 << 20;
 constexpr backend::GpuRates fast_card = {3e12, 60e12, 60e12};
 
-constexpr engine::Unpaid cold = {true, true, true, true};
+constexpr engine::Unpaid cold = {true, true, true, true, true};
 
 Device choice(const Work& work, const engine::Situation& situation,
               const backend::GpuRates& card = fast_card) {
@@ -33,6 +33,14 @@ TEST(CostRule, CountsCopiesAndStartUp) {
   EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8, .return_bytes = 8e8, .unpaid = cold}),
             Device::gpu);
   EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8}, {400e9, 20e12, 0.3e12}), Device::cpu);
+}
+
+TEST(CostRule, ChargesOnlyTheLibrariesThatTheWorkNeeds) {
+  const Work transform = {Work::Kind::transform, DType::complex128, 32e6, 1e8};
+  EXPECT_EQ(choice(transform, {.unpaid = {.blas = true, .solver = true}}), Device::gpu);
+  EXPECT_EQ(choice(transform, {.unpaid = {.fft = true}}), Device::cpu);
+  EXPECT_EQ(choice(product(2000), {.unpaid = {.solver = true, .fft = true}}), Device::gpu);
+  EXPECT_EQ(choice(product(2000), {.unpaid = {.blas = true}}), Device::cpu);
 }
 
 TEST(CostRule, UnrelatedJobsPayForStartUpTogether) {

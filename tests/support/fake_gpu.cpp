@@ -137,7 +137,7 @@ FakeGpu::FakeGpu(std::size_t capacity) {
   static const auto* const table = new backend::GpuBackend(make_table());
   card().capacity = capacity;
   card().programs.clear();
-  card().state = {true, true, 0, card().state.bytes_in_use, card().state.bytes_in_use};
+  card().state = {true, true, true, 0, card().state.bytes_in_use, card().state.bytes_in_use};
   engine::substitute_gpu(table);
 }
 

@@ -144,6 +144,7 @@ class Surveyor {
     if (engine::counters().start_seconds > 0) costs.cuda = engine::counters().start_seconds;
     first_time(product_trial(64, DType::float64), state().blas_loaded, costs.blas);
     first_time(solve_trial(64, DType::float64), state().solver_loaded, costs.solver);
+    first_time(transform_trial(64, DType::float64), state().fft_loaded, costs.fft);
     const std::string cache = std::exchange(settings().cache_directory, "");
     const double before = state().compile_seconds;
     eval(atan(arange(64.0)) * 3 + floor(arange(64.0) / 7));
