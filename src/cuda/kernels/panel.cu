@@ -357,8 +357,17 @@ class Eliminator {
     __syncthreads();
   }
 
-  /// Only this thread writes these elements. The atomic form spares waiting for a load, which beside the
-  /// large product takes far longer than the arithmetic.
+  /// Only this thread writes the element. The atomic form spares waiting for a load, which beside the large
+  /// product takes far longer than the arithmetic. In single precision it flushes subnormal numbers, and LU's
+  /// rows may be that small, since they are not scaled.
+  __device__ void add_to(T* target, T value) const {
+    if (sizeof(scalar::pivot_size(value)) == 4 && is_lu()) {
+      *target = scalar::add(*target, value);
+    } else {
+      add_without_waiting(target, value);
+    }
+  }
+
   __device__ void update_others(const T (*pivot_rows)[width], int start) const {
     constexpr int batch = sizeof(T) == 16 ? 2 : 4;
     const int others = other_count(start);
@@ -379,7 +388,7 @@ class Eliminator {
         for (int r = 0; r < Rows; ++r) {
           if (first + c >= others) continue;
           T* const target = element(row(r), column_of(first + c, start));
-          if (is_lu() ? open_[r] : row(r) < block_.n && !chosen_[r]) add_without_waiting(target, sums[c][r]);
+          if (is_lu() ? open_[r] : row(r) < block_.n && !chosen_[r]) add_to(target, sums[c][r]);
           if (!is_lu() && chosen_[r]) *target = sums[c][r];
         }
       }

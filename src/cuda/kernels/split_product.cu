@@ -19,7 +19,7 @@ constexpr int tile_rows = 2 * group_rows;
 constexpr int shared_capacity = 220 << 10;
 constexpr int swizzle_alignment = 1024;
 // Blocks that run together cover this many rows of tiles, so that they share operands in the cache.
-constexpr int band_tiles = 12;
+[[maybe_unused]] constexpr int band_tiles = 12;
 
 template <int Columns>
 struct Ring {
