@@ -153,6 +153,11 @@ Axes convert(nb::handle object) {
 }
 
 template <>
+Index convert(nb::handle object) {
+  return to_index(object);
+}
+
+template <>
 Key convert(nb::handle object) {
   if (!PyTuple_Check(object.ptr())) return {to_index(object)};
   Key key;
@@ -182,6 +187,10 @@ nb::tuple to_tuple(const Shape& shape) {
   nb::list extents;
   for (const std::int64_t extent : shape) extents.append(extent);
   return nb::tuple(extents);
+}
+
+nb::object decoded(std::string_view message) {
+  return nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
 }
 
 nb::object to_python(Array value) { return nb::cast(ArrayObject(std::move(value))); }

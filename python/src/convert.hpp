@@ -38,6 +38,8 @@ Shape convert(nb::handle object);
 template <>
 Axes convert(nb::handle object);
 template <>
+Index convert(nb::handle object);
+template <>
 Key convert(nb::handle object);
 template <>
 std::vector<Array> convert(nb::handle object);
@@ -55,6 +57,9 @@ nb::handle dtype_object(DType dtype);
 
 nb::tuple to_tuple(const Shape& shape);
 nb::object to_python(Array value);
+
+/// A message may quote a file's name or bytes, which need not be UTF-8.
+nb::object decoded(std::string_view message);
 
 /// The only element, as a Python number.
 nb::object to_number(const Array& x);

@@ -24,18 +24,26 @@ std::optional<char> one_character(const char* option, std::optional<std::string_
 
 using Count = std::optional<std::int64_t>;
 using Letter = std::optional<std::string_view>;
+using NoteHandler = nb::typed<nb::callable, nb::object(nb::str)>;
 
 Result load_array(Given<Path> path, Given<std::optional<DType>> dtype, Letter delimiter, Letter decimal,
-                  Count skip_rows, Count skip_columns, std::optional<double> missing, Count max_bytes) {
+                  Count skip_rows, Count skip_columns, std::optional<double> missing, Count max_bytes,
+                  const std::optional<NoteHandler>& on_note) {
   const std::string name = path_bytes(path.object);
+  std::vector<std::string> notes;
   const LoadOptions options = {.dtype = dtype.get(),
                                .delimiter = one_character("delimiter", delimiter),
                                .decimal = one_character("decimal", decimal),
                                .skip_rows = skip_rows,
                                .skip_columns = skip_columns,
                                .missing = missing,
-                               .max_bytes = max_bytes};
-  return compute(false, [&] { return load(name, options); });
+                               .max_bytes = max_bytes,
+                               .on_note = [&](const std::string& note) { notes.push_back(note); }};
+  Result result = compute(false, [&] { return load(name, options); });
+  for (const std::string& note : notes) {
+    if (on_note) (*on_note)(decoded(note));
+  }
+  return result;
 }
 
 void save_array(Given<Path> path, Given<Array> x, std::optional<std::string_view> format) {
@@ -50,10 +58,11 @@ void save_array(Given<Path> path, Given<Array> x, std::optional<std::string_view
 void bind_files(nb::module_& module) {
   module.def("load", load_array, "path"_a, nb::kw_only(), "dtype"_a = nb::none(), "delimiter"_a = nb::none(),
              "decimal"_a = nb::none(), "skip_rows"_a = nb::none(), "skip_columns"_a = nb::none(),
-             "missing"_a = nb::none(), "max_bytes"_a = nb::none(),
+             "missing"_a = nb::none(), "max_bytes"_a = nb::none(), "on_note"_a = nb::none(),
              "Reads .npy, .npz, .mat, Matrix Market or a text table. 'file.npz:name' picks one of several "
              "arrays.\n\n"
-             "What the options leave open about a table is worked out from the file.");
+             "What the options leave open about a table is worked out from the file. `on_note` is told each "
+             "thing that was skipped or assumed.");
   module.def(
       "save", save_array, "path"_a, "x"_a, nb::kw_only(), "format"_a = nb::none(),
       "Writes the format that the extension, or `format`, names. The file appears whole or not at all.");

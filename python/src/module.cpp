@@ -39,11 +39,6 @@ nb::object exception_class(const Error& error) {
   return nb::borrow(is<Interrupted>(error) ? PyExc_KeyboardInterrupt : PyExc_RuntimeError);
 }
 
-/// A message may quote a file's name or bytes, which need not be UTF-8.
-nb::object decoded(std::string_view message) {
-  return nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
-}
-
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);

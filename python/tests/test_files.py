@@ -36,6 +36,15 @@ def test_options_reach_the_table_reader(tmp_path):
         ax.load(path, delimiter=";;")
 
 
+def test_notes_say_what_was_skipped(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_bytes(b"gr\xf6\xdfe,width\n1,2\n")
+    notes = []
+    assert ax.load(path, on_note=notes.append).tolist() == [[1, 2]]
+    assert len(notes) == 1
+    assert "skipped line 1" in notes[0]
+
+
 def test_failures_are_the_usual_exceptions(tmp_path):
     with pytest.raises(FileNotFoundError, match="absent"):
         ax.load(tmp_path / os.fsdecode(b"absent\xff.npy"))
