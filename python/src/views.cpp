@@ -26,7 +26,32 @@ Result get_item(Self self, Given<Key> given) {
     return {nb::cast(ArrayObject::view(self.h, self.p->window().sliced(key)))};
   // One element is a copy, like NumPy's scalar, so that `a[i], a[j] = a[j], a[i]` swaps.
   const Array value = self.p->value();
-  return compute(is_ready(value) && current_device() != Device::gpu, [&] { return copy(value.get(key)); });
+  const bool at_hand = is_ready(value) && current_device() != Device::gpu;
+  return compute(at_hand, [&] { return at_hand ? value.get(key) : copy(value.get(key)); });
+}
+
+/// `get_item` for one integer or slice, or nothing if that would be more than a moment's work.
+nb::object quick_item(nb::handle self, nb::handle key) {
+  const ArrayObject& array = *as_array_object(self);
+  if (!PyLong_CheckExact(key.ptr()) && !PySlice_Check(key.ptr())) return {};
+  const Index index = convert<Index>(key);
+  if (PySlice_Check(key.ptr()) || array.ndim() != 1)
+    return nb::cast(ArrayObject::view(self, array.window().sliced({&index, 1})));
+  if (!is_ready(array.whole()) || current_device() == Device::gpu) return {};
+  const Array value = array.value();
+  return compute(true, [&] { return value[index]; }).object;
+}
+
+binaryfunc general_subscript = nullptr;
+
+/// Python's way to `__getitem__` costs more than the commonest keys do themselves.
+PyObject* subscript(PyObject* self, PyObject* key) noexcept {
+  try {
+    if (nb::object item = quick_item(self, key)) return item.release().ptr();
+  } catch (const std::exception&) {
+    // The general way meets the same error, and translates it.
+  }
+  return general_subscript(self, key);
 }
 
 void set_item(ArrayObject& self, Given<Key> given_key, Given<Operand> given_value) {
@@ -125,6 +150,8 @@ Result part_of(Self self, Array (*part)(Operand)) {
 void bind_views(nb::module_& module, nb::class_<ArrayObject>& type) {
   type.def("__getitem__", get_item, nb::arg().none());
   type.def("__setitem__", set_item, nb::arg().none(), nb::arg());
+  general_subscript =
+      std::exchange(reinterpret_cast<PyTypeObject*>(type.ptr())->tp_as_mapping->mp_subscript, subscript);
   type.def_prop_ro(
       "T", [](Self self) { return rearranged(self.h, transpose); }, "A view with the axes reversed.");
   type.def_prop_ro(

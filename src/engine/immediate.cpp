@@ -1,5 +1,6 @@
 #include "engine/immediate.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "cpu/simd/kernels.hpp"
@@ -102,6 +103,31 @@ std::optional<Array> reduce_immediately(Op op, const Array& x, AxisMask axes, co
   cpu::kernels().find_fold(op, input.dtype)(node.buffer->allocate_on_host("reduction"), elements,
                                             static_cast<std::size_t>(node.size),
                                             static_cast<std::size_t>(input.size / node.size));
+  return result;
+}
+
+Array compact_immediately(const Array& mask, const Array& values) {
+  const std::int64_t size = mask.size();
+  Block blocks[2];
+  const auto* flags = static_cast<const char*>(dense_elements(node_of(mask), mask.shape(), size, blocks[0]));
+  const void* elements = dense_elements(node_of(values), values.shape(), size, blocks[1]);
+  const std::int64_t kept = size - std::count(flags, flags + size, 0);
+  Array result = blank_array({kept}, values.dtype());
+  if (kept == 0) return result;
+  visit_itemsize(itemsize(values.dtype()), [&]<class T>(T) {
+    auto* out = static_cast<T*>(node_of(result).buffer->allocate_on_host("mask"));
+    for (std::int64_t from = 0, to = 0; to < kept && from < size; to += flags[from++] != 0 ? 1 : 0)
+      out[to] = static_cast<const T*>(elements)[from];
+  });
+  return result;
+}
+
+Array element_immediately(const Node& source, std::int64_t offset) {
+  Array result = blank_array({}, source.dtype);
+  visit_itemsize(itemsize(source.dtype), [&]<class T>(T) {
+    *static_cast<T*>(node_of(result).buffer->allocate_on_host("index")) =
+        reinterpret_cast<const T*>(source.address(Device::cpu))[offset];
+  });
   return result;
 }
 

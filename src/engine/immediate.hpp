@@ -28,6 +28,12 @@ std::optional<Array> map_plain_operands(std::string_view operation, Op op, DType
 /// The reduction of a small array that is at hand, if it runs along the trailing axes.
 std::optional<Array> reduce_immediately(Op op, const Array& x, AxisMask axes, const Shape& result_shape);
 
+/// The elements of `values` where `mask` is set. Both are small, at hand, of one size and not empty.
+Array compact_immediately(const Array& mask, const Array& values);
+
+/// A copy of the element at `offset` from the first of a data node that is at hand.
+Array element_immediately(const Node& source, std::int64_t offset);
+
 /// Writes the elements of a small array that is at hand to `destination`, broadcast to its layout.
 void copy_immediately(void* destination, const Shape& shape, const Strides& strides, const Array& x);
 

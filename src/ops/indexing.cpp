@@ -1,4 +1,4 @@
-// Reading with NumPy's indices. Integers and slices give a view. Index arrays and masks give each selected
+// Reading with NumPy's indices. Slices give a view. Index arrays and masks give each selected
 // element's offset, as element-wise work that fuses with the gather.
 #include <algorithm>
 
@@ -6,6 +6,7 @@
 #include "ambidex/manipulation.hpp"
 #include "base/text.hpp"
 #include "engine/evaluate.hpp"
+#include "engine/immediate.hpp"
 #include "engine/lock.hpp"
 #include "ops/selection.hpp"
 #include "ops/views.hpp"
@@ -55,11 +56,19 @@ void add_slice(Layout& layout, const Slice& slice, std::int64_t extent, std::int
   };
   const std::int64_t start = bound(slice.start, step > 0 ? low : high);
   const std::int64_t stop = bound(slice.stop, step > 0 ? high : low);
-  const std::int64_t length =
-      divide_up(std::max<std::int64_t>(step > 0 ? stop - start : start - stop, 0), std::abs(step));
+  const std::int64_t span = std::max<std::int64_t>(step > 0 ? stop - start : start - stop, 0);
+  const std::int64_t length = step == 1 ? span : divide_up(span, std::abs(step));
   layout.shape.push_back(length);
   layout.strides.push_back(length > 1 ? stride * step : stride);
   if (length > 0) layout.offset += start * stride;
+}
+
+/// `position` counted from the start of its axis.
+std::int64_t checked_position(std::int64_t position, const Shape& shape, std::size_t axis) {
+  const std::int64_t extent = shape[axis];
+  if (position < -extent || position >= extent)
+    ops::refuse_index("index", text("{}", position), extent, axis);
+  return position < 0 ? position + extent : position;
 }
 
 /// Called for an index array or mask, with the first axis that it takes.
@@ -85,10 +94,7 @@ Cut cut(const Layout& old, Indices indices, ArrayIndexVisitor visit_array) {
     if (is_point && !after_point) result.first_point = ++runs_of_points == 1 ? layout.shape.size() : 0;
     after_point = is_point;
     if (const auto* position = as<std::int64_t>(index)) {
-      const std::int64_t extent = old.shape[axis];
-      if (*position < -extent || *position >= extent)
-        ops::refuse_index("index", text("{}", *position), extent, axis);
-      layout.offset += (*position < 0 ? *position + extent : *position) * old.strides[axis];
+      layout.offset += checked_position(*position, old.shape, axis) * old.strides[axis];
     } else if (const auto* slice = as<Slice>(index)) {
       add_slice(layout, *slice, old.shape[axis], old.strides[axis]);
     } else if (const auto* array = as<Array>(index)) {
@@ -151,7 +157,21 @@ Array gather(const Array& x, Indices indices) {
   return ops::at_offsets(source, std::move(offsets) + engine::positions(std::move(rest)));
 }
 
+/// A view of one element would keep all the others alive, and make the next write to them a copy.
+bool should_copy_element(const engine::Node& node, Indices indices) {
+  return indices.size() == node.shape().size() &&
+         std::all_of(indices.begin(), indices.end(), as<std::int64_t>) && node.is_data() &&
+         engine::is_at_hand(node) && !node.buffer->is_exposed() && current_device() != Device::gpu;
+}
+
 Array select(const Array& x, Indices indices) {
+  if (const engine::Node& node = engine::node_of(x); should_copy_element(node, indices)) {
+    std::int64_t offset = 0;
+    for (std::size_t axis = 0; axis < indices.size(); ++axis)
+      offset +=
+          checked_position(*as<std::int64_t>(indices[axis]), node.shape(), axis) * node.layout.strides[axis];
+    return engine::element_immediately(node, offset);
+  }
   if (std::none_of(indices.begin(), indices.end(), as<Array>)) {
     return ops::strided_view(x, [&](const Layout& old) { return ops::sliced_layout(old, indices); });
   }

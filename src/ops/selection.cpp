@@ -1,12 +1,11 @@
 #include "ops/selection.hpp"
 
-#include <algorithm>
-
 #include "ambidex/elementwise.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
 #include "engine/build.hpp"
 #include "engine/evaluate.hpp"
+#include "engine/immediate.hpp"
 #include "engine/job.hpp"
 #include "ops/loop_trace.hpp"
 #include "ops/operands.hpp"
@@ -17,16 +16,13 @@ namespace {
 
 using engine::node_of;
 
-std::int64_t count_set(const Array& packed_flags) {
-  if (!is_tiny_on_host(packed_flags)) return sum(packed_flags).item<std::int64_t>();
-  const char* first = node_of(packed_flags).address(Device::cpu);
-  return packed_flags.size() - std::count(first, first + packed_flags.size(), 0);
-}
-
 /// Keeps the flagged elements of `values`, or their positions when that is null.
 Array compact(const Array& mask, const Array* values) {
+  if (mask.size() > 0 && is_tiny_on_host(mask) && (values == nullptr || is_tiny_on_host(*values)))
+    return engine::compact_immediately(mask,
+                                       values != nullptr ? *values : engine::positions({{mask.size()}, {1}}));
   const Array flags = engine::packed(mask);
-  const auto kept = count_set(flags);
+  const auto kept = sum(flags).item<std::int64_t>();
   const DType dtype = values != nullptr ? values->dtype() : DType::int64;
   Array result = engine::blank_array({kept}, dtype);
   if (kept == 0) return result;

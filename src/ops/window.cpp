@@ -74,7 +74,11 @@ std::optional<Array> shared_view(const Layout& view, const Array& parent) {
 
 Window::Window(const Shape& parent_shape)
     : shape_(parent_shape), parent_size_(checked_count("window", parent_shape)) {
-  strides_ = row_major_strides(parent_shape);
+  if (shape_.size() == 1) {
+    strides_.push_back(1);
+  } else {
+    strides_ = row_major_strides(shape_);
+  }
 }
 
 Window::Window(Shape shape, Strides strides, std::int64_t offset, std::int64_t parent_size)
@@ -124,6 +128,9 @@ bool Window::fits(const Array& parent) const {
 
 Array Window::read(const Array& parent) const {
   check_parent(parent);
+  const engine::Node& node = node_of(parent);
+  if (node.is_data() && element_count(shape_) > 0 && is_row_major(node.shape(), node.layout.strides))
+    return engine::data_array(node.dtype, {shape_, strides_, node.layout.offset + offset_}, node.buffer);
   std::optional<Array> view = shared_view({shape_, strides_, offset_}, parent);
   return view ? std::move(*view) : read(engine::packed_copy(parent));
 }
