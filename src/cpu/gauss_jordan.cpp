@@ -90,8 +90,11 @@ class Inversion {
       parallel_ranges(count, divide_up(elements_per_task, width), [&](std::int64_t from, std::int64_t to) {
         for (std::int64_t j = from; j < to; ++j) {
           T* source = column(start + j);
-          for (std::int64_t i = 0; i < width; ++i)
+          const T* next = j + 1 < to ? source + n_ : source;
+          for (std::int64_t i = 0; i < width; ++i) {
+            __builtin_prefetch(next + pivots_[first + i], 1);
             taken_.data<T>()[j * width + i] = std::exchange(source[pivots_[first + i]], T{});
+          }
         }
       });
       gemm(

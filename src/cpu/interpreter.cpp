@@ -74,8 +74,8 @@ Schedule::Schedule(const backend::Launch& launch) : steps(launch.program.code.si
     fetching_steps += arity > 0 ? 1 : 0;
     cost += (op_info(instruction.op).cost + 2) * std::max<std::int64_t>(size / 4, 1);
   }
-  if (fetching_steps < fewest_fetching_steps || element_count(launch.shape) < fewest_fetched_elements)
-    fetching_steps = 0;
+  if (fetching_steps < fewest_fetching_steps) fetching_steps = 0;
+  fetches = element_count(launch.shape) >= fewest_fetched_elements;
   const auto fitting = std::bit_floor(static_cast<std::uint64_t>(workspace_budget / bytes_per_element));
   capacity = std::clamp(static_cast<std::int64_t>(fitting), smallest_capacity, largest_capacity);
   capacity = std::min(capacity, element_count(launch.shape));
@@ -128,9 +128,14 @@ void Interpreter::load(std::size_t index, const Tile& tile) {
 
 void Interpreter::plan_fetches(const Tile& next) {
   for (const backend::Stream& input : launch_.inputs) {
-    if (input.data == nullptr || !is_row_major(next.extents, input.strides)) continue;
+    if (input.data == nullptr) continue;
     const char* start =
         static_cast<const char*>(input.data) + next.offset_in(input.strides) * size_of(input.dtype);
+    if (!is_row_major(next.extents, input.strides)) {
+      fetch_crosswise(start, next.extents, input.strides, itemsize(input.dtype));
+      continue;
+    }
+    if (schedule_.fetching_steps == 0) continue;
     const std::int64_t bytes = next.size() * size_of(input.dtype);
     fetches_.push_back(
         {start, start + bytes, round_up(divide_up(bytes, schedule_.fetching_steps), cache_line)});
@@ -141,7 +146,7 @@ void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {
   const std::vector<Instruction>& code = launch_.program.code;
   const auto count = static_cast<std::size_t>(tile.size());
   fetches_.clear();
-  if (next != nullptr && schedule_.fetching_steps > 0) plan_fetches(*next);
+  if (next != nullptr && schedule_.fetches) plan_fetches(*next);
   for (std::size_t i = 0; i < code.size(); ++i) {
     const Instruction& instruction = code[i];
     const Kernel kernel = schedule_.steps[i].kernel;

@@ -26,6 +26,7 @@ struct Schedule {
   std::int64_t capacity = 0;        ///< The most elements that a tile should have.
   std::int64_t cost = 0;            ///< Of one element, roughly in additions.
   std::int64_t fetching_steps = 0;  ///< The steps that fetch the next tile between them, if that pays.
+  bool fetches = false;             ///< Whether the inputs may come from beyond the caches.
 
   /// How many tiles of `tile_size` elements are worth handing to another thread.
   std::int64_t tiles_per_task(std::int64_t tile_size) const;

@@ -118,6 +118,24 @@ void unpack(void* strided, const void* dense, const Shape& extents, const Stride
   copy_box(strided, dense, extents, strides, itemsize, false);
 }
 
+void fetch_crosswise(const void* strided, const Shape& extents, const Strides& strides,
+                     std::size_t itemsize) {
+  const auto size = static_cast<std::int64_t>(itemsize);
+  std::int64_t run = 0;
+  Loop runs = {1, 0, 0};
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    if (extents[axis] == 1) continue;
+    if (strides[axis] == 1) run = extents[axis] * size;
+    if (std::abs(strides[axis]) * size >= line_bytes) runs = {extents[axis], 0, strides[axis] * size};
+  }
+  if (run == 0 || runs.count == 1) return;
+  for (std::int64_t i = 0; i < runs.count; ++i) {
+    const char* start = static_cast<const char*>(strided) + i * runs.from_step;
+    for (std::int64_t done = 0; done < run; done += line_bytes) __builtin_prefetch(start + done, 0, 2);
+    __builtin_prefetch(start + run - 1, 0, 2);
+  }
+}
+
 void write_offsets(std::int64_t* dense, std::int64_t origin, const Shape& extents, const Strides& strides) {
   // Each axis repeats what the faster ones have written so far, with its own stride added.
   dense[0] = origin;

@@ -67,6 +67,9 @@ void pack(void* dense, const void* strided, const Shape& extents, const Strides&
 void unpack(void* strided, const void* dense, const Shape& extents, const Strides& strides,
             std::size_t itemsize);
 
+/// Asks for the cache lines of a box that lies across memory, where the hardware sees no pattern to follow.
+void fetch_crosswise(const void* strided, const Shape& extents, const Strides& strides, std::size_t itemsize);
+
 /// Fills a dense box with `origin` plus each element's offset under `strides`.
 void write_offsets(std::int64_t* dense, std::int64_t origin, const Shape& extents, const Strides& strides);
 

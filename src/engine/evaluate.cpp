@@ -18,6 +18,8 @@ namespace {
 constexpr std::size_t most_results = 8;
 // A value that a broadcast would compute this many times over is stored first.
 constexpr std::int64_t wasteful_repeats = 4;
+// Fewer than this stay in a second-level cache, where their order matters little.
+constexpr std::int64_t cached_elements = 1 << 16;
 
 /// Whether the pending `input` must be data before the kernel that computes `user` can run.
 bool must_precede(const Graph& graph, const Node& user, const Node& input, bool is_root) {
@@ -70,9 +72,34 @@ const Shape& loop_shape(const Node& node) {
   return node.kind() == Kind::reduce ? node.inputs[0].shape() : node.shape();
 }
 
-bool can_share_kernel(const Node& a, const Node& b) {
+/// The axes along which the inputs that fill the loop lie consecutively.
+AxisMask memory_directions(const Array& array) {
+  const Node& node = node_of(array);
+  const Graph graph({node.kind() == Kind::reduce ? node.inputs.data() : &array, 1}, Graph::Reach::fused);
+  AxisMask directions = 0;
+  for (const Node* input : graph.nodes()) {
+    if (!input->is_data() || input->shape() != loop_shape(node)) continue;
+    for (std::size_t axis = 0; axis < input->shape().size(); ++axis) {
+      if (input->shape()[axis] > 1 && input->layout.strides[axis] == 1) directions |= axis_bit(axis);
+    }
+  }
+  return directions;
+}
+
+/// Whether only sharing a kernel would make it transpose, which on the CPU costs more than a pass of its own.
+bool run_crosswise(const Array& a, const Array& b) {
+  if (node_of(a).pin == Device::gpu || element_count(loop_shape(node_of(a))) < cached_elements) return false;
+  const AxisMask first = memory_directions(a);
+  const AxisMask second = memory_directions(b);
+  return first != 0 && second != 0 && (first & second) == 0;
+}
+
+bool can_share_kernel(const Array& first, const Array& second) {
+  const Node& a = node_of(first);
+  const Node& b = node_of(second);
   const bool same_kind = a.kind() == b.kind() && (a.kind() == Kind::map || a.kind() == Kind::reduce);
-  return same_kind && a.pin == b.pin && a.reduced == b.reduced && loop_shape(a) == loop_shape(b);
+  return same_kind && a.pin == b.pin && a.reduced == b.reduced && loop_shape(a) == loop_shape(b) &&
+         !run_crosswise(first, second);
 }
 
 /// Removes the step at `first` from the plan, with the later ones that can run in the same kernel.
@@ -81,8 +108,7 @@ std::vector<Array> take_group(std::vector<PlannedNode>& steps, std::size_t first
   group.push_back(std::move(steps[first].array));
   for (std::size_t i = first + 1; i < steps.size() && steps[i].level == steps[first].level; ++i) {
     if (group.size() == most_results) break;
-    if (can_share_kernel(node_of(group.front()), node_of(steps[i].array)))
-      group.push_back(std::move(steps[i].array));
+    if (can_share_kernel(group.front(), steps[i].array)) group.push_back(std::move(steps[i].array));
   }
   return group;
 }

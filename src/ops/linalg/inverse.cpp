@@ -42,11 +42,6 @@ std::optional<InverseAttempt> attempt(Method method, const ScaledMatrices& matri
   return InverseAttempt{matrix_transpose(lu.solve(identities, backend::Transpose::plain)), lu.zero_pivots()};
 }
 
-Array unscaled(Array inverse, const ScaledMatrices& matrices) {
-  return scale_by_power_of_two(std::move(inverse),
-                               matrix_transpose(matrices.columns) + matrix_transpose(matrices.rows));
-}
-
 /// What the checks find in each matrix. Reductions along one axis of S and Y share a pass over both.
 struct Findings {
   Array norms;  ///< ‖S‖ ‖Y‖
@@ -58,7 +53,7 @@ Findings examine(const ScaledMatrices& matrices, const Array& inverse, bool prob
   const std::int64_t n = inverse.shape()[1];
   const auto order = static_cast<double>(n);
   Findings findings = {one_norms(matrices.scaled()) * one_norms(inverse),
-                       isfinite(max(max(abs(unscaled(inverse, matrices)), 1, true), 2, true)),
+                       isfinite(max(max(abs(matrices.unscaled_inverse(inverse)), 1, true), 2, true)),
                        zeros_like(matrices.finite)};
   const Array first_pass = matrices.scaled();
   const Array second_pass = matrices.scaled();
@@ -86,7 +81,7 @@ Solution invert_by(Method method, const Array& stack) {
       matrices.finite & where(zero_pivots == 0, failed | !isfinite(norms), zero_pivots < 0);
   const Array trouble = doubtful | (solution.status != 0);
   engine::evaluate(std::array{solution.rcond, solution.status, doubtful, trouble});
-  solution.value = unscaled(std::move(inverse), matrices);
+  solution.value = matrices.unscaled_inverse(std::move(inverse));
   engine::stored(solution.value);
   solution.all_ok = !any(trouble).item<bool>();
   if (!solution.all_ok && method != Method::qr) {

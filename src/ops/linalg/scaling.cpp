@@ -4,6 +4,7 @@
 
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
+#include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "engine/evaluate.hpp"
 #include "ops/operands.hpp"
@@ -37,10 +38,27 @@ ScaledMatrices::ScaledMatrices(Array stack) : original(std::move(stack)) {
   rows = usable(-apply(Op::logb, largest));
   engine::evaluate(std::array{finite, rows});
   columns = engine::stored(usable(normalising_exponents(original, rows, 1)));
+
+  // Finding out would make the GPU wait, and a small matrix would not repay it.
+  constexpr std::int64_t fewest_elements = 1 << 16;
+  if (current_device() != Device::cpu || is_complex(original.dtype()) || original.size() < fewest_elements)
+    return;
+  const int reach = rows.dtype() == DType::float32 ? 60 : 500;  // Two factors then have a normal product.
+  if (!all(finite & (abs(rows) <= reach) & (abs(matrix_transpose(columns)) <= reach)).item<bool>()) return;
+  const Array one = ones({}, rows.dtype());
+  factors_ = {scale_by_power_of_two(one, rows), scale_by_power_of_two(one, columns)};
+  engine::evaluate(*factors_);
 }
 
 Array ScaledMatrices::scaled() const {
+  if (factors_) return original * ((*factors_)[0] * (*factors_)[1]);
   return where(finite, scale_by_power_of_two(original, rows + columns), 0);
+}
+
+Array ScaledMatrices::unscaled_inverse(Array inverse) const {
+  if (factors_)
+    return std::move(inverse) * (matrix_transpose((*factors_)[1]) * matrix_transpose((*factors_)[0]));
+  return scale_by_power_of_two(std::move(inverse), matrix_transpose(columns) + matrix_transpose(rows));
 }
 
 Array one_norms(Array stack) { return max(sum(abs(std::move(stack)), 1, true), 2, true); }

@@ -2,6 +2,9 @@
 // underflow, and makes the condition number speak of the problem rather than of its units.
 #pragma once
 
+#include <array>
+#include <optional>
+
 #include "ambidex/array.hpp"
 
 namespace ambidex::ops {
@@ -29,11 +32,17 @@ struct ScaledMatrices {
 
   /// S as pending work. A matrix that is not finite is all zeros.
   Array scaled() const;
+  /// C `inverse` R, which is A⁻¹ if that is S⁻¹.
+  Array unscaled_inverse(Array inverse) const;
 
   Array original;
   Array finite;   ///< (count, 1, 1)
   Array rows;     ///< (count, n, 1): the exponents of R.
   Array columns;  ///< (count, 1, n): the exponents of C.
+
+ private:
+  /// The diagonals of R and C themselves, where multiplying by them is known to give the same bits.
+  std::optional<std::array<Array, 2>> factors_;
 };
 
 /// The 1-norm of each matrix of a stack, of shape (count, 1, 1).
