@@ -5,6 +5,5 @@ add_test(NAME demo COMMAND example_demo 200)
 if(NOT AMBIDEX_SANITIZE)  # A plain program cannot load a library that was built with a sanitizer.
   add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh
     ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
-  add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.sh ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER}
-    ${PROJECT_SOURCE_DIR}/docs/command-line.md ${PROJECT_SOURCE_DIR}/docs/files.md)
+  add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.sh ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
 endif()

@@ -1,30 +1,48 @@
 #!/usr/bin/env bash
-# Runs the examples of manual pages. A console block must print what it shows, times apart, and the C++ blocks
-# of a page must run as the body of one program.
+# Runs the examples of the README and the manual, each on its own. A console block must also print what it
+# shows, times apart. python/tests/test_docs.py runs those in Python.
 #
-#   docs_test.sh BUILD COMPILER PAGE...
+#   docs_test.sh BUILD COMPILER
 set -euo pipefail
 build=$1 compiler=$2
-shift 2
-include=$(realpath "$(dirname "$0")/../../include")
+root=$(realpath "$(dirname "$0")/../..")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
+ln -s "$build" build
 export PATH=$build/bin:$PATH AMBIDEX_DEVICE=cpu
 
-blocks() { awk -v opening='```'"$1" '/^```/ { inside = $0 == opening; next } inside' "$2"; }
+# Each block goes to a file that is named for its page, its line and its language.
+awk '/^```/ { page = FILENAME; gsub(/.*\/|\.md$/, "", page)
+              block = length($0) > 3 ? page "-" FNR "." substr($0, 4) : ""; next }
+     block { print >block }' "$root/README.md" "$root"/docs/*.md
+
 without_times() { sed -E 's/ in [0-9.e+-]+ m?s/ in TIME/'; }
-
-for page in "$@"; do
-  blocks console "$page" | without_times >shown
-  [[ -s shown ]]
-  sed -n 's/^\$ //p' shown | while IFS= read -r command; do
+for block in *.console; do
+  sed -n 's/^\$ //p' "$block" | while IFS= read -r command; do
     echo "\$ $command"
-    bash -c "$command" 2>&1 </dev/null
-  done | without_times | diff -u shown -
+    bash -c "$command" 2>&1 </dev/null || true
+  done | without_times | diff -u <(without_times <"$block") -
+done
 
-  [[ -n $(blocks cpp "$page") ]] || continue
-  printf '#include <ambidex/ambidex.hpp>\nint main() {\n%s\n}\n' "$(blocks cpp "$page")" >page.cpp
-  "$compiler" -std=c++20 -I"$include" page.cpp -L"$build/lib" -Wl,-rpath,"$build/lib" -lambidex -o page
-  ./page
+run_program() {
+  "$compiler" -std=c++20 -I"$root/include" -x c++ "$1" -L"$build/lib" -Wl,-rpath,"$build/lib" -lambidex -o program
+  ./program
+}
+# One compilation serves all the fragments.
+printf '#include <iostream>\n#include <ambidex/ambidex.hpp>\nnamespace ax = ambidex;\nint main() {\n' >fragments
+for block in *.cpp; do
+  if grep -q 'int main' "$block"; then
+    run_program "$block"
+  else
+    printf '{\n#line 1 "%s"\n%s\n}\n' "$block" "$(<"$block")" >>fragments
+  fi
+done
+echo '}' >>fragments
+run_program fragments
+
+[[ -d build/matlab/@gpuArray ]] || exit 0
+for block in *.matlab; do
+  # The suite of gpuArray installs the package, into a folder of its own.
+  grep -q 'pkg install' "$block" || octave-cli --norc --no-history --path build/matlab "$block"
 done
