@@ -53,6 +53,25 @@ TEST_P(Indexing, MasksSelectInRowMajorOrder) {
   EXPECT_TRUE(same(big[big % 3 == 0], arange(0, 300'000, 3)));
 }
 
+TEST_P(Indexing, SmallMasksKeepEveryTypeAndLayout) {
+  for (const DType dtype : all_dtypes) {
+    const Array x = random_array({12}, dtype, 1)[Slice{.step = -2}];
+    EXPECT_TRUE(same(x[asarray({true, false, false, true, true, false})], x[asarray({0, 3, 4})]));
+    EXPECT_TRUE(same(x[broadcast_to(asarray(true), {6})], x));
+    EXPECT_EQ(x[zeros({6}, DType::boolean)].shape(), Shape{0});
+  }
+}
+
+TEST_P(Indexing, OneElementOfAnyTypeAndLayoutKeepsItsValue) {
+  for (const DType dtype : all_dtypes) {
+    Array x = transpose(random_array({5, 4}, dtype, 2))[Slice{.step = -1}];
+    const Array expected = copy(reshape(x(Slice{1, 2}, Slice{3, 4}), {}));
+    const Array element = x(-3, 3);
+    x.set({whole, whole}, zeros({}, dtype));
+    EXPECT_TRUE(same(element, expected));
+  }
+}
+
 TEST_P(Indexing, BadIndicesAreNamed) {
   const Array x = counted({2, 3});
   EXPECT_TRUE(mentions(error_of<IndexError>([&] { x(0, 3); }), {"3 is out of range", "axis 1"}));

@@ -29,6 +29,16 @@ TEST_P(Fusion, AChainWithAClosingReductionIsOnePass) {
   EXPECT_EQ(launches_of([&] { eval(transpose(reshape(x + y, {250, 200})) * 2); }), 1);
 }
 
+TEST_P(Fusion, LargeArraysInOppositeOrdersShareAKernelOnlyOnTheGpu) {
+  const Array x = random_array({300, 300}, DType::float64, 1);
+  const Array y = random_array({300, 300}, DType::float64, 2);
+  EXPECT_EQ(launches_of([&] { eval(max(x, 0), max(y, 0)); }), 1);
+  const Array down = max(x, 0);
+  const Array across = max(transpose(y), 0);
+  EXPECT_EQ(launches_of([&] { eval(down, across); }), current_device() == Device::gpu ? 1 : 2);
+  EXPECT_TRUE(same(across, max(y, 1)));
+}
+
 TEST_P(Fusion, APairwiseSumNeverStoresTheMatrix) {
   const Array x = arange(3000.0);
   cpu::reset_peak_memory();

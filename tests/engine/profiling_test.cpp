@@ -37,8 +37,8 @@ TEST_F(Explaining, ListsWhatEvaluationThenDoesAndDoesNothingItself) {
   const Profiler profiler;
   eval(result);
   const Report done = profiler.report();
-  ASSERT_EQ(plan.steps.size(), 3) << plan;
-  ASSERT_EQ(done.steps.size(), 3) << done;
+  ASSERT_EQ(plan.steps.size(), 4) << plan;
+  ASSERT_EQ(done.steps.size(), 4) << done;
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     EXPECT_EQ(plan.steps[i].description, done.steps[i].description);
     EXPECT_EQ(plan.steps[i].device, done.steps[i].device);
@@ -47,9 +47,10 @@ TEST_F(Explaining, ListsWhatEvaluationThenDoesAndDoesNothingItself) {
     EXPECT_EQ(plan.steps[i].gpu_seconds, done.steps[i].gpu_seconds);
   }
   EXPECT_EQ(plan.steps[0].device, Device::cpu);
-  EXPECT_EQ(plan.steps[1].device, Device::gpu);
-  EXPECT_EQ(plan.steps[1].uploaded_bytes, 2 * 600 * 600 * 8);
-  EXPECT_LT(plan.steps[1].gpu_seconds, plan.steps[1].cpu_seconds);
+  EXPECT_EQ(plan.steps[1].device, Device::cpu);
+  EXPECT_EQ(plan.steps[2].device, Device::gpu);
+  EXPECT_EQ(plan.steps[2].uploaded_bytes, 2 * 600 * 600 * 8);
+  EXPECT_LT(plan.steps[2].gpu_seconds, plan.steps[2].cpu_seconds);
   EXPECT_TRUE(mentions(to_string(plan), {"exp, add", "matmul: (600, 600) (600, 600) float64", "5.76 MB",
                                          "multiply, subtract, reduce by add"}));
   EXPECT_TRUE(explain(result).steps.empty());

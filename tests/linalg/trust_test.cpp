@@ -78,6 +78,19 @@ TEST_P(Trust, BadUnitsAreNotBadConditioning) {
   }
 }
 
+TEST_P(Trust, RowsScaledByPowersOfTwoScaleTheInverseExactly) {
+  constexpr std::int64_t n = 260;
+  for (const auto& [dtype, reaches] : {std::pair(DType::float32, std::array{55.0, 100.0}),
+                                       std::pair(DType::float64, std::array{495.0, 900.0})}) {
+    const Array a = random_array({n, n}, dtype, 4);
+    const Array plain = linalg::inv(a);
+    for (const double reach : reaches) {
+      const Array units = astype(pow(2.0, round(linspace(-reach, reach, n))), dtype);
+      EXPECT_TRUE(same(linalg::inv(a * units(whole, newaxis)) * units, plain)) << reach;
+    }
+  }
+}
+
 TEST_P(Trust, SingularIntegerMatricesNeverPassSilently) {
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
     const std::int64_t n = seed % 2 == 0 ? 6 : 60;
