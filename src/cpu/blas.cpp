@@ -186,7 +186,7 @@ void matmul(const backend::Product& product) {
   if (per_matrix <= serial_product) {
     const auto grain = static_cast<std::int64_t>(2 * serial_product / (per_matrix + 1024));
     parallel_ranges(count, grain, [&](std::int64_t begin, std::int64_t end) {
-      if (begin > 0 && may_stop) poll_interrupt_on_caller();
+      if (begin > 0 && may_stop) poll_interrupt_in_task();
       for (std::int64_t index = begin; index < end; ++index) multiply_columns(product, p, index, 0, p.n);
     });
     return;
@@ -196,7 +196,7 @@ void matmul(const backend::Product& product) {
   const std::int64_t width = divide_up(p.n, stretches);
   for (std::int64_t index = 0; index < count; ++index) {
     for (std::int64_t first = 0; first < p.n; first += width) {
-      if (may_stop) poll_interrupt_on_caller();
+      if (may_stop) poll_interrupt_in_task();
       multiply_columns(product, p, index, first, std::min(width, p.n - first));
     }
   }

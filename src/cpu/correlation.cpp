@@ -117,7 +117,7 @@ void correlate_directly(const backend::DirectCorrelation& call) {
   const std::int64_t across = divide_up(form.columns.outputs, patching.columns);
   const std::int64_t products = patching.rows * patching.columns * form.filters * form.terms();
   const auto work = [&](std::int64_t begin, std::int64_t end) {
-    if (begin > 0) poll_interrupt_on_caller();
+    if (begin > 0) poll_interrupt_in_task();
     const std::int64_t size = patching.element_bytes;
     const Scratch copy(form.channels * patching.plane + patching.stretch, size);
     const Scratch sums(patching.rows * patching.pitch + patching.stretch, size);

@@ -27,7 +27,7 @@ inline void share_line_groups(std::int64_t count, std::int64_t points,
   const std::int64_t grain =
       std::max(divide_up(transform_task_points, points), count / (16 * thread_count()));
   parallel_ranges(count, grain, [&](std::int64_t begin, std::int64_t end) {
-    if (begin > 0) poll_interrupt_on_caller();
+    if (begin > 0) poll_interrupt_in_task();
     body(begin, end);
   });
 }

@@ -86,7 +86,7 @@ class Inversion {
     const std::int64_t step = divide_up(end - begin, divide_up(end - begin, capacity_ / width));
     for (std::int64_t start = begin; start < end; start += step) {
       const std::int64_t count = std::min(step, end - start);
-      poll_interrupt_on_caller();
+      poll_interrupt_in_task();
       parallel_ranges(count, divide_up(elements_per_task, width), [&](std::int64_t from, std::int64_t to) {
         for (std::int64_t j = from; j < to; ++j) {
           T* source = column(start + j);

@@ -21,7 +21,7 @@ void for_each_matrix(const backend::Matrices& matrices, std::size_t work_bytes,
   parallel_ranges(matrices.count, grain, [&](std::int64_t begin, std::int64_t end) {
     const Scratch work(std::max<std::size_t>(work_bytes, 1));
     for (std::int64_t index = begin; index < end; ++index) {
-      if (index > 0 && (index == begin || !is_serial)) poll_interrupt_on_caller();
+      if (index > 0 && (index == begin || !is_serial)) poll_interrupt_in_task();
       body(index, work.data());
     }
   });

@@ -69,7 +69,7 @@ void run_map(const backend::Launch& launch) {
   const Kernels* streamer = should_stream(launch) ? &kernels() : nullptr;
 
   parallel_ranges(tiles, grain, [&](std::int64_t begin, std::int64_t end) {
-    if (launch.interruptible && begin > 0) poll_interrupt_on_caller();
+    if (launch.interruptible && begin > 0) poll_interrupt_in_task();
     Interpreter interpreter(launch, schedule);
     Tile tile{extents, extents};
     walk.seek(tile, begin);

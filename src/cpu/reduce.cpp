@@ -133,7 +133,7 @@ class Reducer {
     Tile next = tile_;
     for (PairwiseTotal& total : totals_) total.restart(width() * (nest_.by_rows ? 1 : reduced_.full_size()));
     for (std::int64_t step = 0; step < end - begin; ++step, reduced_.advance(tile_)) {
-      if (++tiles_done_ % tiles_between_polls == 0 && nest_.launch.interruptible) poll_interrupt_on_caller();
+      if (++tiles_done_ % tiles_between_polls == 0 && nest_.launch.interruptible) poll_interrupt_in_task();
       const bool is_last = begin + step + 1 == end;
       reduced_.advance(next);
       if (is_last && nest_.by_rows) kept_.advance(next);
@@ -186,7 +186,7 @@ void reduce_whole(const Nest& nest, std::int64_t tiles_per_task) {
   const std::int64_t grain =
       std::max(divide_up(tiles_per_task, depth), kept / (wanted_tasks * thread_count()));
   parallel_ranges(kept, grain, [&](std::int64_t begin, std::int64_t end) {
-    if (nest.launch.interruptible && begin > 0) poll_interrupt_on_caller();
+    if (nest.launch.interruptible && begin > 0) poll_interrupt_in_task();
     Reducer reducer(nest);
     for (std::int64_t index = begin; index < end; ++index) {
       reducer.reduce(index, 0, depth);
@@ -207,7 +207,7 @@ void reduce_in_parts(const Nest& nest, std::int64_t parts) {
     return partials.data() + (task * launch.outputs.size() + i) * pitch;
   };
   parallel_for(kept.count() * parts, [&](std::int64_t task) {
-    if (launch.interruptible && task > 0) poll_interrupt_on_caller();
+    if (launch.interruptible && task > 0) poll_interrupt_in_task();
     const std::int64_t part = task % parts;
     Reducer reducer(nest);
     reducer.reduce(task / parts, depth * part / parts, depth * (part + 1) / parts);

@@ -90,7 +90,7 @@ class Scanner {
   void scan_run(std::int64_t start) const {
     Total carry = {};
     for (std::int64_t first = 0; first < call_.length; first += block_) {
-      if (first > 0) poll_interrupt_on_caller();
+      if (first > 0) poll_interrupt_in_task();
       carry = scan_block(start, first, carry);
     }
   }
@@ -105,7 +105,7 @@ class Scanner {
     });
     for (std::int64_t i = 2; i < blocks; ++i) carries[i] = Rule::combine(carries[i - 1], carries[i]);
     parallel_ranges(blocks, grain, [&](std::int64_t begin, std::int64_t end) {
-      poll_interrupt_on_caller();
+      poll_interrupt_in_task();
       for (std::int64_t i = begin; i < end; ++i) scan_block(start, i * block_, carries[i]);
     });
   }
@@ -119,7 +119,7 @@ class Scanner {
         for (std::int64_t i = 0; i < width; ++i)
           own[i] = Rule::combine(own[i], scalar::cast<Total>(terms[i]));
       } else {
-        if (row > 0) poll_interrupt_on_caller();
+        if (row > 0) poll_interrupt_in_task();
         for (std::int64_t i = 0; i < width; ++i) {
           if (row > 0) carry[i] = row == block_ ? own[i] : Rule::combine(carry[i], own[i]);
           own[i] = scalar::cast<Total>(terms[i]);
@@ -139,7 +139,7 @@ class Scanner {
     const std::int64_t widest = std::min(call_.inner, strip_width);
     parallel_ranges(call_.outer * strips, divide_up(task_elements, call_.length * widest),
                     [&](std::int64_t begin, std::int64_t end) {
-                      if (begin > 0) poll_interrupt_on_caller();
+                      if (begin > 0) poll_interrupt_in_task();
                       std::vector<Total> totals(2 * widest);
                       for (std::int64_t task = begin; task < end; ++task) {
                         const std::int64_t column = task % strips * strip_width;

@@ -206,7 +206,7 @@ void for_each_interleaved(const backend::SmallMatrices& batch, const Settle& set
   std::atomic<bool> any_unsettled = false;
   parallel_ranges(batch.matrices.count, round_up(divide_up(operations_per_range, n * n * n + 64), lanes),
                   [&](std::int64_t begin, std::int64_t end) {
-                    if (begin > 0) poll_interrupt_on_caller();
+                    if (begin > 0) poll_interrupt_in_task();
                     const Scratch work(n * n * lanes, sizeof(T));
                     for (std::int64_t first = begin; first < end; first += lanes) {
                       if (!settle(Interleaved<T>(batch, first, work.data()))) any_unsettled = true;

@@ -280,7 +280,7 @@ void solve_small(const backend::SmallSystems& call) {
   parallel_ranges(call.results.count,
                   divide_up(operations_per_task, n * n * (n + call.results.columns) + 256),
                   [&](std::int64_t begin, std::int64_t end) {
-                    if (begin > 0) poll_interrupt_on_caller();
+                    if (begin > 0) poll_interrupt_in_task();
                     if (!solve(call, begin, end)) any_unsettled = true;
                   });
   *call.any_unsettled = any_unsettled ? 1 : 0;

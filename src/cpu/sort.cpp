@@ -176,7 +176,7 @@ void sort_in_buckets(Codec codec, const T* row, std::int64_t length, typename Co
   // For each piece of the row: how many items go to each bucket, and then where the first one goes.
   std::vector<Counters> places(buckets);
   parallel_ranges(length, grain, [&](std::int64_t begin, std::int64_t end) {
-    poll_interrupt_on_caller();
+    poll_interrupt_in_task();
     places[begin / grain] = classify(codec, splitters, row, begin, end, labels.data<std::uint8_t>());
   });
   std::vector<std::int64_t> starts = {0};
@@ -188,11 +188,11 @@ void sort_in_buckets(Codec codec, const T* row, std::int64_t length, typename Co
     starts.push_back(next);
   }
   parallel_ranges(length, grain, [&](std::int64_t begin, std::int64_t end) {
-    poll_interrupt_on_caller();
+    poll_interrupt_in_task();
     deal(codec, row, begin, end, labels.data<std::uint8_t>(), places[begin / grain], items);
   });
   parallel_for(buckets, [&](std::int64_t bucket) {
-    poll_interrupt_on_caller();
+    poll_interrupt_in_task();
     finish(codec, items + starts[bucket], starts[bucket + 1] - starts[bucket], results + starts[bucket]);
   });
 }
@@ -224,7 +224,7 @@ void sort_rows(const backend::Sort& call, void* output) {
       length > longest_bucket || (length >= shortest_shared_row && call.rows < thread_count());
   parallel_ranges(call.rows, shared ? call.rows : divide_up(sorted_per_task, length),
                   [&, codec, length](std::int64_t begin, std::int64_t end) {
-                    if (begin > 0) poll_interrupt_on_caller();
+                    if (begin > 0) poll_interrupt_in_task();
                     std::optional<Scratch> scratch;
                     if (!in_place) scratch.emplace(length, sizeof(Item));
                     for (std::int64_t index = begin; index < end; ++index) {

@@ -24,8 +24,7 @@ namespace {
 // Long enough to bridge the gap between two operations of a loop, and short enough to leave the cores to
 // the BLAS library's threads when its turn comes.
 constexpr auto spin_time = std::chrono::microseconds(50);
-
-thread_local bool is_worker = false;
+constexpr auto waiting_poll_interval = std::chrono::milliseconds(50);
 
 template <class Condition>
 bool spin_until(const Condition& condition) {
@@ -58,17 +57,27 @@ struct Job {
   FunctionRef<void(std::int64_t)> body;
   std::atomic<std::int64_t> next{0};
   std::atomic<bool> failed{false};
+  std::atomic<bool> may_stop{false};  ///< Set by a worker's first poll.
   std::exception_ptr error = nullptr;
 
-  void work() noexcept {
+  void attempt(FunctionRef<void()> step) noexcept {
     try {
-      for (std::int64_t i = next++; i < count; i = next++) body(i);
+      step();
     } catch (...) {
       next = count;
       if (!failed.exchange(true)) error = std::current_exception();
     }
   }
+
+  void work() noexcept {
+    attempt([&] {
+      for (std::int64_t i = next++; i < count; i = next++) body(i);
+    });
+  }
 };
+
+/// Null on every thread but the pool's own.
+thread_local Job* served_job = nullptr;
 
 /// The caller never waits for a worker to wake, only for those that have joined its job to leave it.
 class Workers {
@@ -93,15 +102,23 @@ class Workers {
       const std::scoped_lock lock(mutex_);
       places_ = 0;
     }
-    if (!spin_until([&] { return working_ == 0; })) {
-      std::unique_lock lock(mutex_);
-      work_done_.wait(lock, [&] { return working_ == 0; });
-    }
+    wait_for_helpers(job);
     busy_ = false;
     return true;
   }
 
  private:
+  void wait_for_helpers(Job& job) {
+    const auto done = [&] { return working_ == 0; };
+    if (spin_until(done)) return;
+    std::unique_lock lock(mutex_);
+    while (!work_done_.wait_for(lock, waiting_poll_interval, done)) {
+      lock.unlock();
+      if (job.may_stop && !job.failed) job.attempt([] { poll_interrupt(); });
+      lock.lock();
+    }
+  }
+
   void hire(int wanted) noexcept {
     if (workers_ >= wanted) return;
     // Workers inherit the mask, which leaves signals to the program's own threads.
@@ -120,7 +137,6 @@ class Workers {
   }
 
   [[noreturn]] void serve() {
-    is_worker = true;
     for (std::uint64_t seen = 0;;) {
       const auto posted = [&] { return generation_ != seen; };
       spin_until(posted);
@@ -130,9 +146,9 @@ class Workers {
       if (places_ == 0) continue;
       --places_;
       ++working_;
-      Job* const job = job_;
+      served_job = job_;
       lock.unlock();
-      job->work();
+      served_job->work();
       lock.lock();
       if (--working_ == 0) work_done_.notify_one();
     }
@@ -182,8 +198,10 @@ void parallel_ranges(std::int64_t count, std::int64_t grain,
                [&](std::int64_t i) { body(i * grain, std::min(count, (i + 1) * grain)); });
 }
 
-void poll_interrupt_on_caller() {
-  if (!is_worker) poll_interrupt();
+void poll_interrupt_in_task() {
+  if (served_job == nullptr) return poll_interrupt();
+  if (!served_job->may_stop) served_job->may_stop = true;
+  if (served_job->failed) throw Interrupted("another task failed");
 }
 
 }  // namespace ambidex::cpu

@@ -2,10 +2,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
+#include <latch>
 #include <thread>
 
 #include "cpu/memory.hpp"
+#include "cpu/threads.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 
@@ -71,6 +74,38 @@ TEST_F(Process, AnInterruptStopsLongWorkAndLosesNothing) {
   EXPECT_THROW(eval(sum(sin(x(whole, newaxis) * x))), Interrupted);
   set_interrupt_check(old);
   EXPECT_EQ(max(x).item<double>(), 999'999);
+}
+
+/// Runs one task on the caller and one on a worker, which polls for a minute unless it is stopped.
+bool worker_is_stopped(const std::function<void()>& callers_task) {
+  settings().threads = 2;
+  const std::thread::id caller = std::this_thread::get_id();
+  std::latch started(2);
+  std::atomic<bool> ran_out = false;
+  const InterruptCheck old = set_interrupt_check([] { return true; });
+  const std::string error = error_of<Interrupted>([&] {
+    cpu::parallel_for(2, [&](std::int64_t) {
+      started.arrive_and_wait();
+      if (std::this_thread::get_id() == caller) return callers_task();
+      for (int poll = 0; poll < 60'000; ++poll) {
+        cpu::poll_interrupt_in_task();
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
+      ran_out = true;
+    });
+  });
+  set_interrupt_check(old);
+  return error == "interrupted" && !ran_out;
+}
+
+TEST_F(Process, AnInterruptReachesATaskThatAWorkerHasBegun) {
+  EXPECT_TRUE(worker_is_stopped([] {
+    for (;;) cpu::poll_interrupt_in_task();
+  }));
+}
+
+TEST_F(Process, AnInterruptIsHeardWhileTheCallerOnlyWaits) {
+  EXPECT_TRUE(worker_is_stopped([] {}));
 }
 
 TEST_F(Process, UnreadResultsDoNotKeepTheirInputsAlive) {
