@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import ambidex as ax
-from harness import Case, Contender, seconds_per_call, show_time
+from harness import Case, Contender, best_times, seconds_per_call, show_time
 
 METHODS = ("direct", "unrolled", "fft", "auto")
 
@@ -195,7 +195,7 @@ def report_methods(side: int, most_unrolled: float) -> None:
         first, *others = (ax.reshape(result, -1) for result in results)
         if any(float(ax.max(abs(other - first))) > 1e-4 * float(ax.max(abs(first))) for other in others):
             sys.exit(f"{name}: the methods differ")
-        times = {method: least_time(each) for method, each in contenders.items()}
+        times = dict(zip(contenders, best_times(list(contenders.values())), strict=True))
         cells = "".join(f"{show_time(times[method]) if method in times else '':>12}" for method in METHODS)
         ratio = times["auto"] / min(times.values())
         print(f"{name:38}{products:10.1e}{cells}{ratio:10.2f}{'  missed' if ratio > 1.2 else ''}", flush=True)
