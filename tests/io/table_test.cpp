@@ -170,6 +170,11 @@ TEST_F(Table, ADamagedFirstRowIsNoHeader) {
     EXPECT_TRUE(mentions(refusal("a.csv", "x\n" + first + "\n2\n3\n"), {"line 2"})) << first;
 }
 
+TEST_F(Table, ANumberedHeaderOverWordsIsRefused) {
+  for (const std::string bytes : {"\"\";\"1\"\r\n\"1\";1,5\b", ",0,1\n0,a,b\n", ",0,1\n0,a,b\n1,c,d\n"})
+    EXPECT_TRUE(mentions(refusal("a.csv", bytes), {"a.csv, line "})) << bytes;
+}
+
 TEST_F(Table, AnAmbiguousFileNamesTheOptionThatSettlesIt) {
   const std::string numbered = "0,1,2\n0.5,1.0,2.5\n";
   EXPECT_TRUE(mentions(refusal("a.csv", numbered), {"line 1, column 1", "--skip-rows"}));

@@ -127,7 +127,6 @@ class Finder {
     const Row& row = rows_[i];
     const std::size_t words = row.count(CellKind::word) + row.count(CellKind::date);
     const std::size_t values = row.numbers() + row.count(CellKind::near_number);
-    if (&row == &typical) return false;
     // The typical row is further down, so there is a next one.
     const bool is_above_text = rows_[i + 1].count(CellKind::word) > 0 && rows_[i + 1].numbers() == 0;
     const bool is_set_apart = is_above_text || !adjoins(i + 1);
@@ -172,7 +171,8 @@ class Finder {
         layout_.notes.push_back(text("skipped the first {}", counted(*options_.skip_rows, "line")));
       return;
     }
-    while (is_heading(first_, typical) || is_numbered_header(first_, typical)) {
+    while (&rows_[first_] != &typical &&
+           (is_heading(first_, typical) || is_numbered_header(first_, typical))) {
       const SampleLine& line = sample_.lines[first_++];
       layout_.notes.push_back(text("skipped line {}, a title or header: {}", line.number, quote(line.text)));
       layout_.start = line.next;
