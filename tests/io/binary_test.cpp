@@ -83,6 +83,32 @@ TEST_F(Binary, AMatVariableMustHoldWhatItsShapeDeclares) {
   EXPECT_TRUE(mentions(refusal("a.mat", bytes), {"a.mat:A", "declares 200", "holds 4"}));
 }
 
+/// Turns a version 5 file of one variable into version 7.
+std::string with_compression(const std::string& file) {
+  const std::string variable = file.substr(128);
+  uLongf size = compressBound(variable.size());
+  std::string packed(size, '\0');
+  compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(variable.data()),
+           variable.size());
+  const std::uint32_t tag[] = {15, static_cast<std::uint32_t>(size)};
+  return file.substr(0, 128) + std::string(reinterpret_cast<const char*>(tag), sizeof tag) +
+         packed.substr(0, size);
+}
+
+TEST_F(Binary, AMatVariableMayNotDescribeMoreThanItCanHold) {
+  save(folder_ / "a.mat", ones({2, 2}));
+  using Changes = std::vector<std::pair<std::size_t, char>>;
+  const Changes long_shape = {{159, 0x70}};
+  const Changes long_name = {{175, 0x70}};
+  const Changes many_cells = {{144, 1}, {163, 0x10}};
+  for (const Changes& changes : {long_shape, long_name, many_cells}) {
+    std::string bytes = folder_.read("a.mat");
+    for (const auto& [place, value] : changes) bytes[place] = value;
+    for (const std::string& file : {bytes, with_compression(bytes)})
+      EXPECT_TRUE(mentions(refusal("b.mat", file), {"variable 1 describes", "can hold only"}));
+  }
+}
+
 TEST_F(Binary, ACompressedMatVariableMayNotOutgrowItsShape) {
   save(folder_ / "a.mat", ones({2, 2}));
   const std::string plain = folder_.read("a.mat");
@@ -90,13 +116,7 @@ TEST_F(Binary, ACompressedMatVariableMayNotOutgrowItsShape) {
     std::string variable = plain.substr(128) + std::string(padding, '\0');
     const auto length = static_cast<std::uint32_t>(variable.size() - 8);
     std::memcpy(&variable[4], &length, sizeof length);
-    uLongf size = compressBound(variable.size());
-    std::string packed(size, '\0');
-    compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<Bytef*>(variable.data()),
-             variable.size());
-    const std::uint32_t tag[] = {15, static_cast<std::uint32_t>(size)};
-    return plain.substr(0, 128) + std::string(reinterpret_cast<const char*>(tag), sizeof tag) +
-           packed.substr(0, size);
+    return with_compression(plain.substr(0, 128) + variable);
   };
   EXPECT_TRUE(same(read("a.mat", compressed(0)), ones({2, 2})));
   EXPECT_TRUE(mentions(refusal("a.mat", compressed(8 << 20)), {"expands past"}));

@@ -64,6 +64,18 @@ void expand(const Source& source, std::int64_t begin, std::int64_t end,
   if (!ended) source.fail("its compressed data is cut short");
 }
 
+std::string expand_start(std::string_view start, std::size_t count) {
+  z_stream stream = {};
+  if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
+  const StreamGuard guard(&stream, inflateEnd);
+  std::string bytes(count, '\0');
+  set_input(stream, start);
+  set_output(stream, bytes);
+  if (inflate(&stream, Z_SYNC_FLUSH) == Z_MEM_ERROR) throw std::bad_alloc();
+  bytes.resize(stream.total_out);
+  return bytes;
+}
+
 void expand_if_gzipped(Source& source) {
   if (source.peek(0, 2) != "\x1f\x8b") return;
   source.progress().begin(source.size(), 0.7);

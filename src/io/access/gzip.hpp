@@ -14,6 +14,9 @@ namespace ambidex::io {
 void expand(const Source& source, std::int64_t begin, std::int64_t end,
             FunctionRef<void(std::string_view bytes, std::int64_t used)> sink);
 
+/// Up to `count` bytes of what the start of a zlib stream expands to, as far as it is sound.
+std::string expand_start(std::string_view start, std::size_t count);
+
 /// Replaces a gzipped source by its contents, unless they pass the limit on expansion.
 void expand_if_gzipped(Source& source);
 

@@ -83,6 +83,46 @@ class PartWalker {
   std::vector<std::int64_t> counts_;
 };
 
+/// The bytes that a version 5 variable needs by its description, which is in `head`. matio allocates for the
+/// shape, the name and the members of every variable as soon as it lists them.
+double described_bytes(std::string_view head, bool big_endian) {
+  enum Part { flags, shape, name, field_width, field_names };
+  const auto word = [&](std::int64_t at) {
+    return at + 4 <= std::ssize(head) ? word_at(head, at, big_endian) : 0;
+  };
+  const std::uint32_t kind = word(2 * tag_bytes) & 0xff;
+  const int last = kind == MAT_C_STRUCT ? field_names : name;
+  double members = kind == MAT_C_CELL || kind == MAT_C_STRUCT ? 1 : 0;
+  std::int64_t at = tag_bytes;
+  std::int64_t end = at;
+  for (int part = flags; part <= last && at + tag_bytes <= std::ssize(head); ++part) {
+    const bool is_small = word(at) >> 16 != 0;
+    const std::int64_t bytes = is_small ? 0 : word(at + 4);
+    end = at + tag_bytes + bytes;
+    for (at += tag_bytes; part == shape && at < std::min(end, std::ssize(head)); at += 4)
+      members = std::min(members * word(at), 0x1p60);
+    if (part == field_names && !is_small && bytes == 0) members = 0;
+    at = round_up(end, tag_bytes);
+  }
+  return static_cast<double>(end) + members * tag_bytes;
+}
+
+void verify_description(const Source& source, const MatElement& element, std::size_t number) {
+  constexpr std::int64_t head_bytes = 4096;
+  constexpr double zlib_best_ratio = 1032;
+  const std::int64_t length = element.end - element.begin;
+  std::string head = source.peek(element.begin, std::min(length, head_bytes));
+  auto room = static_cast<double>(length);
+  if (element.compressed) {
+    head = expand_start(std::string_view(head).substr(tag_bytes), head_bytes);
+    room *= zlib_best_ratio;
+  }
+  if (const double needed = described_bytes(head, element.big_endian); needed > room) {
+    source.fail(text("its variable {} describes {}, but can hold only {}", number, describe_bytes(needed),
+                     describe_bytes(room)));
+  }
+}
+
 }  // namespace
 
 MatVersion mat_version(const Source& source) {
@@ -120,6 +160,7 @@ std::vector<MatElement> mat_elements(const Source& source, MatVersion version) {
     }
     elements.push_back(
         {offset, offset + static_cast<std::int64_t>(*bytes), !is_v4 && type == MAT_T_COMPRESSED, big_endian});
+    if (!is_v4) verify_description(source, elements.back(), elements.size());
   }
   return elements;
 }

@@ -39,7 +39,8 @@ struct MatElement {
   bool big_endian = false;
 };
 
-/// In the file's order, and none for HDF5. Fails if one runs past the end of the file.
+/// In the file's order, and none for HDF5. Fails if one runs past the end of the file, or describes more
+/// than it can hold.
 std::vector<MatElement> mat_elements(const Source& source, MatVersion version);
 
 struct MatContents {
