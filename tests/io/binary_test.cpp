@@ -99,9 +99,10 @@ TEST_F(Binary, AMatVariableMayNotDescribeMoreThanItCanHold) {
   save(folder_ / "a.mat", ones({2, 2}));
   using Changes = std::vector<std::pair<std::size_t, char>>;
   const Changes long_shape = {{159, 0x70}};
+  const Changes falsely_small_shape = {{154, 4}, {159, 0x70}};
   const Changes long_name = {{175, 0x70}};
   const Changes many_cells = {{144, 1}, {163, 0x10}};
-  for (const Changes& changes : {long_shape, long_name, many_cells}) {
+  for (const Changes& changes : {long_shape, falsely_small_shape, long_name, many_cells}) {
     std::string bytes = folder_.read("a.mat");
     for (const auto& [place, value] : changes) bytes[place] = value;
     for (const std::string& file : {bytes, with_compression(bytes)})

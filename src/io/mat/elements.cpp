@@ -96,7 +96,9 @@ double described_bytes(std::string_view head, bool big_endian) {
   std::int64_t at = tag_bytes;
   std::int64_t end = at;
   for (int part = flags; part <= last && at + tag_bytes <= std::ssize(head); ++part) {
-    const bool is_small = word(at) >> 16 != 0;
+    // A shape has two extents or more, so only an object, which has its name there, may fit it in the tag.
+    const bool may_be_small = part != flags && (part != shape || kind == MAT_C_OPAQUE);
+    const bool is_small = may_be_small && word(at) >> 16 != 0 && word(at) >> 16 <= 4;
     const std::int64_t bytes = is_small ? 0 : word(at + 4);
     end = at + tag_bytes + bytes;
     for (at += tag_bytes; part == shape && at < std::min(end, std::ssize(head)); at += 4)
