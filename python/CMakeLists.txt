@@ -9,7 +9,8 @@ find_package(nanobind CONFIG REQUIRED)
 set(package ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/python/ambidex)
 
 file(GLOB module_sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(ambidex_python_core NB_SUPPRESS_WARNINGS NOMINSIZE ${module_sources})
+# The module adds to nanobind's type of functions, which the domain keeps apart from other packages'.
+nanobind_add_module(ambidex_python_core NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN ambidex ${module_sources})
 set_target_properties(ambidex_python_core PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN")
 target_compile_definitions(ambidex_python_core PRIVATE AMBIDEX_VERSION="${PROJECT_VERSION}")

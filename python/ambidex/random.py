@@ -129,7 +129,7 @@ class Generator:
 
     def poisson(self, lam: ArrayLike = 1.0, size: ShapeLike | None = None) -> Array:
         """Poisson counts with mean `lam`, which is at most 2**52."""
-        return self._draw(_core._poisson, _shape(size, lam), lam)
+        return self._draw(_core._poisson_draws, _shape(size, lam), lam)
 
     def binomial(self, n: ArrayLike, p: ArrayLike, size: ShapeLike | None = None) -> Array:
         """The successes in `n` trials, each with probability `p`. `n` is at most 2**52."""

@@ -58,6 +58,16 @@ void show(const Warning& warning) {
       numerical ? 2 : 1);
 }
 
+/// Gives every function of the same type as `example` the attribute that `inspect.signature` looks for.
+/// Wrapping each in Python would cost more than a small operation does.
+void add_signatures(nb::handle example) {
+  const nb::object signature = class_in("builtins", "property")(nb::cpp_function(
+      [](nb::handle function) { return class_in("ambidex._signatures", "signature_of")(function); }));
+  PyTypeObject* const type = Py_TYPE(example.ptr());
+  nb::borrow<nb::dict>(type->tp_dict)["__signature__"] = signature;
+  PyType_Modified(type);
+}
+
 void bind_module(nb::module_& module) {
   nb::set_leak_warnings(false);  // Programs may hold arrays until they exit.
   nb::register_exception_translator(translate);
@@ -88,6 +98,7 @@ void bind_module(nb::module_& module) {
   bind_searching(module);
   bind_signal(module);
   bind_views(module, type);
+  add_signatures(module.attr("sum"));
 }
 
 }  // namespace

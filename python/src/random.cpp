@@ -28,7 +28,7 @@ void bind_random(nb::module_& module) {
   module.def("_gamma", bound(OfTwo::with<&Generator::gamma>));
   module.def("_exponential", bound(Drawing<Operand, DType>::with<&Generator::exponential>));
   module.def("_integers", bound(Drawing<Operand, Operand, DType, bool>::with<&Generator::integers>));
-  module.def("_poisson", bound(Drawing<Operand>::with<&Generator::poisson>));
+  module.def("_poisson_draws", bound(Drawing<Operand>::with<&Generator::poisson>));
   module.def("_binomial", bound(Drawing<Operand, Operand>::with<&Generator::binomial>));
   module.def("_permutation", [](std::uint64_t seed, std::uint64_t offset, std::int64_t count) {
     return compute(false, [&] { return Generator(seed, offset).permutation(count); });

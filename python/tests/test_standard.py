@@ -169,3 +169,17 @@ def test_inspection():
     x = ax.ones(1, device=ours.default_device())
     assert ours.devices() == [x.device]
     assert x.to_device(x.device) is x
+
+
+@pytest.mark.parametrize(
+    "module", [ax, ax.linalg, ax.fft, ax.signal, ax.pde], ids=lambda module: module.__name__
+)
+def test_every_function_has_a_signature(module):
+    for name, function in inspect.getmembers(module):
+        if not name.startswith("_") and callable(function) and not isinstance(function, type):
+            assert all(map(str.isidentifier, inspect.signature(function).parameters)), name
+
+
+def test_signatures_give_kinds_and_defaults():
+    assert str(inspect.signature(ax.sum)) == "(x, axis=None, *, keepdims=False, dtype=None)"
+    assert str(inspect.signature(ax.meshgrid)) == "(*arrays, indexing='xy')"
