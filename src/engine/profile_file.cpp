@@ -70,9 +70,9 @@ SavedProfile read_profile(const Json& json) {
   each_named_curve(saved.costs, [&](const std::string& name, Curve& curve) {
     if (curves.contains(name)) curve = read_curve(curves[name], name);
   });
-  const Json& starts = json.at("start_seconds");
+  const auto starts = json.at("start_seconds").get<Json::object_t>();
   for (const auto& [name, member] : start_names) {
-    if (starts.contains(name)) saved.costs.start.*member = positive_number(starts[name], name);
+    if (starts.contains(name)) saved.costs.start.*member = positive_number(starts.at(name), name);
   }
   for (std::size_t i = 0; i < knob_table.size(); ++i) {
     const auto& [name, choices] = knob_table[i];

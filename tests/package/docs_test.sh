@@ -21,7 +21,7 @@ without_times() { sed -E 's/ in [0-9.e+-]+ m?s/ in TIME/'; }
 for block in *.console; do
   sed -n 's/^\$ //p' "$block" | while IFS= read -r command; do
     echo "\$ $command"
-    bash -c "$command" 2>&1 </dev/null || true
+    bash -c "$command" 2>&1 </dev/null
   done | without_times | diff -u <(without_times <"$block") -
 done
 
