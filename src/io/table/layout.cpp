@@ -148,7 +148,7 @@ class Finder {
   /// A header of numbers over an index, as pandas writes by default: ",0,1" over "0,…" and "1,…".
   bool is_numbered_header(std::size_t i, const Row& typical) const {
     const Row& row = rows_[i];
-    if (row.margin != 1 || row.width != typical.width || i + 1 == rows_.size()) return false;
+    if (row.margin != 1 || row.width != typical.width) return false;
     if (row.count(CellKind::empty) != 1 + row.cells.size() - row.width) return false;
     if (typical.margin == 0 && is_name(typical.kinds[0])) return true;
     return (counts_up(row, 1, 0) && index_counts_up(i + 1, 0)) ||
