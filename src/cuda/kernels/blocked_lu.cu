@@ -9,7 +9,6 @@
 namespace ambidex::cuda {
 namespace {
 
-constexpr int widest_block = 256;
 constexpr int columns_per_exchange = 4;
 
 /// A block's rows from `first` on are called its top. Each array has an entry for each column of the matrix.
@@ -20,10 +19,10 @@ struct Exchanges {
 };
 
 /// Plays through the swaps. A row below the top moves only when it is chosen, so only the top needs tracking.
-__global__ void __launch_bounds__(widest_block) plan_exchanges(Exchanges plan, int first, int width) {
-  __shared__ int chosen[widest_block];
-  __shared__ int place_of[widest_block];
-  __shared__ int row_at[widest_block];
+__global__ void __launch_bounds__(widest_column_block) plan_exchanges(Exchanges plan, int first, int width) {
+  __shared__ int chosen[widest_column_block];
+  __shared__ int place_of[widest_column_block];
+  __shared__ int row_at[widest_column_block];
   const int own = threadIdx.x;
   chosen[own] = plan.chosen[first + own] - first;
   place_of[own] = row_at[own] = own;
@@ -44,7 +43,7 @@ __global__ void __launch_bounds__(widest_block) plan_exchanges(Exchanges plan, i
 
 /// One thread for each row of the top, and one block for a few columns.
 template <class T>
-__global__ void __launch_bounds__(widest_block)
+__global__ void __launch_bounds__(widest_column_block)
     exchange_rows(T* columns, std::int64_t leading, int count, Exchanges plan, int first) {
   const int top = first + threadIdx.x;
   const int from = plan.chosen[top];
@@ -146,16 +145,16 @@ bool factor_in_blocks(const backend::LuFactors& lu, std::int32_t* zero_pivots) {
   if (!team) return false;
   const auto n = static_cast<int>(a.rows);
   const Scratch lists(2 * a.rows, sizeof(int));
-  const Scratch mailboxes(team->mailbox_bytes + 1);
+  const Scratch workspace(team->workspace_bytes);
   // cuBLAS takes memory when it starts, and running out must not happen once a matrix has changed.
   blas_handle(context().stream);
   blas_handle(urgent_stream());
   check(cudaMemsetAsync(zero_pivots, 0, a.count * sizeof *zero_pivots, context().stream), "clearing memory");
   int* const chosen = lists.data<int>();
   for (std::int64_t index = 0; index < a.count; ++index) {
-    mailboxes.clear();
+    workspace.clear();
     visit_floating(a.dtype, [&]<class T>(T) {
-      Factoring<T>{{a.at(index), a.dtype, n, 0, n, chosen, nullptr, mailboxes.data(), zero_pivots + index},
+      Factoring<T>{{a.at(index), a.dtype, n, 0, n, chosen, nullptr, workspace.data(), zero_pivots + index},
                    *team,
                    {chosen, chosen + n, lu.pivots + index * n}}
           .run();

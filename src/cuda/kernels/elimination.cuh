@@ -17,6 +17,10 @@ __device__ unsigned pivot_key(T value) {
   }
 }
 
+/// The same value, but one that stays in a register. The compiler would rather read a thread's number, or the
+/// base of shared memory, again at each use, and that takes as long as a dozen additions.
+__device__ inline unsigned kept(unsigned value) { return __shfl_xor_sync(whole_warp, value, 0); }
+
 /// The largest key in each group of `Width` lanes.
 template <int Width = warp_size>
 __device__ unsigned largest_in_warp(unsigned key) {

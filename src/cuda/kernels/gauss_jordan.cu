@@ -26,7 +26,7 @@ struct Inversion {
   PanelTeam team;
   int* pivots;
   char* used;
-  void* mailboxes;
+  void* team_workspace;
   T* workspace;
   std::int64_t workspace_size;
 
@@ -65,7 +65,7 @@ void eliminate_all(const Inversion<T>& job) {
   const int step = job.team.widest;
   const auto eliminate = [&](int first) {
     eliminate_block({job.matrix, job.dtype, job.n, first, std::min(step, job.n - first), job.pivots, job.used,
-                     job.mailboxes},
+                     job.team_workspace},
                     job.team, urgent);
   };
   const StreamJoin join(urgent);
@@ -157,7 +157,7 @@ bool invert(const backend::Matrices& matrices) {
       n * n * size <= largest_copied_bytes ? n : std::max<std::int64_t>(share, team->widest);
   const Scratch workspace(slab * n, size);
   const Scratch pivots(n, sizeof(int));
-  const Scratch zeroed(team->mailbox_bytes + n);
+  const Scratch zeroed(team->workspace_bytes + n);
   // cuBLAS takes memory when it starts, and running out must not happen once the matrix has changed.
   blas_handle(context().stream);
   blas_handle(urgent_stream());
@@ -169,7 +169,7 @@ bool invert(const backend::Matrices& matrices) {
                                 static_cast<int>(n),
                                 *team,
                                 pivots.data<int>(),
-                                zeroed.data() + team->mailbox_bytes,
+                                zeroed.data() + team->workspace_bytes,
                                 zeroed.data(),
                                 workspace.data<T>(),
                                 slab * n};

@@ -1,4 +1,4 @@
-// Hopper's barriers and asynchronous copies. These compile for compute capability 9.0 and later only.
+// Hopper's barriers, asynchronous copies and float64 tensor cores, for compute capability 9.0 and later only.
 #pragma once
 
 #include <cstdint>
@@ -55,13 +55,30 @@ __device__ inline void copy_bulk(void* shared, const void* global, unsigned byte
       : "memory");
 }
 
-/// Stores 16 bytes at `target` in block `rank` of the cluster, and counts them at its `barrier`.
+/// Stores `value` at `target` in block `rank` of the cluster, and counts its bytes at that block's `barrier`.
 __device__ inline void send_to_block(unsigned rank, uint4* target, uint4 value, Barrier& barrier) {
   asm volatile(
       "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%1, %2, %3, %4}, [%5];" ::"r"(
           address_in_block(target, rank)),
       "r"(value.x), "r"(value.y), "r"(value.z), "r"(value.w), "r"(address_in_block(&barrier, rank))
       : "memory");
+}
+
+__device__ inline void send_to_block(unsigned rank, unsigned* target, unsigned value, Barrier& barrier) {
+  asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];" ::"r"(
+                   address_in_block(target, rank)),
+               "r"(value), "r"(address_in_block(&barrier, rank))
+               : "memory");
+}
+
+/// C += A B on the tensor cores, for 16 × 8 and 8 × 8 matrices. With g = lane / 4 and t = lane % 4, a lane
+/// has rows g and g + 8 of A and C, columns 2t and 2t + 1 of C, and column g of B. Of A's columns and B's
+/// rows it has any two, so long as they are the same two, and the four values of t cover all.
+__device__ inline void multiply_fragments(double (&c)[2][2], const double (&a)[2][2], const double (&b)[2]) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+      "{%0, %1, %2, %3};"
+      : "+d"(c[0][0]), "+d"(c[0][1]), "+d"(c[1][0]), "+d"(c[1][1])
+      : "d"(a[0][0]), "d"(a[1][0]), "d"(a[0][1]), "d"(a[1][1]), "d"(b[0]), "d"(b[1]));
 }
 
 }  // namespace ambidex::cuda

@@ -10,14 +10,16 @@
 
 namespace ambidex::cuda {
 
+inline constexpr int widest_column_block = 256;
+
 /// How the rows of a matrix are shared out, one or two to a thread.
 struct PanelTeam {
   int blocks;
   int threads;
   int rows_per_thread;
-  bool is_cluster;            ///< Or else a cooperative grid, which every card has.
-  int widest;                 ///< The most columns that one kernel takes.
-  std::size_t mailbox_bytes;  ///< Of zeroed workspace.
+  bool is_cluster;  ///< Or else a cooperative grid, which every card has.
+  int widest;       ///< The most columns that one kernel takes.
+  std::size_t workspace_bytes;
 };
 
 /// Nothing when the card cannot hold n rows at once.
@@ -29,9 +31,9 @@ struct ColumnBlock {
   int n;
   int first;
   int width;
-  int* pivots;  ///< The row chosen for each column of the matrix.
-  char* used;   ///< Whether each row has been chosen.
-  void* mailboxes;
+  int* pivots;      ///< The row chosen for each column of the matrix.
+  char* used;       ///< Whether each row has been chosen.
+  void* workspace;  ///< Zeroed before a matrix's first block.
   /// Asks for LU, which needs no `used`. It gets the first zero pivot's column, from 1, if it holds 0.
   std::int32_t* zero_pivot = nullptr;
 };
