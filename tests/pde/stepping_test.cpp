@@ -107,6 +107,16 @@ TEST_P(LargeStepping, BlockingKeepsTheBitsAcrossTiles) {
   }
 }
 
+// These have too many tiles for a GPU's small-plate kernel.
+TEST_P(LargeStepping, BlockingKeepsTheBitsAcrossStrips) {
+  unsigned pattern = 0;
+  for (const Shape& shape : {Shape{1800, 1800}, Shape{1701, 1973}, Shape{110'000, 14}, Shape{14, 60'001}}) {
+    for (const DType dtype : real_dtypes) {
+      for (const bool heated : {false, true}) expect_bits_of_single_steps(shape, dtype, pattern += 7, heated);
+    }
+  }
+}
+
 TEST_P(Stepping, DevicesWithMultiplyAddAgree) {
   if (cpu::active_simd() == Simd::baseline) GTEST_SKIP() << "this target has no fused multiply-add";
   for (const Shape& shape : {Shape{40, 150}, Shape{5, 6, 40}}) {
