@@ -5,6 +5,7 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cuda/context.hpp"
+#include "cuda/kernels/substitution.hpp"
 
 namespace ambidex::cuda {
 namespace {
@@ -24,16 +25,11 @@ using BatchedTrsmRoutine = cublasStatus_t(cublasHandle_t, cublasSideMode_t, cubl
                                           cublasOperation_t, cublasDiagType_t, std::int64_t, std::int64_t,
                                           const void* alpha, const void* a, std::int64_t, void* b,
                                           std::int64_t, std::int64_t);
-using TrsvRoutine = cublasStatus_t(cublasHandle_t, cublasFillMode_t, cublasOperation_t, cublasDiagType_t,
-                                   std::int64_t, const void* a, std::int64_t, void* x, std::int64_t);
 using GemvRoutine = cublasStatus_t(cublasHandle_t, cublasOperation_t, std::int64_t, std::int64_t,
                                    const void* alpha, const void* a, std::int64_t, const void* x,
                                    std::int64_t, const void* beta, void* y, std::int64_t);
 using DotRoutine = cublasStatus_t(cublasHandle_t, std::int64_t, const void* x, std::int64_t, const void* y,
                                   std::int64_t, void* result);
-
-// Up to this many columns are substituted one by one: trsm makes a launch or two for every block of rows.
-constexpr std::int64_t most_separate_columns = 2;
 
 /// One routine for each floating type.
 template <class Routine>
@@ -158,25 +154,14 @@ void vendor_gemm(const Gemm& g, cudaStream_t stream) {
 }
 
 void solve_triangular(const TriangularSolve& call, cudaStream_t stream) {
-  static const auto* const matrix = new Routines<TrsmRoutine>("trsm_v2_64");
-  static const auto* const vector = new Routines<TrsvRoutine>("trsv_v2_64");
-  const cublasHandle_t handle = blas_handle(stream);
-  const cublasOperation_t operation = blas_operation(call.use.transpose);
-  if (call.columns > most_separate_columns) {
-    const Factor one(1, call.dtype);
-    check((*matrix)[call.dtype](handle, CUBLAS_SIDE_LEFT, triangle_of(call.use), operation,
-                                diagonal_of(call.use), call.order, call.columns, &one, call.factors.data,
-                                call.factors.leading, call.sides.data, call.sides.leading),
-          "a triangular solve");
-    return;
-  }
-  const std::int64_t column_bytes = call.sides.leading * static_cast<std::int64_t>(itemsize(call.dtype));
-  for (std::int64_t column = 0; column < call.columns; ++column) {
-    check((*vector)[call.dtype](handle, triangle_of(call.use), operation, diagonal_of(call.use), call.order,
-                                call.factors.data, call.factors.leading,
-                                static_cast<char*>(call.sides.data) + column * column_bytes, 1),
-          "a triangular solve");
-  }
+  if (stream == context().stream && substitute_few_columns(call)) return;
+  static const auto* const routines = new Routines<TrsmRoutine>("trsm_v2_64");
+  const Factor one(1, call.dtype);
+  check((*routines)[call.dtype](blas_handle(stream), CUBLAS_SIDE_LEFT, triangle_of(call.use),
+                                blas_operation(call.use.transpose), diagonal_of(call.use), call.order,
+                                call.columns, &one, call.factors.data, call.factors.leading, call.sides.data,
+                                call.sides.leading),
+        "a triangular solve");
 }
 
 void solve_triangular_batch(const TriangularSolve& call, std::int64_t count) {
