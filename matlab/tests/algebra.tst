@@ -65,7 +65,7 @@
 %! agree(@chol, {[4, 2; 99, 3]}, 4);
 %! agree(@chol, {[1, 3; 3, 2]}, 0, 2);
 %! agree(@lu, {[2, 6; 1, 3]}, 0, 3);
-%! agree(@det, {[2, 1, 0; NaN, 3, 1; 4, 1, 5]});
+%! assert(gather(det(gpuArray([2, 1, 0; NaN, 3, 1; 4, 1, 5]))), NaN);  % Octave's own answer depends on its BLAS.
 
 %!warning id=Octave:singular-matrix assert(gather(inv(gpuArray([2, 6; 1, 3]))), Inf(2));
 %!warning id=Octave:singular-matrix assert(gather(gpuArray([1, 1; 1, 1]) \ [2; 2]), [1; 1], 8 * eps);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cuda/kernels/blocked_lu.hpp"
+#include "cuda/kernels/complex_lu.hpp"
 #include "cuda/kernels/pivots.hpp"
 #include "cuda/solver_calls.hpp"
 
@@ -95,6 +96,7 @@ void lu_factor(const backend::LuFactors& lu, std::int32_t* zero_pivots) {
     for (std::int64_t index = 0; index < a.count; ++index) factor_one(lu, index, zero_pivots + index);
     return;
   }
+  if (is_complex(a.dtype)) return factor_complex_batch(lu, zero_pivots);
   const Scratch addresses(a.count, sizeof(void*));
   list_addresses(a, addresses.data<void*>());
   const int n = solver_int(a.rows);

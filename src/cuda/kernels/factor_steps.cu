@@ -46,14 +46,16 @@ __device__ T across_warp(T value, Combine combine) {
 
 /// Turns `column`, of `length` elements, into its entry of R and its reflector, and returns the weight. It is
 /// divided by its largest element first, because the remainders of a deficient matrix are too small to
-/// square.
+/// square. As in LAPACK, a column that is already a real entry above zeros is not reflected.
 template <class T>
 __device__ T make_reflector(T* column, int length, int lane) {
   using Real = scalar::RealOf<T>;
-  Real size = 0;
-  for (int row = lane; row < length; row += warp_size) size = fmax(size, scalar::scaling_size(column[row]));
-  size = across_warp(size, [](Real a, Real b) { return fmax(a, b); });
-  if (size == 0) return T{};
+  Real below = 0;
+  for (int row = 1 + lane; row < length; row += warp_size)
+    below = fmax(below, scalar::scaling_size(column[row]));
+  below = across_warp(below, [](Real a, Real b) { return fmax(a, b); });
+  if (below == 0 && scalar::equal(column[0], scalar::conjugated(column[0]))) return T{};
+  const Real size = fmax(below, scalar::scaling_size(column[0]));
   const auto shrunk = [&](int row) {
     if constexpr (scalar::is_complex_number<T>) {
       return T{column[row].re / size, column[row].im / size};
@@ -115,21 +117,34 @@ void take_adjoints_of(T* matrices, std::int64_t count, std::int64_t n) {
   });
 }
 
-}  // namespace
-
-// Each place follows its row back through the interchanges, so that no thread waits for another. Those after
-// its own step cannot reach it.
-void trace_rows(const backend::LuFactors& lu, std::int64_t* rows) {
+/// Each place follows its row back through the interchanges, so that none waits for another. Those after its
+/// own step cannot reach it. Its `Lanes` threads, one or a warp, look at that many steps at once.
+template <int Lanes>
+void trace_rows_by(const backend::LuFactors& lu, std::int64_t* rows) {
   const std::int32_t* all_pivots = lu.pivots;
   const auto n = static_cast<int>(lu.factors.rows);
-  for_each_index(lu.factors.count * n, [=] __device__(std::int64_t index) {
+  for_each_index(lu.factors.count * n * Lanes, [=] __device__(std::int64_t thread) {
+    const std::int64_t index = thread / Lanes;
+    const auto lane = static_cast<int>(thread % Lanes);
     const auto place = static_cast<int>(index % n);
     const std::int32_t* pivots = all_pivots + (index - place);
     int row = pivots[place] - 1;
-#pragma unroll 8
-    for (int step = place - 1; step >= 0; --step) row = row == pivots[step] - 1 ? step : row;
-    rows[index] = row < 0 || row >= n ? place : row;  // Factors that overflowed may have any pivots.
+    for (int latest = place - 1; latest >= 0;) {
+      const bool moved = lane <= latest && pivots[latest - lane] - 1 == row;
+      const unsigned movers = Lanes == 1 ? moved : __ballot_sync(whole_warp, moved);
+      latest -= movers != 0 ? __ffs(movers) : Lanes;
+      if (movers != 0) row = latest + 1;
+    }
+    // Factors that overflowed may have any pivots.
+    if (lane == 0) rows[index] = row < 0 || row >= n ? place : row;
   });
+}
+
+}  // namespace
+
+void trace_rows(const backend::LuFactors& lu, std::int64_t* rows) {
+  constexpr std::int64_t longest_lone_trace = 256;
+  (lu.factors.rows <= longest_lone_trace ? trace_rows_by<1> : trace_rows_by<warp_size>)(lu, rows);
 }
 
 void factor_small_qr(const backend::Reflectors& qr) {

@@ -62,9 +62,8 @@ Determinants determinants_by_qr(std::string_view name, const Array& stack, bool 
 
 Determinants determinants_by_lu(std::string_view name, const Array& stack, bool split) {
   const std::int64_t n = stack.shape()[1];
-  // The transpose has the same determinant, and may spare a transposing copy.
-  const bool by_rows = is_row_major(stack.shape(), engine::node_of(engine::stored(stack)).layout.strides);
-  const ScaledMatrices matrices(by_rows ? matrix_transpose(stack) : stack);
+  // The transpose would round differently, and miss a zero pivot that `solve` and `lu` find.
+  const ScaledMatrices matrices(stack);
   const Lu lu(name, matrices.scaled());
   const Array pivots = linalg::diagonal(lu.factors());
   const Array signed_pivots = where(lu.pivots() == arange(1, n + 1, 1, DType::int32), pivots, -pivots);

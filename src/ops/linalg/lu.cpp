@@ -28,7 +28,7 @@ class PlainLu {
         rows_(expand_dims(lu_.row_order(), 2)) {}
 
   linalg::Lu factors() const {
-    const std::array<Array, 2> triangles = {lower(), upper() * (1 / scales_)};
+    const std::array<Array, 2> triangles = {lower(), upper() * engine::stored(1 / scales_)};
     engine::evaluate(triangles);
     return {squeeze(rows_, 2), triangles[0], triangles[1]};
   }
