@@ -16,6 +16,8 @@ constexpr std::int64_t longest_spectral_batch = 16'384;
 constexpr std::size_t modest_workspace_bytes = std::size_t{1} << 30;
 constexpr std::int64_t largest_batched_eigenproblem = 1024;
 constexpr std::int64_t largest_batched_svd = 32;  // cuSOLVER's own limit.
+// Up to this order, Jacobi's method is a single kernel.
+constexpr std::int64_t largest_jacobi_eigenproblem = 32;
 // The polar method works in large products, which need about this many columns to beat Jacobi's rotations.
 constexpr std::int64_t narrowest_polar_svd = 128;
 // From about 19,000 columns gesvd's counts overflow, and it returns wrong vectors without a word.
@@ -56,6 +58,29 @@ void batched_eigen(const backend::Eigenproblems& problems) {
                          spectrum_at(problems.values, a, first), type, work.device(), bytes.device,
                          work.host(), bytes.host, problems.failures + first, std::min(step, a.count - first)),
           "syevBatched");
+  }
+}
+
+void eigen_by_batched_jacobi(const backend::Eigenproblems& problems) {
+  // Iterate to machine precision, and sort.
+  static const syevjInfo_t settings = [] {
+    syevjInfo_t made = nullptr;
+    check(AMBIDEX_IMPORT(solver().library, cusolverDnCreateSyevjInfo)(&made), "start-up");
+    return made;
+  }();
+  const Matrices& a = problems.matrices;
+  const int n = solver_int(a.rows);
+  const std::string name = is_complex(a.dtype) ? "heevjBatched" : "syevjBatched";
+  const cusolverEigMode_t job = spectral_job(problems.with_vectors);
+  const std::int64_t step = std::min(a.count, longest_spectral_batch);
+  int work_size = 0;
+  call_solver(a.dtype, name + "_bufferSize", job, CUBLAS_FILL_MODE_UPPER, n, a.data, n, problems.values,
+              &work_size, settings, solver_int(step));
+  const Scratch work(work_size, itemsize(a.dtype));
+  for (std::int64_t first = 0; first < a.count; first += step) {
+    call_solver(a.dtype, name, job, CUBLAS_FILL_MODE_UPPER, n, a.at(first), n,
+                spectrum_at(problems.values, a, first), work.data(), work_size, problems.failures + first,
+                settings, solver_int(std::min(step, a.count - first)));
   }
 }
 
@@ -179,6 +204,7 @@ void svd_by_qr_iteration(const SingularProblems& problems) {
 void hermitian_eigen(const backend::Eigenproblems& problems) {
   const Matrices& a = problems.matrices;
   const std::int64_t n = a.rows;
+  if (a.count > 1 && n <= largest_jacobi_eigenproblem) return eigen_by_batched_jacobi(problems);
   if (a.count > 1 && n <= largest_batched_eigenproblem) return batched_eigen(problems);
   const cudaDataType type = solver_type(a.dtype);
   const cudaDataType real = solver_type(real_type(a.dtype));

@@ -184,6 +184,57 @@ TEST_P(Decompositions, AMatrixOfOnesHasAnOrthonormalQ) {
   for (const Shape& shape : {Shape{9, 24, 24}, {1, 70, 70}}) expect_qr(ones(shape, DType::float32), false);
 }
 
+TEST_P(Decompositions, QrHasLapacksSigns) {
+  for (const DType dtype : {DType::float64, DType::complex128}) {
+    for (const Shape& shape : {Shape{9, 4, 4}, {9, 4, 9}, {1, 40, 40}, {1, 30, 50}}) {
+      const Array full = random_array(shape, dtype, 1);
+      for (const Array& a : {full, triu(full)}) {
+        const linalg::Qr qr = linalg::qr(a);
+        const Use use(Device::cpu);
+        const linalg::Qr expected = linalg::qr(a);
+        EXPECT_TRUE(near(qr.q, expected.q, 1e-11)) << to_string(shape);
+        EXPECT_TRUE(near(qr.r, expected.r, 1e-11)) << to_string(shape);
+      }
+    }
+  }
+}
+
+void expect_lapacks_pivots(std::int64_t count, std::int64_t n) {
+  for (const DType dtype : {DType::float64, DType::complex128}) {
+    const Array a = random_array({count, n, n}, dtype, 1);
+    const linalg::Lu lu = linalg::lu(a);
+    const Use use(Device::cpu);
+    const linalg::Lu expected = linalg::lu(a);
+    EXPECT_TRUE(same(lu.rows, expected.rows)) << count << " of order " << n;
+    EXPECT_TRUE(near(lu.upper, expected.upper, 1e-10)) << count << " of order " << n;
+  }
+}
+
+TEST_P(Decompositions, LuHasLapacksPivots) {
+  using Number = std::complex<double>;
+  // The second row has the larger |re| + |im|, and the smaller modulus.
+  EXPECT_TRUE(
+      same(linalg::lu(asarray<Number>({{5, 1}, {Number(3, 3), 2}})).rows, asarray<std::int64_t>({1, 0})));
+  for (const auto& [count, n] : {std::pair{50, 8}, {1, 40}, {1, 100}}) expect_lapacks_pivots(count, n);
+}
+
+TEST_P(LargeDecompositions, LuHasLapacksPivots) {
+  for (const std::int64_t count : {1, 10}) expect_lapacks_pivots(count, 300);
+}
+
+TEST_P(Decompositions, EachSmallEigenproblemOfABatchHasItsOwnScale) {
+  for (const DType dtype : floating_dtypes) {
+    const double edge = real_type(dtype) == DType::float32 ? 0x1p122 : 0x1p1015;
+    for (const std::int64_t n : {5, 32}) {
+      const auto graded = [&](double condition, double norm) {
+        return graded_matrix(n, dtype, condition, Structure::positive_definite, norm);
+      };
+      expect_eigh(stack({graded(0.1 / epsilon(dtype), 1), graded(2, edge), graded(2, 1 / edge)}));
+      expect_eigh(stack({zeros({n, n}, dtype), ones({n, n}, dtype), eye(n, dtype)}));
+    }
+  }
+}
+
 TEST_P(Decompositions, OnlyOneTriangleIsRead) {
   for (const std::int64_t n : {5, 40}) {
     const Array a = hermitian_stack(2, n, DType::complex128, static_cast<double>(n));
@@ -214,6 +265,34 @@ TEST_P(Decompositions, TriangularSolvesInEveryLayout) {
   }
 }
 
+TEST_P(Decompositions, AFewSidesAreSubstitutedAtOrdersAroundEveryEdge) {
+  for (const DType dtype : floating_dtypes) {
+    for (const auto& [n, columns] :
+         {std::pair{1, 1}, {33, 2}, {64, 1}, {96, 3}, {97, 8}, {193, 9}, {500, 2}}) {
+      SCOPED_TRACE(std::string(to_string(dtype)) + " of order " + std::to_string(n));
+      const Array a = copy(hermitian_stack(1, n, dtype, n)[0] / n);
+      const Array b = random_array({n, columns}, dtype, 1);
+      for (const Array& laid_out : {a, matrix_transpose(a)}) {
+        const Array forwards = linalg::solve_triangular(laid_out, b, linalg::Triangle::lower);
+        const Array backwards = linalg::solve_triangular(laid_out, b, linalg::Triangle::upper);
+        const Use use(Device::cpu);
+        EXPECT_LT(solve_ratio(tril(laid_out), forwards, b), passing_ratio);
+        EXPECT_LT(solve_ratio(triu(laid_out), backwards, b), passing_ratio);
+      }
+      const Array x = linalg::CholeskyFactor(a).solve(b);
+      const Use use(Device::cpu);
+      EXPECT_LT(solve_ratio(a, x, b), passing_ratio);
+    }
+  }
+}
+
+TEST_P(Decompositions, SubstitutionSurvivesTheEndsOfTheRange) {
+  for (const double size : {0x1p-1000, 0x1p1000}) {
+    const Array a = tril(full({130, 130}, size));
+    EXPECT_TRUE(same(linalg::solve_triangular(a, sum(a, 1), linalg::Triangle::lower), ones({130})));
+  }
+}
+
 TEST_P(Decompositions, KeptFactorsSolveAgainAndBroadcast) {
   for (const std::int64_t n : {4, 60}) {
     const Array a = reshape(hermitian_stack(2, n, DType::float64, static_cast<double>(n)), {2, 1, n, n});
@@ -238,6 +317,7 @@ TEST_P(Decompositions, KeptFactorsSolveAgainAndBroadcast) {
 TEST_P(Decompositions, DeterminantsOfKnownCases) {
   EXPECT_TRUE(same(linalg::det(asarray({{0, 2, 0}, {0, 0, 4}, {8, 0, 0}})), asarray(64.0)));
   EXPECT_TRUE(same(linalg::det(asarray({{2, 6}, {1, 3}})), asarray(0.0)));
+  EXPECT_TRUE(same(linalg::det(transpose(asarray({{2.0, 1.0}, {6.0, 3.0}}))), asarray(0.0)));
   EXPECT_TRUE(std::isnan(linalg::det(asarray<double>({{2, 1, 0}, {NAN, 3, 1}, {4, 1, 5}})).item<double>()));
   EXPECT_TRUE(std::isnan(linalg::det(asarray<double>({{1, INFINITY}, {0, 1}})).item<double>()));
   EXPECT_TRUE(near(linalg::det(asarray({{1e300, 1e-300}, {1e300, 2e-300}})), asarray(1.0), 1e-15));
