@@ -194,6 +194,40 @@ TEST_P(Elementwise, DistantUnitMassesKeepTheirDistance) {
   EXPECT_TRUE(same(sum(where(apart > 0, 1 / (apart * apart), 0), 1), full({2}, 1.0F / 9, DType::float32)));
 }
 
+template <class T>
+void expect_exact_powers() {
+  std::vector<T> bases;
+  std::vector<T> exponents;
+  std::vector<T> expected;
+  const auto add = [&](int base, int exponent, T power) {
+    bases.push_back(static_cast<T>(base));
+    exponents.push_back(static_cast<T>(exponent));
+    expected.push_back(power);
+  };
+  using Limits = std::numeric_limits<T>;
+  for (int k = Limits::min_exponent - Limits::digits; k < Limits::max_exponent; ++k)
+    add(2, k, std::ldexp(T(1), k));
+  for (int base = -99; base < 100; ++base) {
+    std::int64_t power = 1;
+    for (int k = 0; k < 60 && std::abs(power) >> Limits::digits == 0; ++k, power *= base)
+      add(base, k, static_cast<T>(power));
+  }
+  EXPECT_TRUE(same(pow(asarray(bases), asarray(exponents)), asarray(expected)));
+}
+
+TEST_P(Elementwise, WholePowersThatFitAreExact) {
+  expect_exact_powers<float>();
+  expect_exact_powers<double>();
+}
+
+TEST_P(Elementwise, TheLargestNumberIsItsOwnHypotenuse) {
+  for (const Array& largest : {full({2000}, std::numeric_limits<float>::max(), DType::float32),
+                               full({2000}, std::numeric_limits<double>::max())}) {
+    const Array sides = astype(arange(2000), largest.dtype());
+    EXPECT_TRUE(near(hypot(largest, sides) / largest, ones_like(largest), 3 * epsilon(largest.dtype())));
+  }
+}
+
 TEST_P(Elementwise, IntegersWrapAndNeverTrap) {
   const Array x = asarray({INT32_MIN, -7, 7, INT32_MAX});
   EXPECT_TRUE(same(x + 1, asarray({INT32_MIN + 1, -6, 8, INT32_MIN})));

@@ -99,13 +99,7 @@ AMBIDEX_SCALAR Complex<T> divide(Complex<T> a, Complex<T> b) {
 
 template <class T>
 AMBIDEX_SCALAR T abs(Complex<T> z) {
-  const double x = abs(z.re);
-  const double y = abs(z.im);
-  const double larger = x > y ? x : y;
-  double scale = 1;
-  if constexpr (same<T, double>) scale = larger > 0x1p500 ? 0x1p-600 : (larger < 0x1p-500 ? 0x1p600 : 1);
-  const double size = sqrt((x * scale) * (x * scale) + (y * scale) * (y * scale)) / scale;
-  return isinf(z) ? infinity<T>() : static_cast<T>(size);
+  return length(z.re, z.im);
 }
 
 template <class T>

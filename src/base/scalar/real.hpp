@@ -211,8 +211,6 @@ AMBIDEX_FROM_LIBM(trunc, trunc)
 AMBIDEX_FROM_LIBM(round, rint)
 AMBIDEX_FROM_LIBM(copysign, copysign)
 AMBIDEX_FROM_LIBM(nextafter, nextafter)
-AMBIDEX_FROM_LIBM(hypot, hypot)
-AMBIDEX_FROM_LIBM(pow, pow)
 AMBIDEX_FROM_LIBM(exp, exp)
 AMBIDEX_FROM_LIBM(expm1, expm1)
 AMBIDEX_FROM_LIBM(log, log)
@@ -238,6 +236,51 @@ AMBIDEX_FROM_LIBM(atanh, atanh)
 template <Float T>
 AMBIDEX_SCALAR T divide(T a, T b) {
   return a / b;
+}
+
+/// √(a² + b²) by its definition. It is exactly the larger number where the other is negligible.
+template <Float T>
+AMBIDEX_SCALAR T length(T a, T b) {
+  const double x = abs(a);
+  const double y = abs(b);
+  const double larger = x > y ? x : y;
+  double scale = 1;
+  if constexpr (same<T, double>) scale = larger > 0x1p500 ? 0x1p-600 : (larger < 0x1p-500 ? 0x1p600 : 1);
+  const double size = sqrt((x * scale) * (x * scale) + (y * scale) * (y * scale)) / scale;
+  return isinf(a) || isinf(b) ? infinity<T>() : static_cast<T>(size);
+}
+
+template <Float T>
+AMBIDEX_SCALAR T hypot(T a, T b) {
+  const T size = ::hypot(a, b);
+#ifdef __CUDA_ARCH__
+  if (isinf(size)) return length(a, b);  // CUDA's rounding errors can carry the largest numbers over the top.
+#endif
+  return size;
+}
+
+/// CUDA's own misses whole powers that a double can hold, even those of 2. So squaring goes first, for as
+/// long as nothing is rounded.
+template <Float T>
+AMBIDEX_SCALAR T pow(T base, T exponent) {
+#ifdef __CUDA_ARCH__
+  if (same<T, double> && abs(exponent) <= 1024 && exponent == trunc(exponent)) {
+    const auto count = static_cast<unsigned>(abs(exponent));
+    T power = 1;
+    bool is_exact = true;
+    const auto multiply_by = [&](T factor) {
+      const T product = power * factor;
+      is_exact = is_exact && ::fma(power, factor, -product) == 0;
+      power = product;
+    };
+    for (int bit = 31 - __clz(count); bit >= 0 && is_exact; --bit) {
+      multiply_by(power);
+      if ((count >> bit & 1) != 0) multiply_by(base);
+    }
+    if (is_exact) return exponent < 0 ? 1 / power : power;
+  }
+#endif
+  return ::pow(base, exponent);
 }
 
 template <Float T>
