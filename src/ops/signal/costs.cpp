@@ -16,34 +16,40 @@ using backend::Sweep;
 struct ConvolutionRates {
   double launch;          ///< Each step of an algorithm, however small.
   double byte;            ///< Read or written.
+  double tiled_load;      ///< Fetching one channel's inputs in the tiled kernel, for each output.
   double tiled_product;   ///< A multiply-add in the tiled kernel,
   double summed_product;  ///< in a fused sum,
   double matrix_product;  ///< and in a matrix product.
   double transform_step;  ///< Each point of a real transform, times the logarithm of their number.
   double plane_granule;  ///< The tiled kernel rounds the outputs of each image and filter up to a multiple of
                          ///< this,
-  double smallest_total;  ///< and takes as long for any number of outputs in all below this.
+  double smallest_total;   ///< and takes as long for any number of outputs in all below this.
+  double smallest_matrix;  ///< A matrix product takes as long for any number of results below this.
 };
 
 // From the table of `bench/python/signal_cpu.py methods`, on one core of a Sapphire Rapids Xeon. Only the
 // ratios matter.
 constexpr ConvolutionRates cpu_convolution_rates = {.launch = 3e-6,
                                                     .byte = 6e-11,
+                                                    .tiled_load = 0,
                                                     .tiled_product = 3e-11,
                                                     .summed_product = 1.1e-9,
                                                     .matrix_product = 2e-11,
                                                     .transform_step = 2.1e-10,
                                                     .plane_granule = 128,
-                                                    .smallest_total = 128};
-// Estimated from the peak rates of an H100. `bench/python/signal_gpu.py methods` prints what sets them.
+                                                    .smallest_total = 128,
+                                                    .smallest_matrix = 1};
+// From the table of `bench/python/signal_gpu.py methods`, on an H100.
 constexpr ConvolutionRates gpu_convolution_rates = {.launch = 8e-6,
-                                                    .byte = 4.2e-13,
-                                                    .tiled_product = 6e-14,
+                                                    .byte = 3.4e-13,
+                                                    .tiled_load = 4e-12,
+                                                    .tiled_product = 7.5e-14,
                                                     .summed_product = 1.5e-12,
-                                                    .matrix_product = 5e-14,
-                                                    .transform_step = 3.5e-13,
-                                                    .plane_granule = 288,
-                                                    .smallest_total = 5e5};
+                                                    .matrix_product = 3e-14,
+                                                    .transform_step = 5e-13,
+                                                    .plane_granule = 512,
+                                                    .smallest_total = 5e5,
+                                                    .smallest_matrix = 1e4};
 
 // The steps that each algorithm takes, and its passes over what it copies.
 constexpr double summed_launches = 2;
@@ -97,11 +103,15 @@ Estimate estimate_algorithm(Algorithm algorithm, const Correlation& form, Goal g
     seconds = summed_launches * rates.launch + products * weight * rates.summed_product;
   } else if (algorithm == Algorithm::unrolled) {
     bytes = 3 * bytes + unrolled_passes * size * static_cast<double>(form.batch) * plane * terms;
-    seconds = unrolled_launches * rates.launch + products * weight * rates.matrix_product;
+    const double results = goal == Goal::results ? planes * plane : static_cast<double>(form.filters) * terms;
+    const double idling = std::max(1.0, rates.smallest_matrix / results);
+    seconds = unrolled_launches * rates.launch + idling * products * weight * rates.matrix_product;
   } else if (goal == Goal::results && !is_complex(form.dtype) &&
              std::max(form.rows.stride, form.columns.stride) == 1) {
     const double outputs = std::max(planes * std::max(plane, rates.plane_granule), rates.smallest_total);
-    seconds = rates.launch + outputs * terms * weight * rates.tiled_product;
+    seconds = rates.launch +
+              outputs * weight *
+                  (static_cast<double>(form.channels) * rates.tiled_load + terms * rates.tiled_product);
   }
   return {algorithm, seconds + bytes * rates.byte, (is_complex(form.dtype) ? 8 : 2) * products, bytes};
 }
