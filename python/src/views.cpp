@@ -26,8 +26,7 @@ Result get_item(Self self, Given<Key> given) {
     return {nb::cast(ArrayObject::view(self.h, self.p->window().sliced(key)))};
   // One element is a copy, like NumPy's scalar, so that `a[i], a[j] = a[j], a[i]` swaps.
   const Array value = self.p->value();
-  const bool at_hand = is_ready(value) && current_device() != Device::gpu;
-  return compute(at_hand, [&] { return at_hand ? value.get(key) : copy(value.get(key)); });
+  return compute(is_ready(value) && current_device() != Device::gpu, [&] { return value.get(key); });
 }
 
 /// `get_item` for one integer or slice, or nothing if that would be more than a moment's work.

@@ -157,24 +157,30 @@ Array gather(const Array& x, Indices indices) {
   return ops::at_offsets(source, std::move(offsets) + engine::positions(std::move(rest)));
 }
 
-/// A view of one element would keep all the others alive, and make the next write to them a copy.
-bool should_copy_element(const engine::Node& node, Indices indices) {
-  return indices.size() == node.shape().size() &&
-         std::all_of(indices.begin(), indices.end(), as<std::int64_t>) && node.is_data() &&
-         engine::is_at_hand(node) && !node.buffer->is_exposed() && current_device() != Device::gpu;
+Array sliced(const Array& x, Indices indices) {
+  return ops::strided_view(x, [&](const Layout& old) { return ops::sliced_layout(old, indices); });
 }
 
-Array select(const Array& x, Indices indices) {
-  if (const engine::Node& node = engine::node_of(x); should_copy_element(node, indices)) {
+/// A copy, since a view of one element would keep all the others alive, and make the next write to them a
+/// copy.
+Array one_element(const Array& x, Indices indices) {
+  const engine::Node& node = engine::node_of(x);
+  if (node.is_data() && engine::is_at_hand(node) && current_device() != Device::gpu) {
     std::int64_t offset = 0;
     for (std::size_t axis = 0; axis < indices.size(); ++axis)
       offset +=
           checked_position(*as<std::int64_t>(indices[axis]), node.shape(), axis) * node.layout.strides[axis];
     return engine::element_immediately(node, offset);
   }
-  if (std::none_of(indices.begin(), indices.end(), as<Array>)) {
-    return ops::strided_view(x, [&](const Layout& old) { return ops::sliced_layout(old, indices); });
-  }
+  const Array view = sliced(x, indices);
+  const engine::Node& element = engine::node_of(view);
+  return element.is_data() || element.has_inputs() ? engine::packed_copy(view) : view;
+}
+
+Array select(const Array& x, Indices indices) {
+  if (indices.size() == x.shape().size() && std::all_of(indices.begin(), indices.end(), as<std::int64_t>))
+    return one_element(x, indices);
+  if (std::none_of(indices.begin(), indices.end(), as<Array>)) return sliced(x, indices);
   const bool one_full_mask =
       indices.size() == 1 && is_mask(indices[0]) && as<Array>(indices[0])->shape() == x.shape();
   if (one_full_mask && engine::node_of(x).kind() != engine::Kind::position)

@@ -2,6 +2,7 @@
 #include "engine/placement.hpp"
 
 #include "engine/counters.hpp"
+#include "engine/node.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 
@@ -115,6 +116,22 @@ TEST_F(Placement, ReadingOneElementMovesOneElement) {
   const Array x = arange(100'000.0) * 2;
   EXPECT_EQ(x[7].item<double>(), 14);
   EXPECT_EQ(counters().downloaded_bytes, sizeof(double));
+}
+
+TEST_F(Placement, AnElementHoldsNothingOfItsArray) {
+  const FakeGpu gpu;
+  for (const Device device : {Device::gpu, Device::automatic}) {
+    Array x = [] {
+      const Use use(Device::gpu);
+      return copy(arange(100'000.0));
+    }();
+    const Use use(device);
+    const Array element = x[7];
+    EXPECT_TRUE(engine::is_sole_owner(x));
+    x.set({7}, 0);
+    EXPECT_EQ(element.item<double>(), 7);
+  }
+  EXPECT_LE(counters().downloaded_bytes, 2 * sizeof(double));
 }
 
 TEST_F(Placement, AMillionStepsCompileAFewKernelsInFlatMemory) {
