@@ -19,7 +19,8 @@ constexpr std::size_t most_results = 8;
 // A value that a broadcast would compute this many times over is stored first.
 constexpr std::int64_t wasteful_repeats = 4;
 // Fewer than this stay in a second-level cache, where their order matters little.
-constexpr std::int64_t cached_elements = 1 << 16;
+constexpr std::int64_t cpu_cached_elements = 1 << 16;
+constexpr std::int64_t gpu_cached_elements = 1 << 21;
 
 /// Whether the pending `input` must be data before the kernel that computes `user` can run.
 bool must_precede(const Graph& graph, const Node& user, const Node& input, bool is_root) {
@@ -86,9 +87,10 @@ AxisMask memory_directions(const Array& array) {
   return directions;
 }
 
-/// Whether only sharing a kernel would make it transpose, which on the CPU costs more than a pass of its own.
+/// Whether only sharing a kernel would make it transpose, which costs more than a pass of its own.
 bool run_crosswise(const Array& a, const Array& b) {
-  if (node_of(a).pin == Device::gpu || element_count(loop_shape(node_of(a))) < cached_elements) return false;
+  const std::int64_t cached = node_of(a).pin == Device::gpu ? gpu_cached_elements : cpu_cached_elements;
+  if (element_count(loop_shape(node_of(a))) < cached) return false;
   const AxisMask first = memory_directions(a);
   const AxisMask second = memory_directions(b);
   return first != 0 && second != 0 && (first & second) == 0;

@@ -42,7 +42,7 @@ std::optional<InverseAttempt> attempt(Method method, const ScaledMatrices& matri
   return InverseAttempt{matrix_transpose(lu.solve(identities, backend::Transpose::plain)), lu.zero_pivots()};
 }
 
-/// What the checks find in each matrix. Reductions along one axis of S and Y share a pass over both.
+/// What the checks find in each matrix. Reductions along one axis of a matrix share a pass over it.
 struct Findings {
   Array norms;  ///< ‖S‖ ‖Y‖
   Array finite_result;
