@@ -73,6 +73,18 @@ TEST_P(Sorting, IsStableForEveryType) {
   for (const Shape& shape : {Shape{1}, Shape{3000}, Shape{400, 7}, Shape{9, 600}}) expect_stable_sorts(shape);
 }
 
+TEST_P(Sorting, MediumRowsKeepTiesInOrder) {
+  for (const DType dtype : {DType::float32, DType::float64})
+    expect_stable_sort<double>(with_ties({3, 1200}, dtype), Order::descending);
+}
+
+TEST_P(LargeSorting, RowsOnBothSidesOfEveryBlockSize) {
+  for (const std::int64_t edge : {256, 544, 1088, 2176, 4352, 8704, 17'408}) {
+    for (const std::int64_t length : {edge, edge + 1}) expect_stable_sorts({2, length});
+  }
+  expect_stable_sorts({17'409});
+}
+
 TEST_P(LargeSorting, LongRowsAreSharedAmongThreads) {
   settings().threads = 3;
   expect_stable_sorts({2, 140'001});

@@ -1,10 +1,12 @@
-// Values become unsigned keys in the same order. Short rows are sorted in shared memory, one long row by
-// CUB's radix sort, and several long rows by one radix sort on the keys and a second on the row numbers.
+// Values become unsigned keys in the same order. Short rows share a block's sorting network, and a medium row
+// is merged by a block of its own. One long row goes to CUB's radix sort, and several to one radix sort on
+// the keys and a second on the row numbers.
 #include <bit>
 #include <type_traits>
 
 #include "cuda/kernels/common.cuh"
 #include "cuda/kernels/radix.hpp"
+#include "cuda/kernels/row_merge.hpp"
 #include "cuda/kernels/sort.hpp"
 
 namespace ambidex::cuda {
@@ -12,6 +14,7 @@ namespace {
 
 constexpr int network_size = 4096;
 constexpr int network_threads = 512;
+constexpr int longest_network_row = 256;
 
 template <class T>
 using KeyOf = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
@@ -92,6 +95,18 @@ __global__ void __launch_bounds__(network_threads) sort_short_rows(Rows<T> job, 
   }
 }
 
+template <class T>
+void sort_medium_rows(Rows<T> job) {
+  const std::int64_t count = job.rows * job.length;
+  const Scratch key_memory(count, sizeof(KeyOf<T>));
+  const Scratch place_memory(count, sizeof(std::uint16_t));
+  auto* const keys = key_memory.data<KeyOf<T>>();
+  auto* const places = place_memory.data<std::uint16_t>();
+  for_each_index(count, [=] __device__(std::int64_t i) { keys[i] = key_of(job.input[i], job.descending); });
+  merge_rows(keys, job.rows, static_cast<int>(job.length), places);
+  for_each_index(count, [=] __device__(std::int64_t i) { job.emit(i, i / job.length, places[i]); });
+}
+
 /// Sorts the values themselves, so that no positions need to move.
 template <class T>
 void sort_one_row(Rows<T> job) {
@@ -158,10 +173,12 @@ void sort(const backend::Sort& call) {
     if constexpr (std::is_arithmetic_v<T>) {
       const Rows<T> job = {static_cast<const T*>(call.input), call.rows,     call.length, call.descending,
                            static_cast<T*>(call.values),      call.positions};
-      if (call.length <= network_size) {
+      if (call.length <= longest_network_row) {
         const int shift = std::bit_width(static_cast<std::uint64_t>(call.length - 1));
         launch(sort_short_rows<T>, {divide_up(call.rows, network_size >> shift), network_threads}, job,
                shift);
+      } else if (call.length <= longest_merged_row<KeyOf<T>>()) {
+        sort_medium_rows(job);
       } else if (call.rows == 1 && call.values != nullptr) {
         sort_one_row(job);
       } else {
