@@ -1,7 +1,9 @@
 #include "cuda/memory.hpp"
 
 #include <algorithm>
+#include <array>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "base/text.hpp"
@@ -14,12 +16,44 @@ namespace {
 constexpr std::size_t cached_share = 6;
 constexpr std::size_t threshold_step = std::size_t{256} << 20;
 
+// The driver takes microseconds to free a block and to hand it out again, which small work would feel. All
+// of it is ordered on one stream, so the latest blocks can be reused without telling the driver.
+constexpr std::size_t largest_recent_block = std::size_t{16} << 20;
+constexpr std::size_t recent_block_count = 16;
+
+struct PoolBlock {
+  void* address = nullptr;
+  std::size_t bytes = 0;
+
+  void free() const noexcept {
+    if (address == nullptr) return;
+    const DeviceScope scope;
+    // At exit the runtime may be gone already, and with it the memory.
+    if (cudaFreeAsync(address, context().stream) != cudaSuccess) cudaGetLastError();
+  }
+};
+
 struct Pool {
   std::mutex mutex;  ///< Arrays are freed on any thread, outside the engine's lock.
   cudaMemPool_t handle = nullptr;
   PoolUse use = {};
   std::uint64_t threshold = 0;
   std::vector<void (*)() noexcept> caches;
+  std::array<PoolBlock, recent_block_count> recent;  ///< The newest first, and then the empty places.
+
+  void* take_recent(std::size_t bytes) {
+    const auto found = std::ranges::find(recent, bytes, &PoolBlock::bytes);
+    if (found == recent.end()) return nullptr;
+    std::rotate(found, found + 1, recent.end());
+    return std::exchange(recent.back(), {}).address;
+  }
+
+  /// Returns the block that has no place any more.
+  PoolBlock keep_recent(PoolBlock block) {
+    if (block.bytes > largest_recent_block) return block;
+    std::rotate(recent.begin(), recent.end() - 1, recent.end());
+    return std::exchange(recent.front(), block);
+  }
 
   /// The driver's threshold counts the memory in use too, so it has to follow that.
   void follow_use() {
@@ -29,7 +63,8 @@ struct Pool {
     threshold = wanted;
   }
 
-  void give_back() const {
+  void give_back() {
+    for (PoolBlock& block : recent) std::exchange(block, {}).free();
     for (const auto empty_cache : caches) empty_cache();
     cudaStreamSynchronize(context().stream);
     cudaMemPoolTrimTo(handle, 0);
@@ -56,6 +91,23 @@ std::size_t free_on_card() {
   return free;
 }
 
+void* allocate_from_driver(Pool& state, std::size_t bytes) {
+  void* address = nullptr;
+  const auto attempt = [&] {
+    return cudaMallocFromPoolAsync(&address, std::max<std::size_t>(bytes, 1), state.handle, context().stream);
+  };
+  cudaError_t result = bytes <= context().properties.totalGlobalMem ? attempt() : cudaErrorMemoryAllocation;
+  if (result == cudaErrorMemoryAllocation) {
+    state.give_back();
+    if (bytes <= free_on_card()) result = attempt();
+    cudaGetLastError();
+  }
+  if (result == cudaErrorMemoryAllocation)
+    refuse(bytes, state.use.in_use, "what the card has left", free_on_card());
+  check(result, "allocation");
+  return address;
+}
+
 }  // namespace
 
 void start_pool() {
@@ -71,19 +123,8 @@ void* allocate(std::size_t bytes) {
   const std::size_t limit = context().host.settings->gpu_memory_limit;
   if (bytes > limit || state.use.in_use > limit - bytes)
     refuse(bytes, state.use.in_use, "AMBIDEX_GPU_MEMORY_LIMIT", limit);
-  void* address = nullptr;
-  const auto attempt = [&] {
-    return cudaMallocFromPoolAsync(&address, std::max<std::size_t>(bytes, 1), state.handle, context().stream);
-  };
-  cudaError_t result = bytes <= context().properties.totalGlobalMem ? attempt() : cudaErrorMemoryAllocation;
-  if (result == cudaErrorMemoryAllocation) {
-    state.give_back();
-    if (bytes <= free_on_card()) result = attempt();
-    cudaGetLastError();
-  }
-  if (result == cudaErrorMemoryAllocation)
-    refuse(bytes, state.use.in_use, "what the card has left", free_on_card());
-  check(result, "allocation");
+  void* address = state.take_recent(bytes);
+  if (address == nullptr) address = allocate_from_driver(state, bytes);
   state.use.in_use += bytes;
   state.use.peak = std::max(state.use.peak, state.use.in_use);
   state.follow_use();
@@ -94,9 +135,7 @@ void release(void* address, std::size_t bytes) noexcept {
   if (!is_usable()) return;
   Pool& state = pool();
   const std::scoped_lock lock(state.mutex);
-  const DeviceScope scope;
-  // At exit the runtime may be gone already, and with it the memory.
-  if (cudaFreeAsync(address, context().stream) != cudaSuccess) cudaGetLastError();
+  state.keep_recent({address, bytes}).free();
   state.use.in_use -= bytes;
   state.follow_use();
 }
