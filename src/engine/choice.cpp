@@ -84,7 +84,7 @@ GpuHistory& gpu_history() {
 
 Situation survey(const Job& job, FunctionRef<Whereabouts(const Buffer&)> find, const GpuHistory& history) {
   Situation situation = {.uploads = 0, .downloads = 0};
-  double result_bytes = 0;
+  double result_bytes = job.promised_bytes;
   each_buffer(job, [&](const Buffer& buffer, bool written) {
     const auto [on_cpu, on_gpu, forgone_seconds] = find(buffer);
     const auto bytes = static_cast<double>(buffer.bytes());

@@ -35,6 +35,7 @@ struct Job {
   bool wanted_on_host = false;
   std::optional<Choice> chosen = std::nullopt;  ///< What `choose_device` has said already.
   const backend::Launch* launch = nullptr;      ///< The fused kernel, if it is one.
+  double promised_bytes = 0;  ///< Of the results that an algorithm of many steps makes on its way.
 };
 
 /// Visits each of the job's buffers once, and says whether it is written.

@@ -1,8 +1,10 @@
 // Placement, transfers and running out of GPU memory, on the stand-in.
 #include "engine/placement.hpp"
 
+#include "engine/choice.hpp"
 #include "engine/counters.hpp"
 #include "engine/node.hpp"
+#include "ops/linalg/factors.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 
@@ -75,6 +77,13 @@ TEST_F(Placement, LightWorkStaysAndHeavyWorkMoves) {
   EXPECT_EQ((square + 1).device(), Device::gpu);
   EXPECT_EQ(counters().uploads, 1);
   EXPECT_EQ(counters().downloads, 0);
+}
+
+TEST_F(Placement, AnAlgorithmsResultMustComeBackToo) {
+  const ops::Problem problem = ops::square_problem("inv", random_array({50, 8, 8}, DType::float64, 1));
+  const engine::Situation situation = engine::survey(ops::elimination_job(problem, 2));
+  EXPECT_EQ(situation.upload_bytes, 50 * 8 * 8 * sizeof(double));
+  EXPECT_EQ(situation.return_bytes, situation.upload_bytes);
 }
 
 TEST_F(Placement, ALoopOfLightStepsEndsUpOnTheGpu) {

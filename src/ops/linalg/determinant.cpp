@@ -94,7 +94,9 @@ Determinants small_determinants(std::string_view name, const Array& stack, bool 
 Determinants determinants(const Problem& problem, bool split) {
   if (problem.matrices.size() == 0)
     return {ones({1, 1, 1}, problem.matrices.dtype()), zeros({1, 1, 1}, real_type(problem.matrices.dtype()))};
-  return on_one_device(elimination_job(problem, 2.0 / 3), [&] {
+  engine::Job job = elimination_job(problem, 2.0 / 3);
+  job.promised_bytes /= static_cast<double>(problem.rows() * problem.columns());
+  return on_one_device(job, [&] {
     return (is_small(problem.matrices) ? small_determinants : determinants_by_lu)(problem.name,
                                                                                   problem.matrices, split);
   });

@@ -34,8 +34,11 @@ backend::Matrices matrices_at(const engine::Site& site, const Array& stack) {
 
 engine::Work factorisation_work(const Array& stack, double operations_per_cube, engine::Work::Kind kind) {
   const auto n = static_cast<double>(stack.shape()[1]);
+  // The fused kernels' time follows the number of elements, more nearly than the cube of the order.
+  constexpr double typical_small_order = 16;
+  const double depth = kind == engine::Work::Kind::small_matrices ? typical_small_order : n;
   const double operations =
-      operations_per_cube * n * static_cast<double>(stack.size()) * (is_complex(stack.dtype()) ? 4 : 1);
+      operations_per_cube * depth * static_cast<double>(stack.size()) * (is_complex(stack.dtype()) ? 4 : 1);
   return {kind, stack.dtype(), 2 * static_cast<double>(engine::node_of(stack).bytes()), operations, n};
 }
 
@@ -50,10 +53,8 @@ engine::Work decomposition_work(const Array& stack, double operations, double st
 engine::Job elimination_job(const Problem& problem, double operations_per_cube, engine::Work::Kind kind) {
   const Array& stack = problem.matrices;
   if (!is_small(stack)) return checked_job(problem, factorisation_work(stack, operations_per_cube, kind));
-  return {problem.name,
-          factorisation_work(stack, operations_per_cube, engine::Work::Kind::small_matrices),
-          {stack},
-          {}};
+  return matrix_job(problem,
+                    factorisation_work(stack, operations_per_cube, engine::Work::Kind::small_matrices));
 }
 
 engine::Job substitution_job(std::string_view operation, const Array& stack, const Array& sides,

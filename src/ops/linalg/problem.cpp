@@ -114,13 +114,20 @@ Array GatheredSides::checked(const Array& solutions) const {
       text("{}: the result overflows {}. Rescale the problem", name_, to_string(solutions.dtype())));
 }
 
+engine::Job matrix_job(const Problem& problem, const engine::Work& work) {
+  engine::Job job = {problem.name, work, {problem.matrices}, {}};
+  job.promised_bytes = static_cast<double>(element_count(problem.result_shape)) *
+                       static_cast<double>(itemsize(problem.matrices.dtype()));
+  return job;
+}
+
 engine::Job checked_job(const Problem& problem, engine::Work core) {
   // Scaling, norms and probes read a matrix about this many times, in this many launches.
   constexpr double checking_passes = 5;
   constexpr double checking_steps = 100;
   core.bytes *= checking_passes;
   core.serial_steps += checking_steps;
-  return {problem.name, core, {problem.matrices}, {}};
+  return matrix_job(problem, core);
 }
 
 }  // namespace ambidex::ops

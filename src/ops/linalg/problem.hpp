@@ -79,6 +79,9 @@ auto on_one_device(const engine::Job& job, const Algorithm& algorithm) {
   return std::move(result).value();
 }
 
+/// `work` that reads the problem's matrices, and yields an array of its result's shape.
+engine::Job matrix_job(const Problem& problem, const engine::Work& work);
+
 /// The whole of an algorithm on the problem's matrices, with the scaling and the checks around its `core`.
 engine::Job checked_job(const Problem& problem, engine::Work core);
 

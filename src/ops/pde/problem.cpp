@@ -112,6 +112,7 @@ Array GridProblem::solve(DType precision, double sweeps,
   job.work = {engine::Work::Kind::elementwise, precision,
               passes * points * static_cast<double>(itemsize(precision) * (job.reads.size() + 1)),
               sweeps * points * u_.ndim(), passes};
+  job.promised_bytes = points * static_cast<double>(itemsize(dtype_));
   Array result;
   engine::run_as_one(job, [&] {
     GridEquation equation = equation_;

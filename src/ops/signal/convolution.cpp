@@ -101,9 +101,10 @@ Array solve(Problem problem) {
   problem.x = ops::cast(std::move(problem.x), form.dtype);
   problem.other = ops::cast(std::move(problem.other), form.dtype);
   engine::evaluate(std::array{problem.x, problem.other});
+  engine::Job job = {problem.name, work_of(problem), {problem.x, problem.other}, {}};
+  job.promised_bytes = static_cast<double>(element_count(shape)) * static_cast<double>(itemsize(form.dtype));
   Array result;
-  engine::run_as_one({problem.name, work_of(problem), {problem.x, problem.other}, {}},
-                     [&] { result = engine::stored(solve_on_current_device(problem)); });
+  engine::run_as_one(job, [&] { result = engine::stored(solve_on_current_device(problem)); });
   return result;
 }
 
