@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
+#include <cstring>
 
 #include "base/scalar/elimination.hpp"
+#include "cpu/simd/abreast.hpp"
 #include "cpu/simd/kernels.hpp"
 #include "cpu/threads.hpp"
 
@@ -14,6 +15,7 @@ namespace ambidex::cpu {
 namespace {
 
 constexpr std::int64_t operations_per_task = 1 << 18;
+constexpr std::int64_t most_lanes = 16;
 
 template <class T, int Size>
 class SmallSystem {
@@ -231,8 +233,7 @@ class SmallSystem {
 };
 
 template <class T, int Size>
-bool solve_range(const backend::SmallSystems& call, std::int64_t begin, std::int64_t end) {
-  bool all_settled = true;
+void solve_range(const backend::SmallSystems& call, std::int64_t begin, std::int64_t end) {
   for (std::int64_t i = begin; i < end; ++i) {
     SmallSystem<T, Size> system(static_cast<const T*>(call.matrices.at(call.matrices.count == 1 ? 0 : i)),
                                 static_cast<int>(call.matrices.rows));
@@ -244,17 +245,15 @@ bool solve_range(const backend::SmallSystems& call, std::int64_t begin, std::int
             : system.solve(static_cast<const T*>(call.sides) + (result - static_cast<T*>(call.results.data)),
                            result, call.results.columns, call.exact_rcond, rcond);
     call.unsettled[i] = settled ? 0 : 1;
-    all_settled = all_settled && settled;
   }
-  return all_settled;
 }
 
 #ifdef __x86_64__
 /// The same arithmetic, and so the same bits, in vectors twice as wide.
 template <class T, int Size>
-[[gnu::target("avx2"), gnu::flatten]] bool solve_range_with_avx2(const backend::SmallSystems& call,
+[[gnu::target("avx2"), gnu::flatten]] void solve_range_with_avx2(const backend::SmallSystems& call,
                                                                  std::int64_t begin, std::int64_t end) {
-  return solve_range<T, Size>(call, begin, end);
+  solve_range<T, Size>(call, begin, end);
 }
 #endif
 
@@ -276,14 +275,15 @@ void solve_small(const backend::SmallSystems& call) {
     if (n <= 8) return n <= 4 ? solve_range<T, 4> : widest_solver<T, 8>();
     return n <= 16 ? widest_solver<T, 16>() : widest_solver<T, 32>();
   });
-  std::atomic<bool> any_unsettled = false;
-  parallel_ranges(call.results.count,
-                  divide_up(operations_per_task, n * n * (n + call.results.columns) + 256),
+  const bool abreast =
+      call.sides == nullptr && !is_complex(call.matrices.dtype) && n <= largest_order_abreast;
+  const std::int64_t grain = divide_up(operations_per_task, n * n * (n + call.results.columns) + 256);
+  parallel_ranges(call.results.count, round_up(grain, abreast ? most_lanes : 1),
                   [&](std::int64_t begin, std::int64_t end) {
                     if (begin > 0) poll_interrupt_in_task();
-                    if (!solve(call, begin, end)) any_unsettled = true;
+                    solve(call, abreast ? invert_abreast(active_simd(), call, begin, end) : begin, end);
                   });
-  *call.any_unsettled = any_unsettled ? 1 : 0;
+  *call.any_unsettled = std::memchr(call.unsettled, 1, call.results.count) != nullptr ? 1 : 0;
 }
 
 }  // namespace ambidex::cpu

@@ -81,6 +81,34 @@ TEST_P(FastInverse, EachMatrixOfAShortBatchIsInverted) {
   for (const int i : {0, 1}) EXPECT_LT(inverse_ratio(x[i], a[i]), 30);
 }
 
+using SmallInverses = OnEachDevice;
+INSTANTIATE_TEST_SUITE_P(On, SmallInverses, ::testing::Values("avx512", "avx2"), target_name);
+
+// The CPU takes a batch a vector of matrices at a time, and a lone matrix by other code.
+TEST_P(SmallInverses, NeighboursInABatchChangeNothing) {
+  for (const DType dtype : {DType::float32, DType::float64}) {
+    for (const std::int64_t n : {1, 2, 3, 8, 11, 16}) {
+      Array a = random_array({35, n, n}, dtype, 1);
+      a.set({1}, 0);
+      a.set({2, 0, 0}, NAN);
+      a.set({4, -1, 0}, INFINITY);
+      a.set({5}, flip(eye(n, dtype), 0) * -3);
+      a.set({7}, triu(a[7]));
+      a.set({8, 0}, a(8, 0) * 1e-30);
+      a.set({9, 0}, a(9, -1));
+      a.set({10}, round(a[10] * 3));
+      const linalg::Outcome together = linalg::try_inv(a);
+      for (std::int64_t i = 0; i < a.shape()[0]; ++i) {
+        SCOPED_TRACE(std::string(to_string(dtype)) + to_string(Shape{i, n}));
+        const linalg::Outcome alone = linalg::try_inv(a[i]);
+        EXPECT_TRUE(same(together.value[i], alone.value));
+        EXPECT_TRUE(same(together.rcond[i], alone.rcond));
+        EXPECT_TRUE(same(together.status[i], alone.status));
+      }
+    }
+  }
+}
+
 TEST_P(FastInverse, PeakMemoryIsTwoMatricesAndAFifth) {
   const bool on_gpu = GetParam() == "gpu";
   const std::int64_t n = on_gpu ? 4500 : 1020;

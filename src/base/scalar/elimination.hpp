@@ -81,12 +81,14 @@ AMBIDEX_SCALAR RealOf<T> modulus(T x) {
   }
 }
 
+template <Float T>
+inline constexpr int moderate_reach = same<T, float> ? 40 : 400;
+
 /// Whether a row's or column's largest size is so far from the ends of the range that plain multiplication
 /// can scale it, and an inverse that is not ill-conditioned cannot overflow.
 template <Float T>
 AMBIDEX_SCALAR bool is_moderate(T size) {
-  constexpr int reach = same<T, float> ? 40 : 400;
-  return size >= power_of_two<T>(-reach) && size <= power_of_two<T>(reach);
+  return size >= power_of_two<T>(-moderate_reach<T>) && size <= power_of_two<T>(moderate_reach<T>);
 }
 
 /// The power of two that brings a moderate size between 1 and 2.
