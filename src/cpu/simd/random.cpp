@@ -37,8 +37,9 @@ using WideTag = hn::ScalableTag<std::uint64_t>;
 using Wide = hn::Vec<WideTag>;
 
 constexpr std::size_t wide_lanes = hn::MaxLanes(WideTag());
-// A round waits about seven cycles for the one before, which the rounds of other blocks can fill.
-constexpr std::size_t vectors_in_step = 3;
+// A round waits about seven cycles for the one before, which the rounds of other blocks can fill. A power of
+// two wastes none at the end of a tile.
+constexpr std::size_t vectors_in_step = 4;
 constexpr std::size_t blocks_in_step = vectors_in_step * wide_lanes;
 constexpr std::size_t longest_word_run = 1024;
 
