@@ -27,18 +27,18 @@ struct ConvolutionRates {
   double smallest_matrix;  ///< A matrix product takes as long for any number of results below this.
 };
 
-// From the table of `bench/python/signal_cpu.py methods`, on one core of a Sapphire Rapids Xeon. Only the
+// From the table of `bench/python/signal_cpu.py methods`, on cores of a Xeon and of an EPYC. Only the
 // ratios matter.
 constexpr ConvolutionRates cpu_convolution_rates = {.launch = 3e-6,
                                                     .byte = 6e-11,
-                                                    .tiled_load = 0,
+                                                    .tiled_load = 4e-11,
                                                     .tiled_product = 3e-11,
                                                     .summed_product = 1.1e-9,
                                                     .matrix_product = 2e-11,
                                                     .transform_step = 2.1e-10,
                                                     .plane_granule = 128,
                                                     .smallest_total = 128,
-                                                    .smallest_matrix = 1};
+                                                    .smallest_matrix = 1000};
 // From the table of `bench/python/signal_gpu.py methods`, on an H100.
 constexpr ConvolutionRates gpu_convolution_rates = {.launch = 8e-6,
                                                     .byte = 3.4e-13,
