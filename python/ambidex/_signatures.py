@@ -36,4 +36,4 @@ def signature_of(function: Any) -> inspect.Signature:
                 parameters.append(_Parameter(name[1:], _Parameter.VAR_POSITIONAL))
         else:
             parameters.append(_Parameter(name, kind, default=_default(entry, defaults)))
-    return inspect.Signature(parameters)
+    return inspect.Signature(parameters[1:] if hasattr(function, "__self__") else parameters)

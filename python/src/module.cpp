@@ -99,6 +99,8 @@ void bind_module(nb::module_& module) {
   bind_signal(module);
   bind_views(module, type);
   add_signatures(module.attr("sum"));
+  add_signatures(type.attr("copy"));
+  add_signatures(nb::cast(ArrayObject(Array())).attr("copy"));
 }
 
 }  // namespace

@@ -180,6 +180,16 @@ def test_every_function_has_a_signature(module):
             assert all(map(str.isidentifier, inspect.signature(function).parameters)), name
 
 
+def test_every_method_has_a_signature():
+    x = ax.ones(2)
+    for name, method in vars(ax.Array).items():
+        if hasattr(method, "__nb_signature__"):
+            first, *others = inspect.signature(method).parameters
+            assert first == "self", name
+            assert list(inspect.signature(getattr(x, name)).parameters) == others, name
+
+
 def test_signatures_give_kinds_and_defaults():
+    assert str(inspect.signature(ax.ones(2).astype)) == "(dtype, *, copy=True, device=None)"
     assert str(inspect.signature(ax.sum)) == "(x, axis=None, *, keepdims=False, dtype=None)"
     assert str(inspect.signature(ax.meshgrid)) == "(*arrays, indexing='xy')"
