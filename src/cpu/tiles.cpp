@@ -8,6 +8,8 @@
 #include <optional>
 #include <tuple>
 
+#include "cpu/simd/kernels.hpp"
+
 namespace ambidex::cpu {
 namespace {
 
@@ -28,53 +30,41 @@ std::optional<std::size_t> crosswise_axis(const backend::Launch& launch) {
   return std::nullopt;
 }
 
-struct Loop {
-  std::int64_t count;
-  std::int64_t to_step;
-  std::int64_t from_step;
-};
-
-template <class T>
-void copy_loops(T* to, const T* from, const Loop* loop, const Loop* innermost) {
-  const auto [count, to_step, from_step] = *loop;
-  if (loop != innermost) {
-    for (std::int64_t i = 0; i < count; ++i)
-      copy_loops(to + i * to_step, from + i * from_step, loop + 1, innermost);
-  } else if (to_step == 1 && from_step == 1) {
-    std::memcpy(to, from, count * sizeof(T));
-  } else if (to_step == 1 && from_step == 0) {
-    std::fill_n(to, count, T(*from));
-  } else {
-#pragma GCC unroll 4
-    for (std::int64_t i = 0; i < count; ++i) to[i * to_step] = from[i * from_step];
-  }
+/// Runs the loops from `loop` to `innermost`, of which there are two or more.
+void copy_loops(char* to, const char* from, const CopyLoop* loop, const CopyLoop* innermost,
+                std::size_t itemsize) {
+  if (loop + 1 == innermost)
+    return kernels().copy_plane[std::countr_zero(itemsize)](to, from, *loop, *innermost);
+  const auto size = static_cast<std::int64_t>(itemsize);
+  for (std::int64_t i = 0; i < loop->count; ++i)
+    copy_loops(to + i * loop->to_step * size, from + i * loop->from_step * size, loop + 1, innermost,
+               itemsize);
 }
 
 /// The dense side is in cache, so the inner loop follows the strided side, unless it would be too short.
 void copy_box(void* to, const void* from, const Shape& extents, const Strides& strides, std::size_t itemsize,
               bool to_dense) {
-  Loop loops[max_ndim];
+  CopyLoop loops[max_ndim];
   std::size_t count = 0;
   std::int64_t dense_step = element_count(extents);
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     dense_step /= extents[axis];
     if (extents[axis] == 1) continue;
-    loops[count++] = to_dense ? Loop{extents[axis], dense_step, strides[axis]}
-                              : Loop{extents[axis], strides[axis], dense_step};
+    loops[count++] = to_dense ? CopyLoop{extents[axis], dense_step, strides[axis]}
+                              : CopyLoop{extents[axis], strides[axis], dense_step};
   }
-  if (count == 0) loops[count++] = {1, 1, 1};
-  const auto inner_cost = [&](const Loop& loop) {
+  while (count < 2) loops[count++] = {1, 1, 1};
+  const auto inner_cost = [&](const CopyLoop& loop) {
     const std::int64_t far_step = std::abs(to_dense ? loop.from_step : loop.to_step);
     const std::int64_t near_step = to_dense ? loop.to_step : loop.from_step;
     const bool scatters_one_value = far_step == 0 && near_step != 1;
     return std::tuple(-std::min(loop.count, short_loop), scatters_one_value, far_step);
   };
-  Loop* inner = std::min_element(loops, loops + count,
-                                 [&](const Loop& a, const Loop& b) { return inner_cost(a) < inner_cost(b); });
-  std::rotate(inner, inner + 1, loops + count);
-  visit_itemsize(itemsize, [&]<class T>(T) {
-    copy_loops(static_cast<T*>(to), static_cast<const T*>(from), loops, loops + count - 1);
+  CopyLoop* inner = std::min_element(loops, loops + count, [&](const CopyLoop& a, const CopyLoop& b) {
+    return inner_cost(a) < inner_cost(b);
   });
+  std::rotate(inner, inner + 1, loops + count);
+  copy_loops(static_cast<char*>(to), static_cast<const char*>(from), loops, loops + count - 1, itemsize);
 }
 
 }  // namespace
@@ -122,7 +112,7 @@ void fetch_crosswise(const void* strided, const Shape& extents, const Strides& s
                      std::size_t itemsize) {
   const auto size = static_cast<std::int64_t>(itemsize);
   std::int64_t run = 0;
-  Loop runs = {1, 0, 0};
+  CopyLoop runs = {1, 0, 0};
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     if (extents[axis] == 1) continue;
     if (strides[axis] == 1) run = extents[axis] * size;

@@ -147,5 +147,24 @@ TEST_P(Indexing, AddingTheTransposeInPlaceReadsOldValues) {
   EXPECT_EQ(values(big), expected);
 }
 
+TEST_P(Indexing, TransposesOfEveryElementSizeReachTheirRaggedEdges) {
+  constexpr std::int64_t modulus = 251;
+  for (const auto& [rows, columns] : {std::pair{37, 83}, {130, 7}, {3, 515}}) {
+    const Array numbers = counted({2, rows, columns}) % modulus;
+    Longs expected;
+    for (std::int64_t i = 0; i < numbers.size(); ++i) {
+      const std::int64_t within = i % (rows * columns);
+      expected.push_back((i - within + within % rows * columns + within / rows) % modulus);
+    }
+    for (const DType dtype : {DType::uint8, DType::int16, DType::float32, DType::int64, DType::complex128}) {
+      const Array x = astype(numbers, dtype);
+      eval(x);
+      const Array transposed = astype(asarray(expected, {2, columns, rows}), dtype);
+      EXPECT_TRUE(same(contiguous(matrix_transpose(x)), transposed)) << to_string(dtype);
+      EXPECT_TRUE(same(contiguous(flip(matrix_transpose(x), 2)), flip(transposed, 2))) << to_string(dtype);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace ambidex::testing

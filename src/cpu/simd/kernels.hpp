@@ -27,11 +27,22 @@ struct Taps {
 using FilterKernel = void (*)(void* out, const void* in, const Taps& taps, std::size_t count);
 inline constexpr std::int64_t filter_stretch = 512;  ///< In bytes.
 
+/// One axis of a copy. Steps are in elements.
+struct CopyLoop {
+  std::int64_t count;
+  std::int64_t to_step;
+  std::int64_t from_step;
+};
+
+/// Copies along two axes. The source and the destination do not overlap.
+using PlaneKernel = void (*)(void* to, const void* from, const CopyLoop& outer, const CopyLoop& inner);
+
 struct Kernels {
   Kernel map[op_count][dtype_count];
   Kernel cast[dtype_count][dtype_count];  ///< To, then from.
   FoldKernel fold[op_count][dtype_count];
   FilterKernel filter[dtype_count];  ///< For the real floating types.
+  PlaneKernel copy_plane[5];         ///< For elements of 1, 2, 4, 8 and 16 bytes.
 
   /// Adds `distance` to each of `count` offsets.
   void (*move_offsets)(std::int64_t* offsets, std::int64_t distance, std::size_t count);
@@ -68,5 +79,6 @@ void add_cast_kernels(Simd simd, Kernels& table);
 void add_fold_kernels(Simd simd, Kernels& table);
 void add_memory_kernels(Simd simd, Kernels& table);
 void add_filter_kernels(Simd simd, Kernels& table);
+void add_plane_kernels(Simd simd, Kernels& table);
 
 }  // namespace ambidex::cpu
