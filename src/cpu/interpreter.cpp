@@ -21,7 +21,7 @@ constexpr std::int64_t largest_capacity = 4096;
 // 25 to 40 µs of work. Shorter tasks made arrays of 2^16 elements slower on two threads than on one.
 constexpr std::int64_t task_cost = 1 << 20;
 // Fetching ahead gains 15% for a chain that comes from memory. It loses 20% or more for one step, which the
-// hardware keeps up with, and for data in the second-level cache.
+// hardware keeps up with unless the tiles leap from row to row, and for data in the second-level cache.
 constexpr std::int64_t fewest_fetching_steps = 3;
 constexpr std::int64_t fewest_fetched_elements = 1 << 19;
 
@@ -74,7 +74,6 @@ Schedule::Schedule(const backend::Launch& launch) : steps(launch.program.code.si
     fetching_steps += arity > 0 ? 1 : 0;
     cost += (op_info(instruction.op).cost + 2) * std::max<std::int64_t>(size / 4, 1);
   }
-  if (fetching_steps < fewest_fetching_steps) fetching_steps = 0;
   fetches = element_count(launch.shape) >= fewest_fetched_elements;
   const auto fitting = std::bit_floor(static_cast<std::uint64_t>(workspace_budget / bytes_per_element));
   capacity = std::clamp(static_cast<std::int64_t>(fitting), smallest_capacity, largest_capacity);
@@ -126,7 +125,7 @@ void Interpreter::load(std::size_t index, const Tile& tile) {
   value.packed_extents = tile.extents;
 }
 
-void Interpreter::plan_fetches(const Tile& next) {
+void Interpreter::plan_fetches(const Tile& tile, const Tile& next) {
   for (const backend::Stream& input : launch_.inputs) {
     if (input.data == nullptr) continue;
     const char* start =
@@ -135,7 +134,8 @@ void Interpreter::plan_fetches(const Tile& next) {
       fetch_crosswise(start, next.extents, input.strides, itemsize(input.dtype));
       continue;
     }
-    if (schedule_.fetching_steps == 0) continue;
+    const bool leaps = next.offset_in(input.strides) > tile.offset_in(input.strides) + tile.size();
+    if (schedule_.fetching_steps < (leaps ? 1 : fewest_fetching_steps)) continue;
     const std::int64_t bytes = next.size() * size_of(input.dtype);
     fetches_.push_back(
         {start, start + bytes, round_up(divide_up(bytes, schedule_.fetching_steps), cache_line)});
@@ -146,7 +146,7 @@ void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {
   const std::vector<Instruction>& code = launch_.program.code;
   const auto count = static_cast<std::size_t>(tile.size());
   fetches_.clear();
-  if (next != nullptr && schedule_.fetches) plan_fetches(*next);
+  if (next != nullptr && schedule_.fetches) plan_fetches(tile, *next);
   for (std::size_t i = 0; i < code.size(); ++i) {
     const Instruction& instruction = code[i];
     const Kernel kernel = schedule_.steps[i].kernel;

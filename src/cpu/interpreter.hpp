@@ -25,7 +25,7 @@ struct Schedule {
   std::int64_t bytes_per_element = 0;
   std::int64_t capacity = 0;        ///< The most elements that a tile should have.
   std::int64_t cost = 0;            ///< Of one element, roughly in additions.
-  std::int64_t fetching_steps = 0;  ///< The steps that fetch the next tile between them, if that pays.
+  std::int64_t fetching_steps = 0;  ///< The steps that can fetch the next tile between them.
   bool fetches = false;             ///< Whether the inputs may come from beyond the caches.
 
   /// How many tiles of `tile_size` elements are worth handing to another thread.
@@ -58,7 +58,7 @@ class Interpreter {
   };
 
   void load(std::size_t index, const Tile& tile);
-  void plan_fetches(const Tile& next);
+  void plan_fetches(const Tile& tile, const Tile& next);
   char* block(std::size_t index) const { return workspace_.data() + schedule_.steps[index].block * pitch_; }
 
   const backend::Launch& launch_;

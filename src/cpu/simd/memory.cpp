@@ -16,12 +16,16 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+constexpr std::size_t line = 64;
+
 template <class T>
 void gather(void* out, const void* offsets, const void* table, const void* /*unused*/, std::size_t count) {
   const auto* entries = static_cast<const T*>(static_cast<const backend::Table*>(table)->data);
-  for (std::size_t i = 0; i < count; ++i) {
-    static_cast<T*>(out)[i] = entries[static_cast<const std::int64_t*>(offsets)[i]];
-  }
+  const auto* places = static_cast<const std::int64_t*>(offsets);
+  // Where whole rows are taken, this asks for all their cache lines at once.
+  for (std::size_t i = 0; i < count; i += line / sizeof(T)) __builtin_prefetch(entries + places[i]);
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) static_cast<T*>(out)[i] = entries[places[i]];
 }
 
 /// Bisects for a group of values in step, so that their cache misses overlap.
@@ -53,7 +57,6 @@ void stream_copy(void* out, const void* in, std::size_t bytes) {
   const auto* from = static_cast<const char*>(in);
   std::size_t done = 0;
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
-  constexpr std::size_t line = 64;
   const hn::ScalableTag<std::uint32_t> words;
   done = std::min(bytes, -reinterpret_cast<std::uintptr_t>(out) % line);
   if (done > 0) std::memcpy(to, from, done);
