@@ -11,7 +11,13 @@ namespace {
 
 AMBIDEX_LOGIC_OPS(AMBIDEX_DEFINE_FUNCTION)
 
-void fill(Kernels& table) { AMBIDEX_LOGIC_OPS(AMBIDEX_ADD_LOOPS) }
+void fill(Kernels& table) {
+  AMBIDEX_LOGIC_OPS(AMBIDEX_ADD_LOOPS)
+  // For AVX-512, GCC 12 chooses between doubles by branches, at ten times the cost of the same bits as
+  // integers.
+  auto& choices = table.map[static_cast<std::size_t>(Op::where)];
+  choices[static_cast<std::size_t>(DType::float64)] = table.find(Op::where, DType::int64, DType::int64);
+}
 
 }  // namespace
 }  // namespace ambidex::cpu::HWY_NAMESPACE
