@@ -249,10 +249,10 @@ TEST(ConvolutionCosts, TheChoiceFollowsTheSizes) {
 TEST(ConvolutionCosts, TheGpuChoosesWhatWasMeasuredToBeQuickest) {
   using ops::Algorithm;
   using ops::Goal;
-  struct Layer {
+  struct Sizes {
     std::int64_t batch, channels, filters, side, taps, stride;
   };
-  const auto choice = [](const Layer& layer, Goal goal = Goal::results) {
+  const auto choice = [](const Sizes& layer, Goal goal = Goal::results) {
     const backend::Sweep sweep = {layer.side, layer.taps, (layer.side - layer.taps) / layer.stride + 1, 0,
                                   layer.stride};
     return ops::cheapest_algorithm({DType::float32, layer.batch, layer.channels, layer.filters, sweep, sweep},
@@ -264,7 +264,7 @@ TEST(ConvolutionCosts, TheGpuChoosesWhatWasMeasuredToBeQuickest) {
   EXPECT_EQ(choice({1, 1, 1, 286, 31, 1}), Algorithm::tiled);
   EXPECT_EQ(choice({256, 1, 6, 32, 5, 1}), Algorithm::tiled);
   EXPECT_EQ(choice({256, 1, 6, 32, 5, 1}, Goal::weight_gradient), Algorithm::summed);
-  for (const Layer& layer : {Layer{256, 6, 16, 14, 5, 1}, {32, 64, 64, 58, 3, 1}, {32, 3, 32, 229, 7, 2}}) {
+  for (const Sizes& layer : {Sizes{256, 6, 16, 14, 5, 1}, {32, 64, 64, 58, 3, 1}, {32, 3, 32, 229, 7, 2}}) {
     for (const Goal goal : {Goal::results, Goal::weight_gradient})
       EXPECT_EQ(choice(layer, goal), Algorithm::unrolled) << layer.side;
   }
