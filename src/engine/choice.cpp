@@ -34,6 +34,8 @@ Unpaid unpaid_for(const Job& job, const Situation& situation, const GpuHistory& 
   // Data that is on the GPU stays for a compilation, which the disk cache makes the last one.
   const bool compiles = job.launch != nullptr && situation.download_bytes == 0 &&
                         situation.upload_bytes > 0 && !compiled_programs().contains(fingerprint(*job.launch));
+  // Work that our own kernels do never loads its library, whose start must not count against it for ever.
+  if (history.kinds_placed[static_cast<std::size_t>(job.work.kind)]) return {.compilation = compiles};
   return {false, !state.blas_loaded, !state.solver_loaded, !state.fft_loaded, compiles};
 }
 
@@ -75,6 +77,17 @@ bool may_have_gpu() {
   return has_driver ? gpu_is_possible() : gpu() != nullptr;
 }
 
+Choice pinned_or_placed(const Job& job, FunctionRef<Whereabouts(const Buffer&)> find, GpuHistory& history) {
+  if (job.pin == Device::gpu && exposed_target(job) == nullptr) require_gpu(job.name);
+  const Profile& profile = current_profile();  // Pinned work wants its knobs too.
+  if (const Buffer* target = exposed_target(job)) return {target->home(), 0};
+  if (job.pin != Device::automatic) return {job.pin, 0};
+  if (job.chosen) return *job.chosen;
+  if (!gpu_is_possible()) return {Device::cpu, 0};
+  const Choice choice = place(job.work, survey(job, find, history), profile, history.forgone_before_start);
+  return choice.device == Device::gpu && gpu() == nullptr ? Choice{Device::cpu, 0} : choice;
+}
+
 }  // namespace
 
 GpuHistory& gpu_history() {
@@ -102,14 +115,9 @@ Situation survey(const Job& job, FunctionRef<Whereabouts(const Buffer&)> find, c
 }
 
 Choice choose(const Job& job, FunctionRef<Whereabouts(const Buffer&)> find, GpuHistory& history) {
-  if (job.pin == Device::gpu && exposed_target(job) == nullptr) require_gpu(job.name);
-  const Profile& profile = current_profile();  // Pinned work wants its knobs too.
-  if (const Buffer* target = exposed_target(job)) return {target->home(), 0};
-  if (job.pin != Device::automatic) return {job.pin, 0};
-  if (job.chosen) return *job.chosen;
-  if (!gpu_is_possible()) return {Device::cpu, 0};
-  const Choice choice = place(job.work, survey(job, find, history), profile, history.forgone_before_start);
-  return choice.device == Device::gpu && gpu() == nullptr ? Choice{Device::cpu, 0} : choice;
+  const Choice choice = pinned_or_placed(job, find, history);
+  if (choice.device == Device::gpu) history.kinds_placed.set(static_cast<std::size_t>(job.work.kind));
+  return choice;
 }
 
 void note_gpu_run(const Job& job) {

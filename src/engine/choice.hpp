@@ -1,6 +1,8 @@
 // Gathers what placement needs to know about a job, and asks it. These functions need the evaluation lock.
 #pragma once
 
+#include <bitset>
+
 #include "ambidex/profiling.hpp"
 #include "engine/job.hpp"
 
@@ -20,6 +22,7 @@ inline constexpr auto whereabouts_of = [](const Buffer& buffer) {
 /// What the GPU has done so far, as far as placement goes.
 struct GpuHistory {
   double forgone_before_start = 0;
+  std::bitset<Work::kind_count> kinds_placed;
   bool is_rehearsed = false;  ///< Whether an earlier step of a rehearsal would have started it.
 };
 GpuHistory& gpu_history();

@@ -84,6 +84,20 @@ TEST_F(Placement, AnAlgorithmsResultMustComeBackToo) {
   const engine::Situation situation = engine::survey(ops::elimination_job(problem, 2));
   EXPECT_EQ(situation.upload_bytes, 50 * 8 * 8 * sizeof(double));
   EXPECT_EQ(situation.return_bytes, situation.upload_bytes);
+  EXPECT_EQ(engine::survey(ops::spectrum_job(problem, {}, false)).return_bytes, 50 * 8 * sizeof(double));
+}
+
+TEST_F(Placement, ALibraryThatTheWorkDidNotLoadIsChargedOnce) {
+  const FakeGpu gpu;
+  FakeGpu::state().fft_loaded = false;
+  const Array x = random_array({2000}, DType::complex128, 1);
+  const engine::Job transform = {"fft", {Work::Kind::transform, x.dtype(), 64e3, 1e5}, {x}, {}};
+  EXPECT_TRUE(engine::survey(transform).unpaid.fft);
+  {
+    const Use use(Device::gpu);
+    eval(fft::fft(x));
+  }
+  EXPECT_FALSE(engine::survey(transform).unpaid.fft);
 }
 
 TEST_F(Placement, ALoopOfLightStepsEndsUpOnTheGpu) {

@@ -143,6 +143,6 @@ FakeGpu::FakeGpu(std::size_t capacity) {
 
 FakeGpu::~FakeGpu() { engine::substitute_gpu(nullptr); }
 
-backend::GpuState FakeGpu::state() { return card().state; }
+backend::GpuState& FakeGpu::state() { return card().state; }
 
 }  // namespace ambidex::testing

@@ -18,7 +18,7 @@ class FakeGpu {
   FakeGpu& operator=(const FakeGpu&) = delete;
 
   /// `compilations` counts the different programs that it has run.
-  static backend::GpuState state();
+  static backend::GpuState& state();
 
   /// Counts down with each allocation, and those from 0 on fail. Below 0, none does.
   static inline std::int64_t allocations_left = -1;

@@ -136,6 +136,7 @@ Lstsq lstsq(const Array& a, const Array& b, std::optional<double> rtol) {
     engine::Job job = problem.rows() >= problem.columns()
                           ? ops::checked_job(problem, ops::decomposition_work(problem.matrices, 2, 1))
                           : ops::singular_job(problem, ops::Vectors::reduced);
+    job.promised_bytes = static_cast<double>(fit.solution.size() * itemsize(dtype));
     if (sides.stack().size() > 0) job.reads.push_back(sides.stack());
     fit = ops::on_one_device(job, [&] { return ops::fit_and_unscale(problem, sides, tolerances); });
   } else {

@@ -39,7 +39,7 @@ Eigh hermitian_eigen(std::string_view name, const Array& a, bool with_vectors) {
   if (a.size() == 0) return {problem.real_zeros_for_each({problem.rows()}), problem.unstacked(stack)};
   // The reduction takes 4n³/3 operations, the vectors as many again, and transforming them back 2n³.
   const engine::Work work = ops::decomposition_work(stack, with_vectors ? 14.0 / 3 : 4.0 / 3, 8);
-  return ops::on_one_device(ops::checked_job(problem, work), [&] {
+  return ops::on_one_device(ops::spectrum_job(problem, work, with_vectors), [&] {
     const Array finite = all(isfinite(stack), {1, 2}, true);
     const Array exponents = lower_exponents(stack);
     engine::evaluate(std::array{finite, exponents});

@@ -130,4 +130,10 @@ engine::Job checked_job(const Problem& problem, engine::Work core) {
   return matrix_job(problem, core);
 }
 
+engine::Job spectrum_job(const Problem& problem, const engine::Work& core, bool with_vectors) {
+  engine::Job job = checked_job(problem, core);
+  if (!with_vectors) job.promised_bytes /= static_cast<double>(std::max(problem.rows(), problem.columns()));
+  return job;
+}
+
 }  // namespace ambidex::ops

@@ -85,4 +85,7 @@ engine::Job matrix_job(const Problem& problem, const engine::Work& work);
 /// The whole of an algorithm on the problem's matrices, with the scaling and the checks around its `core`.
 engine::Job checked_job(const Problem& problem, engine::Work core);
 
+/// The same for eigenvalues or singular values, which without their vectors are little to bring back.
+engine::Job spectrum_job(const Problem& problem, const engine::Work& core, bool with_vectors);
+
 }  // namespace ambidex::ops

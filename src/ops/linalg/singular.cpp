@@ -113,7 +113,7 @@ linalg::Svd singular_parts(std::string_view operation, const Array& stack, Vecto
 }
 
 engine::Job singular_job(const Problem& problem, Vectors vectors) {
-  return checked_job(problem, singular_work(problem.matrices, vectors));
+  return spectrum_job(problem, singular_work(problem.matrices, vectors), vectors != Vectors::none);
 }
 
 Array checked_exponents(const Problem& problem, const Array& part, const Axes& axes) {
