@@ -104,8 +104,8 @@ void time_product(cublasHandle_t handle, Gemm gemm, int m, int k, int n) {
 void time_products() {
   cublasHandle_t handle = nullptr;
   check(cublasCreate(&handle));
-  for (const int n : {4000, 8192}) time_product<double>(handle, cublasDgemm, n, n, n);
-  for (const int n : {512, 1000, 1500, 2000, 3001, 4000, 8192})
+  for (const int n : {64, 256, 512, 4000, 8192}) time_product<double>(handle, cublasDgemm, n, n, n);
+  for (const int n : {16, 64, 127, 256, 512, 640, 768, 1000, 1500, 2000, 3001, 4000, 8192})
     time_product<float>(handle, cublasSgemm, n, n, n);
   for (const auto [m, k, n] : {std::array{8192, 256, 8192},
                                {8192, 512, 8192},
@@ -114,7 +114,12 @@ void time_products() {
                                {256, 8192, 16384},
                                {1024, 65536, 1024},
                                {512, 65536, 512},
-                               {100'000, 1024, 300}}) {
+                               {100'000, 1024, 300},
+                               {100'000, 32, 32},
+                               {1024, 64, 1024},
+                               {20, 2000, 2000},
+                               {64, 16384, 64},
+                               {2048, 128, 2048}}) {
     time_product<float>(handle, cublasSgemm, m, k, n);
   }
   check(cublasDestroy(handle));

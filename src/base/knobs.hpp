@@ -15,6 +15,7 @@ enum class Knob {
   panel_columns,       ///< The columns eliminated between two large products, up to n = 4096.
   wide_panel_columns,  ///< The same for larger matrices.
   split_product,       ///< Whether float32 products may use float16 tensor cores.
+  small_product,       ///< Whether small real products may use our own kernel.
   float64_emulation,   ///< Whether cuBLAS forms large float64 products from integer ones.
 };
 
@@ -24,7 +25,7 @@ struct KnobInfo {
 };
 
 /// The choices span what was useful on an H100 beside 16 Xeon cores.
-inline constexpr std::array<KnobInfo, 8> knob_table = {{
+inline constexpr std::array<KnobInfo, 9> knob_table = {{
     {"cpu_leaf_columns", {4, 2, 8}},
     {"transfer_threads", {12, 4, 8}},
     {"reduction_blocks", {8, 4, 16}},
@@ -32,6 +33,7 @@ inline constexpr std::array<KnobInfo, 8> knob_table = {{
     {"panel_columns", {128, 64, 256}},
     {"wide_panel_columns", {256, 128, 128}},
     {"split_product", {1, 0, 0}},
+    {"small_product", {1, 0, 0}},
     {"float64_emulation", {0, 1, 1}},
 }};
 

@@ -15,6 +15,7 @@ namespace ambidex {
 enum class Feature : std::uint32_t {
   fusion,
   split_product,
+  small_product,
   streamed_product,
   gauss_jordan,
   blocked_lu,

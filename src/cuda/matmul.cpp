@@ -3,12 +3,13 @@
 #include "backend/blas_layout.hpp"
 #include "cuda/context.hpp"
 #include "cuda/emulation.hpp"
+#include "cuda/kernels/small_product.hpp"
 #include "cuda/kernels/split_product.hpp"
 
 namespace ambidex::cuda {
 
 void gemm(const Gemm& call) {
-  if (emulated_product(call)) return;
+  if (emulated_product(call) || small_product(call)) return;
   // A batch of products that are each large enough for the split goes one by one.
   Gemm rest = call;
   for (; rest.count > 0; --rest.count) {

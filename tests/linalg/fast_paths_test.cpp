@@ -171,14 +171,8 @@ TEST_F(GpuLu, EveryPathFactorsPastAZeroColumn) {
   }
 }
 
-class GpuSplitProduct : public OnGpu {
+class GpuSplitProduct : public OnHopper {
  protected:
-  void SetUp() override {
-    OnGpu::SetUp();
-    if (gpu_available() && info().gpu.value_or(GpuInfo()).compute_capability != "9.0")
-      GTEST_SKIP() << "needs Hopper";
-  }
-
   /// Compares with SGEMM, and returns whether the split ran.
   static bool expect_as_accurate(const Array& a, const Array& b) {
     eval(a, b);

@@ -1,5 +1,6 @@
 #include "base/dtypes.hpp"
 #include "engine/counters.hpp"
+#include "engine/gpu.hpp"
 #include "linalg/matrices.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
@@ -96,6 +97,87 @@ TEST_P(LargeMatmul, Float32KeepsAllItsBits) {
 TEST_P(LargeMatmul, ABatchLongerThanAGridAxisIsWhole) {
   const Array a = random_array({70'000, 3, 3}, DType::float32, 6);
   EXPECT_TRUE(near(matmul(a, a), sum(a(ellipsis, newaxis) * a(whole, newaxis), 2), 1e-6));
+}
+
+class GpuSmallProduct : public OnHopper {
+ protected:
+  /// Evaluates the pending product, and returns whether our kernel made it.
+  static bool is_taken(const Array& c) {
+    const std::uint64_t before = engine::gpu()->state().small_products;
+    eval(c);
+    return engine::gpu()->state().small_products > before;
+  }
+};
+
+// From a warp to a tile, through a block, to a cluster of eight; with wide loads and without.
+TEST_F(GpuSmallProduct, EveryDivisionAndLayoutIsAccurate) {
+  for (const DType dtype : {DType::float32, DType::float64}) {
+    for (const auto [m, k, n] : {std::array{2, 1, 2},
+                                 {600, 8, 500},
+                                 {611, 7, 499},
+                                 {36, 72, 68},
+                                 {33, 65, 31},
+                                 {260, 1500, 12},
+                                 {4, 1024, 1500},
+                                 {4, 1024, 1000},
+                                 {8, 3000, 36},
+                                 {7, 2001, 33}}) {
+      for (int turned = 0; turned < 4; ++turned) {
+        const Array a =
+            turned % 2 == 0 ? random_array({m, k}, dtype, 1) : transpose(random_array({k, m}, dtype, 1));
+        const Array b =
+            turned / 2 == 0 ? random_array({k, n}, dtype, 2) : transpose(random_array({n, k}, dtype, 2));
+        const Array c = matmul(a, b);
+        SCOPED_TRACE(to_string(Shape{m, k, n, turned}));
+        EXPECT_TRUE(is_taken(c));
+        EXPECT_LT(product_score(c, a, b), dtype == DType::float32 ? 0.501 : 16);
+      }
+    }
+  }
+}
+
+TEST_F(GpuSmallProduct, ReadsNothingBeyondItsOperands) {
+  for (const DType dtype : {DType::float32, DType::float64}) {
+    for (const std::int64_t start : {3, 4}) {
+      for (const std::int64_t stop : {43, 44}) {
+        const Slice inner = {start, stop};
+        Array store = full({5, 48, 48}, NAN, dtype);
+        store.set({whole, inner, inner}, random_array({5, stop - start, stop - start}, dtype, 3));
+        const Array a = store(whole, inner, inner);
+        const Array c = matmul(a, matrix_transpose(a[1]));
+        const Array squares = matmul(a, a);
+        EXPECT_TRUE(is_taken(c) && is_taken(squares));
+        EXPECT_LT(product_score(c, a, transpose(a[1])), 16);
+        EXPECT_LT(product_score(squares[4], a[4], a[4]), 16);
+      }
+    }
+  }
+}
+
+TEST_F(GpuSmallProduct, KeepsSpecialValuesInTheirRows) {
+  Array a = ones({40, 40}, DType::float32);
+  a.set({1, 2}, INFINITY);
+  a.set({2, 39}, NAN);
+  a.set({3}, 0x1p-140);
+  a.set({4}, 3e38);
+  const Array c = matmul(a, ones({40, 2}, DType::float32));
+  EXPECT_TRUE(is_taken(c));
+  const Array expected = asarray({40.0F, INFINITY, NAN, 40 * 0x1p-140F, INFINITY, 40.0F});
+  EXPECT_TRUE(same(c(Slice{0, 6}, 1), expected));
+}
+
+TEST_F(GpuSmallProduct, DeclinesLargeWorkAndOtherCards) {
+  const Array large = random_array({2000, 2000}, DType::float64, 4);
+  const Array small = large(Slice{0, 50}, Slice{0, 50});
+  EXPECT_FALSE(is_taken(matmul(large, large)));
+  for (const Feature feature : {Feature::hopper, Feature::small_product}) {
+    const Settings saved = settings();
+    settings().disable(feature);
+    const Array c = matmul(small, small);
+    EXPECT_FALSE(is_taken(c));
+    EXPECT_LT(product_score(c, small, small), 16);
+    settings() = saved;
+  }
 }
 
 }  // namespace

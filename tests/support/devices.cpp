@@ -34,6 +34,12 @@ void OnGpu::SetUp() {
   settings().device = Device::gpu;
 }
 
+void OnHopper::SetUp() {
+  OnGpu::SetUp();
+  if (gpu_available() && info().gpu.value_or(GpuInfo()).compute_capability != "9.0")
+    GTEST_SKIP() << "needs Hopper";
+}
+
 void OnEachDevice::SetUp() {
   const std::string& target = GetParam();
   settings().device = target == "auto" ? Device::automatic : Device::cpu;

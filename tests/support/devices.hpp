@@ -35,6 +35,12 @@ class OnGpu : public Isolated {
   void SetUp() override;
 };
 
+/// The same for kernels that need compute capability 9.0.
+class OnHopper : public OnGpu {
+ protected:
+  void SetUp() override;
+};
+
 /// The parameter is "cpu" or a SIMD target, "gpu", "auto", or "stand_in" for FakeGpu.
 /// It applies to every thread.
 class OnEachDevice : public Isolated, public ::testing::WithParamInterface<std::string> {

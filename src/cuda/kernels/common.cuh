@@ -39,6 +39,14 @@ void allow_shared_bytes(int bytes) {
   allowed = bytes;
 }
 
+/// False when a Hopper card runs the portable PTX, in which kernels for Hopper alone are empty.
+template <class... Parameters>
+bool has_hopper_code(void (*kernel)(Parameters...)) {
+  cudaFuncAttributes attributes = {};
+  check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  return attributes.ptxVersion >= 90;
+}
+
 template <class Body>
 __global__ void __launch_bounds__(256) each_kernel(std::int64_t count, Body body) {
   const std::int64_t stride = std::int64_t{gridDim.x} * 256;

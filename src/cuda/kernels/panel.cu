@@ -65,6 +65,7 @@ bool fits_on_card(DType dtype, const PanelTeam& team) {
         allow_shared_bytes<Kernel>(shared_bytes);
         if (!team.is_cluster)
           return context().properties.cooperativeLaunch != 0 && team.blocks <= context().multiprocessors();
+        if (!has_hopper_code(Kernel)) return false;
         check(cudaFuncSetAttribute(Kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1),
               "loading a kernel");
         int clusters = 0;

@@ -52,6 +52,7 @@ constexpr std::array knob_trials = {
     KnobTrial{Knob::transfer_threads, Device::gpu, upload_trial, 4096, DType::float64},
     KnobTrial{Knob::reduction_blocks, Device::gpu, reduction_trial, 8192, DType::float32},
     KnobTrial{Knob::split_product, Device::gpu, product_trial, 3072, DType::float32},
+    KnobTrial{Knob::small_product, Device::gpu, product_trial, 384, DType::float32},
     KnobTrial{Knob::float64_emulation, Device::gpu, product_trial, 3072, DType::float64},
     KnobTrial{Knob::panel_rows, Device::gpu, inverse_trial, 1024, DType::float64},
     KnobTrial{Knob::panel_columns, Device::gpu, inverse_trial, 2560, DType::float64},
@@ -142,7 +143,8 @@ class Surveyor {
     };
     engine::StartCosts costs;
     if (engine::counters().start_seconds > 0) costs.cuda = engine::counters().start_seconds;
-    first_time(product_trial(64, DType::float64), state().blas_loaded, costs.blas);
+    // A small real product would not load cuBLAS.
+    first_time(product_trial(64, DType::complex128), state().blas_loaded, costs.blas);
     first_time(solve_trial(64, DType::float64), state().solver_loaded, costs.solver);
     first_time(transform_trial(64, DType::float64), state().fft_loaded, costs.fft);
     const std::string cache = std::exchange(settings().cache_directory, "");
