@@ -112,7 +112,7 @@ struct HostServices {
 };
 
 /// Raised whenever a type in this folder changes, so that a module from another build is refused.
-inline constexpr std::uint32_t interface_version = 3;
+inline constexpr std::uint32_t interface_version = 4;
 
 /// The CUDA module's one export. On failure it returns null and points `reason` at a lasting message.
 using OpenGpu = const GpuBackend* (*)(std::uint32_t version, const HostServices* host, const char** reason);

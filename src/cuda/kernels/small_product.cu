@@ -39,6 +39,7 @@ struct SmallProblem {
   int shares;  ///< The warps to a tile: one, or those of a block, or those of a cluster.
 };
 
+#if __CUDA_ARCH__ >= 900
 /// A lane's part of one step of one operand: four lines, by four places along k. The tensor cores do not mind
 /// which those are, so they are neighbours, and come in wide loads whichever way the operand lies.
 template <class T, bool AlongK, bool Aligned>
@@ -111,7 +112,6 @@ struct Target {
   int columns;
 };
 
-#if __CUDA_ARCH__ >= 900
 /// Each of a tile's warps adds up all the shares of some of its columns, and stores them.
 template <int Shares, class T>
 __device__ void finish(const SmallProblem<T>& p, const Target<T>& target, const SharedTile* partial) {
