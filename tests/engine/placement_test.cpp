@@ -112,6 +112,15 @@ TEST_F(Placement, ALoopOfLightStepsEndsUpOnTheGpu) {
   EXPECT_EQ(counters().uploads, 1);
 }
 
+TEST_F(Placement, RepeatedSearchesOfHostDataEndUpOnTheGpu) {
+  const FakeGpu gpu;
+  Array x = random_array({2'000'000}, DType::float32, 2);
+  x.set({1'234'567}, 2);
+  for (int step = 0; step < 200; ++step) ASSERT_EQ(argmax(x).item<int>(), 1'234'567);
+  EXPECT_GT(counters().cpu_calls, 0);
+  EXPECT_GT(counters().gpu_calls, 100);
+}
+
 TEST_F(Placement, APinHoldsForWorkEvaluatedLater) {
   const FakeGpu gpu;
   Array pinned;

@@ -46,6 +46,23 @@ TEST_P(Statistics, TheFirstExtremeOfALongRunIsFoundInAnyBlock) {
   EXPECT_EQ(argmin(x).item<std::int64_t>(), 3 * length - 10);
 }
 
+TEST_P(Statistics, RowsAndColumnsHaveTheSameFirstExtremes) {
+  for (const DType dtype :
+       {DType::boolean, DType::int8, DType::uint16, DType::int64, DType::float32, DType::float64}) {
+    for (const std::int64_t length : {1, 7, 33, 515, 2051, 140'001}) {
+      // Few distinct values make ties, and the zeros have both signs.
+      Array x = astype(round(pow(random_array({4, length}, DType::float64, length), 101) * 40), dtype);
+      x.set({1}, 0);
+      if (is_floating(dtype)) x.set({2, asarray({length / 2, length - 1})}, missing);
+      const Array rows = copy(x);
+      const Array columns = copy(transpose(x));
+      EXPECT_TRUE(same(argmax(rows, 1), argmax(columns, 0))) << to_string(dtype) << length;
+      EXPECT_TRUE(same(argmin(rows, 1), argmin(columns, 0))) << to_string(dtype) << length;
+      EXPECT_TRUE(same(argmax(rows), argmax(transpose(columns)))) << to_string(dtype) << length;
+    }
+  }
+}
+
 TEST_P(Statistics, QuantilesInterpolateAndComeFirst) {
   const Array x = asarray({{7, 1, 3, 5}, {0, 0, 40, 20}});
   EXPECT_TRUE(

@@ -98,12 +98,52 @@ void fold(void* out, const void* values, std::size_t rows, std::size_t length) {
   }
 }
 
+/// The place of the first value that `matches`, which one does. It is unpredictable, so there is only one
+/// branch for each stretch.
+template <class T, class Predicate>
+HWY_INLINE std::size_t find_first(const T* values, std::size_t length, Predicate matches) {
+  constexpr int stretch = 64;
+  const auto first_of = [&](std::size_t start, int count) HWY_ATTR {
+    int first = stretch;
+    for (int i = 0; i < count; ++i) first = std::min(first, matches(values[start + i]) ? i : stretch);
+    return first;
+  };
+  std::size_t start = 0;
+  for (; start + stretch < length; start += stretch) {
+    if (const int first = first_of(start, stretch); first < stretch) return start + first;
+  }
+  return start + first_of(start, static_cast<int>(length - start));
+}
+
+/// Finds the first block that holds the extreme value, and then searches that block alone.
+template <class Function, class T>
+void locate(void* out, const void* values, std::size_t rows, std::size_t length) {
+  constexpr std::size_t block = 2048 / sizeof(T);
+  const T* run = static_cast<const T*>(values);
+  for (std::size_t row = 0; row < rows; ++row, run += length) {
+    T best = run[0];
+    std::size_t start = 0;
+    for (std::size_t begin = 0; begin < length && !scalar::isnan(best); begin += block) {
+      T extreme;
+      fold<Function, T>(&extreme, run + begin, 1, std::min(block, length - begin));
+      extreme = Function::apply(best, extreme);
+      if (extreme != best) start = begin;
+      best = extreme;
+    }
+    const auto is_best = [best](T value) HWY_ATTR { return (value == best) | scalar::isnan(value); };
+    static_cast<std::int64_t*>(out)[row] =
+        static_cast<std::int64_t>(start + find_first(run + start, length - start, is_best));
+  }
+}
+
 template <Op Operation, class Function>
 void add_folds(Kernels& table) {
   for_each_storage_type([&]<class T>(T) {
     constexpr DType dtype = storage_dtype<T>;
     if constexpr (in_domain(op_info(Operation).domain, dtype) && kernel_type(Operation, dtype) == dtype) {
       table.fold[static_cast<std::size_t>(Operation)][static_cast<std::size_t>(dtype)] = fold<Function, T>;
+      if constexpr (Operation == Op::minimum || Operation == Op::maximum)
+        table.locate[Operation == Op::maximum][static_cast<std::size_t>(dtype)] = locate<Function, T>;
     }
   });
 }

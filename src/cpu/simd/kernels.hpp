@@ -41,8 +41,9 @@ struct Kernels {
   Kernel map[op_count][dtype_count];
   Kernel cast[dtype_count][dtype_count];  ///< To, then from.
   FoldKernel fold[op_count][dtype_count];
-  FilterKernel filter[dtype_count];  ///< For the real floating types.
-  PlaneKernel copy_plane[5];         ///< For elements of 1, 2, 4, 8 and 16 bytes.
+  FoldKernel locate[2][dtype_count];  ///< The int64 place of the first minimum, and of the first maximum.
+  FilterKernel filter[dtype_count];   ///< For the real floating types.
+  PlaneKernel copy_plane[5];          ///< For elements of 1, 2, 4, 8 and 16 bytes.
 
   /// Adds `distance` to each of `count` offsets.
   void (*move_offsets)(std::int64_t* offsets, std::int64_t distance, std::size_t count);
@@ -60,6 +61,9 @@ struct Kernels {
   }
   FoldKernel find_fold(Op op, DType dtype) const {
     return fold[static_cast<std::size_t>(op)][static_cast<std::size_t>(kernel_type(op, dtype))];
+  }
+  FoldKernel find_locator(Op extreme, DType dtype) const {
+    return locate[extreme == Op::maximum][static_cast<std::size_t>(kernel_type(extreme, dtype))];
   }
 };
 
