@@ -117,22 +117,43 @@ HWY_INLINE std::size_t find_first(const T* values, std::size_t length, Predicate
 
 /// Finds the first block that holds the extreme value, and then searches that block alone.
 template <class Function, class T>
-void locate(void* out, const void* values, std::size_t rows, std::size_t length) {
+HWY_INLINE std::size_t locate_by_blocks(const T* run, std::size_t length) {
   constexpr std::size_t block = 2048 / sizeof(T);
+  T best = run[0];
+  std::size_t start = 0;
+  for (std::size_t begin = 0; begin < length && !scalar::isnan(best); begin += block) {
+    T extreme;
+    fold<Function, T>(&extreme, run + begin, 1, std::min(block, length - begin));
+    extreme = Function::apply(best, extreme);
+    if (extreme != best) start = begin;
+    best = extreme;
+  }
+  const auto is_best = [best](T value) HWY_ATTR { return (value == best) | scalar::isnan(value); };
+  return start + find_first(run + start, length - start, is_best);
+}
+
+/// For runs too short to repay vectors. The place is kept by arithmetic, as a branch would be unpredictable.
+template <class Function, class T>
+HWY_INLINE std::size_t locate_one_by_one(const T* run, std::size_t length) {
+  constexpr bool largest = std::is_same_v<Function, maximum_function>;
+  T best = run[0];
+  std::size_t place = 0;
+  for (std::size_t i = 0; i < length; ++i) {
+    if (scalar::isnan(run[i])) return i;
+    place = std::max(place, i * static_cast<std::size_t>(largest ? run[i] > best : run[i] < best));
+    best = largest ? std::max(best, run[i]) : std::min(best, run[i]);
+  }
+  return place;
+}
+
+template <class Function, class T>
+void locate(void* out, const void* values, std::size_t rows, std::size_t length) {
+  constexpr std::size_t shortest_vector_run = 32;
   const T* run = static_cast<const T*>(values);
   for (std::size_t row = 0; row < rows; ++row, run += length) {
-    T best = run[0];
-    std::size_t start = 0;
-    for (std::size_t begin = 0; begin < length && !scalar::isnan(best); begin += block) {
-      T extreme;
-      fold<Function, T>(&extreme, run + begin, 1, std::min(block, length - begin));
-      extreme = Function::apply(best, extreme);
-      if (extreme != best) start = begin;
-      best = extreme;
-    }
-    const auto is_best = [best](T value) HWY_ATTR { return (value == best) | scalar::isnan(value); };
     static_cast<std::int64_t*>(out)[row] =
-        static_cast<std::int64_t>(start + find_first(run + start, length - start, is_best));
+        static_cast<std::int64_t>(length < shortest_vector_run ? locate_one_by_one<Function>(run, length)
+                                                               : locate_by_blocks<Function>(run, length));
   }
 }
 
