@@ -13,7 +13,7 @@ import scipy.linalg
 from threadpoolctl import threadpool_info
 
 import ambidex as ax
-from harness import Case, Contender, report
+from harness import BLAS_PAUSE_SECONDS, Case, Contender, report
 
 VENDOR_TARGET = 0.9
 
@@ -76,7 +76,7 @@ def main() -> None:
     libraries = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
     print("; ".join(f"{pool['prefix']} {pool['version']}, {pool.get('architecture')}" for pool in libraries))
     with ax.use("cpu"):
-        report(["Ambidex", "NumPy/SciPy"], cases())
+        report(["Ambidex", "NumPy/SciPy"], cases(), BLAS_PAUSE_SECONDS)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ import numpy as np
 
 ROUNDS = 5
 ROUND_SECONDS = 0.02
+# OpenBLAS's threads spin for about 0.1 s after a call, on the cores that the next library needs.
+BLAS_PAUSE_SECONDS = 0.25
 
 
 @dataclass
@@ -57,8 +59,11 @@ def seconds_per_call(run: Callable[[], Any], calls: int) -> float:
     return (time.perf_counter() - start) / calls
 
 
-def best_times(contenders: Sequence[Contender]) -> list[float]:
-    """The least time of each over the rounds. Taking turns spreads other programs' noise over all of them."""
+def best_times(contenders: Sequence[Contender], pause: float = 0) -> list[float]:
+    """The least time of each over the rounds. Taking turns spreads other programs' noise over all of them.
+
+    Each turn of a round follows a `pause` of that many seconds.
+    """
     present = [(i, each.run) for i, each in enumerate(contenders)]
     best = [np.inf] * len(contenders)
     for i, run in present:
@@ -67,6 +72,8 @@ def best_times(contenders: Sequence[Contender]) -> list[float]:
         best[i] = seconds_per_call(run, 1)
     for _ in range(ROUNDS):
         for i, run in present:
+            if pause:
+                time.sleep(pause)
             best[i] = min(best[i], seconds_per_call(run, max(1, int(ROUND_SECONDS / best[i]))))
     return best
 
@@ -76,14 +83,14 @@ def show_time(seconds: float) -> str:
     return f"{seconds * scale:.3f} {unit}"
 
 
-def report(libraries: Sequence[str], cases: Iterable[Case]) -> None:
+def report(libraries: Sequence[str], cases: Iterable[Case], pause: float = 0) -> None:
     """Prints a row for each case whose name holds one of the command line's words, or for every case."""
     print(f"{'':34}" + "".join(f"{name:>12}" for name in libraries) + f"{'speed':>8}{'target':>8}")
     for case in cases:
         if sys.argv[1:] and not any(word in case.name for word in sys.argv[1:]):
             continue
         verify(case)
-        times = best_times(case.contenders)
+        times = best_times(case.contenders, pause)
         speed = min(times[1:]) / times[0]
         cells = "".join(f"{show_time(seconds):>12}" for seconds in times)
         verdict = "" if speed >= case.target else "  missed"

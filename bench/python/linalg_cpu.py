@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 import ambidex as ax
-from harness import Case, Contender, report
+from harness import BLAS_PAUSE_SECONDS, Case, Contender, report
 
 
 def cases() -> Iterator[Case]:
@@ -25,7 +25,7 @@ def main() -> None:
     libraries = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
     print("; ".join(f"{pool['prefix']} {pool['version']}, {pool.get('architecture')}" for pool in libraries))
     with ax.use("cpu"):
-        report(["Ambidex", "NumPy"], cases())
+        report(["Ambidex", "NumPy"], cases(), BLAS_PAUSE_SECONDS)
 
 
 if __name__ == "__main__":
