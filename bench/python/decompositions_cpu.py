@@ -1,6 +1,6 @@
 """Decompositions beside NumPy's and SciPy's, on the CPU. Words on the command line choose cases.
 
-Each library has its own copy of OpenBLAS, so the first line names the kernel of all. Set OPENBLAS_CORETYPE if
+Each library may have its own OpenBLAS, so the first line names the kernel of all. Set OPENBLAS_CORETYPE if
 they differ.
 """
 

@@ -1,5 +1,7 @@
 // What the solvers and the decompositions say when the answer cannot be trusted.
+#include <array>
 #include <cmath>
+#include <tuple>
 
 #include "linalg/matrices.hpp"
 #include "support/checks.hpp"
@@ -87,6 +89,22 @@ TEST_P(Trust, RowsScaledByPowersOfTwoScaleTheInverseExactly) {
     for (const double reach : reaches) {
       const Array units = astype(pow(2.0, round(linspace(-reach, reach, n))), dtype);
       EXPECT_TRUE(same(linalg::inv(a * units(whole, newaxis)) * units, plain)) << reach;
+    }
+  }
+}
+
+TEST_P(Trust, ATinyColumnScalesTheInverseExactly) {
+  constexpr std::int64_t n = 260;
+  const Array first = arange(n) == 0;
+  // Beside the rest of its row, the last of each dtype's columns is too small to represent.
+  for (const auto& [dtype, rest, columns] :
+       {std::tuple(DType::float32, 0x1p50, std::array{0x1p20, 0x1p-40, 0x1p-95}),
+        std::tuple(DType::float64, 0x1p400, std::array{0x1p20, 0x1p-300, 0x1p-700})}) {
+    const Array a = random_array({n, n}, dtype, 4) * astype(where(first, 0x1p-10, 1.0), dtype);
+    const Array plain = linalg::inv(a);
+    for (const double column : columns) {
+      const Array units = astype(where(first, column, rest), dtype);
+      EXPECT_TRUE(same(linalg::inv(a * units) * units(whole, newaxis), plain)) << column;
     }
   }
 }

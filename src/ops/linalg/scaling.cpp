@@ -37,17 +37,24 @@ ScaledMatrices::ScaledMatrices(Array stack) : original(std::move(stack)) {
   finite = all(isfinite(largest), 1, true);
   rows = usable(-apply(Op::logb, largest));
   engine::evaluate(std::array{finite, rows});
-  columns = engine::stored(usable(normalising_exponents(original, rows, 1)));
+  if (!find_factors()) columns = engine::stored(usable(normalising_exponents(original, rows, 1)));
+}
 
+bool ScaledMatrices::find_factors() {
   // Finding out would make the GPU wait, and a small matrix would not repay it.
   constexpr std::int64_t fewest_elements = 1 << 16;
   if (current_device() != Device::cpu || is_complex(original.dtype()) || original.size() < fewest_elements)
-    return;
+    return false;
   const int reach = rows.dtype() == DType::float32 ? 60 : 500;  // Two factors then have a normal product.
-  if (!all(finite & (abs(rows) <= reach) & (abs(matrix_transpose(columns)) <= reach)).item<bool>()) return;
+  if (!all(finite & (abs(rows) <= reach)).item<bool>()) return false;
+
   const Array one = ones({}, rows.dtype());
-  factors_ = {scale_by_power_of_two(one, rows), scale_by_power_of_two(one, columns)};
-  engine::evaluate(*factors_);
+  const Array row_factors = engine::stored(scale_by_power_of_two(one, rows));
+  // A product that underflows is either not its column's largest, or puts that column out of reach.
+  columns = engine::stored(-apply(Op::logb, max(abs(original) * row_factors, 1, true)));
+  if (!all(columns <= reach).item<bool>()) return false;
+  factors_ = {row_factors, engine::stored(scale_by_power_of_two(one, columns))};
+  return true;
 }
 
 Array ScaledMatrices::scaled() const {

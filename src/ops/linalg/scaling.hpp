@@ -41,6 +41,9 @@ struct ScaledMatrices {
   Array columns;  ///< (count, 1, n): the exponents of C.
 
  private:
+  /// Sets `columns` and `factors_` by multiplying, if that is both exact and cheaper.
+  bool find_factors();
+
   /// The diagonals of R and C themselves, where multiplying by them is known to give the same bits.
   std::optional<std::array<Array, 2>> factors_;
 };
