@@ -61,6 +61,7 @@ struct GpuState {
   std::size_t peak_bytes = 0;  ///< Since the last `trim`.
   std::uint64_t split_products = 0;
   std::uint64_t small_products = 0;
+  std::uint64_t planned_products = 0;
   std::uint64_t emulated_products = 0;
   double load_seconds = 0;     ///< Spent on starting NVIDIA's libraries.
   double compile_seconds = 0;  ///< Spent on compiling kernels, or fetching them from the disk.
@@ -112,7 +113,7 @@ struct HostServices {
 };
 
 /// Raised whenever a type in this folder changes, so that a module from another build is refused.
-inline constexpr std::uint32_t interface_version = 4;
+inline constexpr std::uint32_t interface_version = 5;
 
 /// The CUDA module's one export. On failure it returns null and points `reason` at a lasting message.
 using OpenGpu = const GpuBackend* (*)(std::uint32_t version, const HostServices* host, const char** reason);

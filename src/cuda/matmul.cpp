@@ -5,6 +5,7 @@
 #include "cuda/emulation.hpp"
 #include "cuda/kernels/small_product.hpp"
 #include "cuda/kernels/split_product.hpp"
+#include "cuda/planned_product.hpp"
 
 namespace ambidex::cuda {
 
@@ -15,10 +16,11 @@ void gemm(const Gemm& call) {
   for (; rest.count > 0; --rest.count) {
     Gemm one = rest;
     one.count = 1;
-    if (!split_product(one)) return vendor_gemm(rest, context().stream);
+    if (!split_product(one)) break;
     for (BlasMatrix* matrix : {&rest.a, &rest.b, &rest.c})
       matrix->data = static_cast<float*>(matrix->data) + matrix->batch_stride;
   }
+  if (rest.count > 0 && !planned_product(rest)) vendor_gemm(rest, context().stream);
 }
 
 void matmul(const backend::Product& product) {

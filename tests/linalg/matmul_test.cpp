@@ -180,5 +180,69 @@ TEST_F(GpuSmallProduct, DeclinesLargeWorkAndOtherCards) {
   }
 }
 
+class GpuPlannedProduct : public OnHopper {
+ protected:
+  GpuPlannedProduct() { settings().disable(Feature::small_product); }
+
+  /// Evaluates the pending product, and returns whether it ran from a plan.
+  static bool is_taken(const Array& c) {
+    const std::uint64_t before = engine::gpu()->state().planned_products;
+    eval(c);
+    return engine::gpu()->state().planned_products > before;
+  }
+};
+
+// One shape in layouts that must not share a plan, and more of them than the cache holds. The deep shape is
+// summed in parts, through a workspace.
+TEST_F(GpuPlannedProduct, EveryLayoutAndAlignmentIsAccurate) {
+  for (const auto [m, k, n] : {std::array{64, 64, 64}, {200, 12, 132}, {8, 8192, 12}}) {
+    const auto layouts = [](std::int64_t rows, std::int64_t columns) {
+      const auto stored = [](const Shape& shape) { return random_array(shape, DType::float32, 7); };
+      return std::vector{stored({rows, columns}), transpose(stored({columns, rows})),
+                         stored({rows, columns + 4})(whole, Slice{0, columns}),
+                         stored({rows, columns + 4})(whole, Slice{1, columns + 1})};
+    };
+    for (const Array& a : layouts(m, k)) {
+      for (const Array& b : layouts(k, n)) {
+        const Array c = matmul(a, b);
+        SCOPED_TRACE(to_string(Shape{m, k, n}));
+        EXPECT_TRUE(is_taken(c));
+        EXPECT_LT(product_score(c, a, b), 16);
+      }
+    }
+  }
+}
+
+TEST_F(GpuPlannedProduct, OnePlanServesAnyFactors) {
+  for (const std::int64_t k : {16, 1024}) {
+    const Array a = full({40, k}, 1 + 0x1p-12, DType::float32);
+    const Array b = ones({k, 24}, DType::float32);
+    const Array c = random_array({40, 24}, DType::float32, 8);
+    const double entry = static_cast<double>(k) * (1 + 0x1p-12);
+    eval(a, b, c);
+    eval(full(c.shape(), NAN, c.dtype()));
+    const Array plain = matmul(a, b);
+    const Array update = 2 * matmul(a, b) - 0.5 * c;
+    EXPECT_TRUE(is_taken(plain) && is_taken(update));
+    EXPECT_TRUE(same(plain, full(c.shape(), entry, c.dtype())));
+    EXPECT_TRUE(near(update, 2 * entry - 0.5 * c, 1e-6));
+  }
+}
+
+TEST_F(GpuPlannedProduct, DeclinesOtherWorkAndOtherCards) {
+  const Array a = random_array({50, 50}, DType::float32, 9);
+  const Array wide = astype(a, DType::float64);
+  EXPECT_FALSE(is_taken(matmul(wide, wide)));
+  EXPECT_FALSE(is_taken(matmul(a, a[0])));
+  for (const Feature feature : {Feature::hopper, Feature::planned_product}) {
+    const Settings saved = settings();
+    settings().disable(feature);
+    const Array c = matmul(a, a);
+    EXPECT_FALSE(is_taken(c));
+    EXPECT_LT(product_score(c, a, a), 16);
+    settings() = saved;
+  }
+}
+
 }  // namespace
 }  // namespace ambidex::testing
