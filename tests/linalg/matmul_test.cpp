@@ -99,15 +99,31 @@ TEST_P(LargeMatmul, ABatchLongerThanAGridAxisIsWhole) {
   EXPECT_TRUE(near(matmul(a, a), sum(a(ellipsis, newaxis) * a(whole, newaxis), 2), 1e-6));
 }
 
-class GpuSmallProduct : public OnHopper {
+/// For one of Hopper's ways to multiply, which `feature` switches and `uses` counts.
+template <Feature feature, std::uint64_t backend::GpuState::*uses>
+class ProductPath : public OnHopper {
  protected:
-  /// Evaluates the pending product, and returns whether our kernel made it.
+  /// Evaluates the pending product, and returns whether this path made it.
   static bool is_taken(const Array& c) {
-    const std::uint64_t before = engine::gpu()->state().small_products;
+    const std::uint64_t before = engine::gpu()->state().*uses;
     eval(c);
-    return engine::gpu()->state().small_products > before;
+    return engine::gpu()->state().*uses > before;
+  }
+
+  /// Squares the matrix as on another card, and again with the path switched off.
+  static void expect_accurate_without(const Array& a) {
+    for (const Feature disabled : {Feature::hopper, feature}) {
+      const Settings saved = settings();
+      settings().disable(disabled);
+      const Array c = matmul(a, a);
+      EXPECT_FALSE(is_taken(c));
+      EXPECT_LT(product_score(c, a, a), 16);
+      settings() = saved;
+    }
   }
 };
+
+using GpuSmallProduct = ProductPath<Feature::small_product, &backend::GpuState::small_products>;
 
 // From a warp to a tile, through a block, to a cluster of eight; with wide loads and without.
 TEST_F(GpuSmallProduct, EveryDivisionAndLayoutIsAccurate) {
@@ -170,26 +186,12 @@ TEST_F(GpuSmallProduct, DeclinesLargeWorkAndOtherCards) {
   const Array large = random_array({2000, 2000}, DType::float64, 4);
   const Array small = large(Slice{0, 50}, Slice{0, 50});
   EXPECT_FALSE(is_taken(matmul(large, large)));
-  for (const Feature feature : {Feature::hopper, Feature::small_product}) {
-    const Settings saved = settings();
-    settings().disable(feature);
-    const Array c = matmul(small, small);
-    EXPECT_FALSE(is_taken(c));
-    EXPECT_LT(product_score(c, small, small), 16);
-    settings() = saved;
-  }
+  expect_accurate_without(small);
 }
 
-class GpuPlannedProduct : public OnHopper {
+class GpuPlannedProduct : public ProductPath<Feature::planned_product, &backend::GpuState::planned_products> {
  protected:
   GpuPlannedProduct() { settings().disable(Feature::small_product); }
-
-  /// Evaluates the pending product, and returns whether it ran from a plan.
-  static bool is_taken(const Array& c) {
-    const std::uint64_t before = engine::gpu()->state().planned_products;
-    eval(c);
-    return engine::gpu()->state().planned_products > before;
-  }
 };
 
 // One shape in layouts that must not share a plan, and more of them than the cache holds. The deep shape is
@@ -234,14 +236,7 @@ TEST_F(GpuPlannedProduct, DeclinesOtherWorkAndOtherCards) {
   const Array wide = astype(a, DType::float64);
   EXPECT_FALSE(is_taken(matmul(wide, wide)));
   EXPECT_FALSE(is_taken(matmul(a, a[0])));
-  for (const Feature feature : {Feature::hopper, Feature::planned_product}) {
-    const Settings saved = settings();
-    settings().disable(feature);
-    const Array c = matmul(a, a);
-    EXPECT_FALSE(is_taken(c));
-    EXPECT_LT(product_score(c, a, a), 16);
-    settings() = saved;
-  }
+  expect_accurate_without(a);
 }
 
 }  // namespace
