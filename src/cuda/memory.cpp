@@ -17,8 +17,9 @@ constexpr std::size_t cached_share = 6;
 constexpr std::size_t threshold_step = std::size_t{256} << 20;
 
 // The driver takes microseconds to free a block and to hand it out again, which small work would feel. All
-// of it is ordered on one stream, so the latest blocks can be reused without telling the driver.
-constexpr std::size_t largest_recent_block = std::size_t{16} << 20;
+// of it is ordered on one stream, so the latest blocks can be reused without telling the driver. Together
+// they take at most this share of the memory that we may use: on an H100, what it writes in 200 µs.
+constexpr std::size_t recent_share = 128;
 constexpr std::size_t recent_block_count = 16;
 
 struct PoolBlock {
@@ -48,11 +49,19 @@ struct Pool {
     return std::exchange(recent.back(), {}).address;
   }
 
-  /// Returns the block that has no place any more.
-  PoolBlock keep_recent(PoolBlock block) {
-    if (block.bytes > largest_recent_block) return block;
+  /// Frees the blocks that have no place any more.
+  void keep_recent(PoolBlock block) noexcept {
+    const std::size_t room =
+        std::min(context().properties.totalGlobalMem, context().host.settings->gpu_memory_limit) /
+        recent_share;
+    if (block.bytes > room) return block.free();
     std::rotate(recent.begin(), recent.end() - 1, recent.end());
-    return std::exchange(recent.front(), block);
+    std::exchange(recent.front(), block).free();
+    std::size_t total = 0;
+    for (PoolBlock& kept : recent) {
+      total += kept.bytes;
+      if (total > room) std::exchange(kept, {}).free();
+    }
   }
 
   /// The driver's threshold counts the memory in use too, so it has to follow that.
@@ -135,7 +144,7 @@ void release(void* address, std::size_t bytes) noexcept {
   if (!is_usable()) return;
   Pool& state = pool();
   const std::scoped_lock lock(state.mutex);
-  state.keep_recent({address, bytes}).free();
+  state.keep_recent({address, bytes});
   state.use.in_use -= bytes;
   state.follow_use();
 }
