@@ -61,6 +61,7 @@ struct GpuState {
   std::size_t peak_bytes = 0;  ///< Since the last `trim`.
   std::uint64_t split_products = 0;
   std::uint64_t small_products = 0;
+  std::uint64_t medium_products = 0;
   std::uint64_t planned_products = 0;
   std::uint64_t emulated_products = 0;
   double load_seconds = 0;     ///< Spent on starting NVIDIA's libraries.

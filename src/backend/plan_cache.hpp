@@ -1,4 +1,4 @@
-// The most recently used plans of a transform library.
+// The most recently used plans of one kind.
 #pragma once
 
 #include <algorithm>

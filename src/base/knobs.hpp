@@ -15,7 +15,7 @@ enum class Knob {
   panel_columns,       ///< The columns eliminated between two large products, up to n = 4096.
   wide_panel_columns,  ///< The same for larger matrices.
   split_product,       ///< Whether float32 products may use float16 tensor cores.
-  small_product,       ///< Whether small real products may use our own kernel.
+  small_product,       ///< Whether short real products may use our small and medium kernels.
   float64_emulation,   ///< Whether cuBLAS forms large float64 products from integer ones.
 };
 

@@ -16,6 +16,7 @@ enum class Feature : std::uint32_t {
   fusion,
   split_product,
   small_product,
+  medium_product,
   planned_product,
   streamed_product,
   gauss_jordan,

@@ -3,14 +3,24 @@
 #include "backend/blas_layout.hpp"
 #include "cuda/context.hpp"
 #include "cuda/emulation.hpp"
-#include "cuda/kernels/small_product.hpp"
 #include "cuda/kernels/split_product.hpp"
 #include "cuda/planned_product.hpp"
+#include "cuda/product_choice.hpp"
 
 namespace ambidex::cuda {
+namespace {
+
+bool short_product(const Gemm& call) {
+  const ProductChoice choice = choose_product(call);
+  if (const auto* plan = std::get_if<SmallPlan>(&choice)) return small_product(call, *plan);
+  if (const auto* plan = std::get_if<MediumPlan>(&choice)) return medium_product(call, *plan);
+  return false;
+}
+
+}  // namespace
 
 void gemm(const Gemm& call) {
-  if (emulated_product(call) || small_product(call)) return;
+  if (emulated_product(call)) return;
   // A batch of products that are each large enough for the split goes one by one.
   Gemm rest = call;
   for (; rest.count > 0; --rest.count) {
@@ -20,7 +30,7 @@ void gemm(const Gemm& call) {
     for (BlasMatrix* matrix : {&rest.a, &rest.b, &rest.c})
       matrix->data = static_cast<float*>(matrix->data) + matrix->batch_stride;
   }
-  if (rest.count > 0 && !planned_product(rest)) vendor_gemm(rest, context().stream);
+  if (rest.count > 0 && !short_product(rest) && !planned_product(rest)) vendor_gemm(rest, context().stream);
 }
 
 void matmul(const backend::Product& product) {

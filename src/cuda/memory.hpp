@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+
+#include "backend/status.hpp"
 
 namespace ambidex::cuda {
 
@@ -49,5 +52,16 @@ class Scratch {
   void* data_;
   std::size_t bytes_;
 };
+
+/// For a fast path that declines when GPU memory is short: a `Workspace`, or nothing if it finds no room.
+template <class Workspace, class... Arguments>
+std::optional<Workspace> make_if_room(const Arguments&... arguments) {
+  try {
+    return std::optional<Workspace>(std::in_place, arguments...);
+  } catch (const backend::Failure& failure) {
+    if (failure.status.code != backend::Status::Code::out_of_memory) throw;
+    return std::nullopt;
+  }
+}
 
 }  // namespace ambidex::cuda

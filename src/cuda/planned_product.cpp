@@ -4,7 +4,6 @@
 
 #include <bit>
 #include <memory>
-#include <optional>
 
 #include "backend/plan_cache.hpp"
 #include "cuda/context.hpp"
@@ -136,7 +135,7 @@ struct ProductPlan {
 };
 
 bool is_worth_planning(const Gemm& call) {
-  return call.dtype == DType::float32 && call.count == 1 && call.m > 1 && call.n > 1 &&
+  return call.dtype == DType::float32 && call.count == 1 && (call.m > 1 || call.n > 1) &&
          static_cast<double>(call.m * call.n) * static_cast<double>(call.k) <= most_planned_multiplications &&
          context().is_hopper() && context().enabled(Feature::planned_product);
 }
@@ -149,13 +148,8 @@ bool planned_product(const Gemm& call) {
   const auto plan =
       plans->find({{call.a, call.m, call.k}, {call.b, call.k, call.n}, {call.c, call.m, call.n}});
   if (!plan->has_kernel) return false;
-  std::optional<Scratch> workspace;
-  try {
-    workspace.emplace(plan->kernel.workspaceSize);
-  } catch (const backend::Failure& failure) {
-    if (failure.status.code == backend::Status::Code::out_of_memory) return false;  // SGEMM has its own.
-    throw;
-  }
+  const auto workspace = make_if_room<Scratch>(plan->kernel.workspaceSize);
+  if (!workspace) return false;
   const auto alpha = static_cast<float>(call.alpha);
   const auto beta = static_cast<float>(call.beta);
   const cublasStatus_t status = cublas_lt().multiply(

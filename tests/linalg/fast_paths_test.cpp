@@ -173,6 +173,11 @@ TEST_F(GpuLu, EveryPathFactorsPastAZeroColumn) {
 
 class GpuSplitProduct : public OnHopper {
  protected:
+  GpuSplitProduct() {
+    settings().disable(Feature::small_product);
+    settings().disable(Feature::medium_product);
+  }
+
   /// Compares with SGEMM, and returns whether the split ran.
   static bool expect_as_accurate(const Array& a, const Array& b) {
     eval(a, b);

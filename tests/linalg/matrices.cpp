@@ -87,6 +87,28 @@ Array wide_product(const Array& a, const Array& b) {
   });
 }
 
+double product_score(const Array& c, const Array& a, const Array& b) {
+  using Wide = std::complex<long double>;
+  const auto left = a.to_vector<Number>();
+  const auto right = b.to_vector<Number>();
+  const auto result = c.to_vector<Number>();
+  const std::int64_t k = a.shape().back();
+  const std::int64_t n = b.size() / k;
+  long double worst = 0;
+  for (std::int64_t at = 0; at < c.size(); ++at) {
+    Wide exact = 0;
+    double size = 0;
+    for (std::int64_t i = 0; i < k; ++i) {
+      exact += Wide(left[at / n * k + i]) * Wide(right[i * n + at % n]);
+      size += std::sqrt(std::norm(left[at / n * k + i]) * std::norm(right[i * n + at % n]));
+    }
+    const long double score = std::abs(Wide(result[at]) - exact) / (size * epsilon(c.dtype()));
+    worst = score <= worst ? worst : score;
+    if (std::isnan(worst)) break;
+  }
+  return static_cast<double>(worst);
+}
+
 double one_norm(const Array& matrix) { return static_cast<double>(largest(column_sums(matrix))); }
 
 double inverse_ratio(const Array& x, const Array& a) {

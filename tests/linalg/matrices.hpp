@@ -17,6 +17,9 @@ Array growth_matrix(std::int64_t n, DType dtype);
 /// a b, in double precision.
 Array wide_product(const Array& a, const Array& b);
 
+/// The largest |error| / (ε Σ|a||b|), against a serial loop in extended precision.
+double product_score(const Array& c, const Array& a, const Array& b);
+
 double one_norm(const Array& matrix);
 
 /// ‖I − XA‖ / (n ‖A‖ ‖X‖ u). With the arguments swapped it is the right residual's.

@@ -30,6 +30,21 @@ void launch(void (*kernel)(Parameters...), const Geometry& geometry, Arguments..
   check(cudaGetLastError(), "a kernel launch");
 }
 
+/// The same in clusters of `cluster_blocks`, where that is more than one.
+template <class... Parameters, class... Arguments>
+void launch_clusters(void (*kernel)(Parameters...), const Geometry& geometry, int cluster_blocks,
+                     Arguments... arguments) {
+  cudaLaunchAttribute cluster = {.id = cudaLaunchAttributeClusterDimension};
+  cluster.val.clusterDim = {static_cast<unsigned>(cluster_blocks), 1, 1};
+  const cudaLaunchConfig_t config = {.gridDim = static_cast<unsigned>(geometry.blocks),
+                                     .blockDim = static_cast<unsigned>(geometry.threads),
+                                     .dynamicSmemBytes = geometry.shared_bytes,
+                                     .stream = geometry.stream,
+                                     .attrs = &cluster,
+                                     .numAttrs = cluster_blocks > 1 ? 1U : 0U};
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel launch");
+}
+
 /// Lets a kernel have more than 48 KiB of shared memory.
 template <auto Kernel>
 void allow_shared_bytes(int bytes) {

@@ -55,6 +55,21 @@ __device__ inline void copy_bulk(void* shared, const void* global, unsigned byte
       : "memory");
 }
 
+/// Starts to copy one value from global to shared memory. Unless it is `present`, zero is stored instead.
+__device__ inline void copy_or_clear(float* shared, const float* global, bool present) {
+  asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 4, %2;" ::"r"(shared_address(shared)),
+               "l"(global), "r"(present ? 4 : 0)
+               : "memory");
+}
+
+/// Makes a group of the values that this thread has started to copy since the last one.
+__device__ inline void close_copy_group() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+template <int MostPending>
+__device__ void wait_for_copy_groups() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(MostPending) : "memory");
+}
+
 /// Stores `value` at `target` in block `rank` of the cluster, and counts its bytes at that block's `barrier`.
 __device__ inline void send_to_block(unsigned rank, uint4* target, uint4 value, Barrier& barrier) {
   asm volatile(

@@ -1,11 +1,38 @@
-// Real products of a few tens of microseconds, summed in float64 on Hopper's tensor cores.
+// Real products with a small result or a narrow one, summed in float64 on Hopper's tensor cores.
 #pragma once
 
 #include "cuda/blas.hpp"
 
 namespace ambidex::cuda {
 
-/// Queues the products on the main stream, or returns false, with nothing written, when cuBLAS is faster.
-bool small_product(const Gemm& call);
+/// One warp sums a tile of c: 32 × 32, 32 × 8 or 8 × 32.
+enum class SmallTile { square, tall, flat };
+
+struct SmallPlan {
+  static constexpr int long_side = 32;
+  static constexpr int short_side = 8;
+  static constexpr int step_length = 16;  ///< Along k.
+  static constexpr int block_warps = 4;
+  static constexpr int most_parted_blocks = 1024;
+
+  SmallTile tile;
+  int shares;  ///< The warps to a part of k: 1, 4, 8, 16 or 32.
+  int parts;   ///< Several need 4 shares or more, and at most `most_parted_blocks` in all.
+};
+
+/// Which operands can be read in wide loads.
+struct WideLoads {
+  bool a;
+  bool b;
+
+  static WideLoads of(const Gemm& call);
+  bool operator==(const WideLoads&) const = default;
+  bool serve(SmallTile tile) const {
+    return (a || tile == SmallTile::flat) && (b || tile == SmallTile::tall);
+  }
+};
+
+/// Queues the products on the main stream, or returns false, with nothing written.
+bool small_product(const Gemm& call, const SmallPlan& plan);
 
 }  // namespace ambidex::cuda

@@ -295,14 +295,10 @@ bool split_product(const Gemm& call, const SplitOptions& options) {
   if (plan.seconds > operations / sgemm_flops || !has_machine_code()) return false;
 
   // The column-major c = a b is the row-major cᵀ = bᵀ aᵀ.
-  std::optional<SplitOperands> operands;
-  try {
-    operands.emplace(lines_of(call.b, call.n, true), tile_rows, lines_of(call.a, call.m, false), plan.columns,
-                     call.k, options.examine);
-  } catch (const backend::Failure& failure) {
-    if (failure.status.code == backend::Status::Code::out_of_memory) return false;  // cuBLAS needs no room.
-    throw;
-  }
+  const auto operands =
+      make_if_room<SplitOperands>(lines_of(call.b, call.n, true), tile_rows, lines_of(call.a, call.m, false),
+                                  plan.columns, call.k, options.examine);
+  if (!operands) return false;
   const Problem problem = {operands->left,
                            operands->right,
                            operands->unfit_flag(),
