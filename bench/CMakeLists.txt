@@ -12,7 +12,7 @@ if(Eigen3_FOUND)
 endif()
 
 if(AMBIDEX_HAS_CUDA)
-  add_executable(bench_gpu gpu.cpp)
+  add_executable(bench_gpu gpu.cpp gpu_products.cpp)
   target_link_libraries(bench_gpu PRIVATE ambidex_bench_support CUDA::cudart_static CUDA::cublas)
 endif()
 
