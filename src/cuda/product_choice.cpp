@@ -64,7 +64,7 @@ struct VendorCosts {
 };
 
 double vendor_time(const Work& work) {
-  constexpr double vector_start = 18.3;
+  constexpr double vector_start = 18.3;  // Outer products too.
   constexpr std::int64_t thin_side = 4;  // Up to here it has kernels that only stream.
   constexpr double thin_traffic = 0.67;
   constexpr int tile_side = 32;
@@ -73,7 +73,7 @@ double vendor_time(const Work& work) {
   const std::int64_t side = std::min(work.m, work.n);
   const int tile = side <= thin_side ? 1 : tile_side;
   const double operations = 2.0 * tile * tile * real(work.tiles(tile, tile)) * (real(work.k) + costs.finish);
-  return (side == 1 ? vector_start : costs.start) +
+  return (side == 1 || work.k == 1 ? vector_start : costs.start) +
          std::hypot(operations / costs.flops,
                     memory_time(work) * (side <= thin_side ? thin_traffic : costs.traffic),
                     work.count > 1 && side > 1 ? real(work.k) * costs.batch_step : 0);

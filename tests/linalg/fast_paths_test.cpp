@@ -217,6 +217,36 @@ TEST_F(GpuSplitProduct, TakesOrdinaryMatricesAndBeatsSgemmsError) {
   EXPECT_TRUE(expect_as_accurate(normal, transpose(normal)));
 }
 
+// For these shapes SGEMM divides k into 8 to 32 parts, which makes its error unusually small.
+TEST_F(GpuSplitProduct, BeatsSgemmsErrorOnLongSums) {
+  for (const auto [m, k, n] : {std::array{2048, 38889, 603},
+                               {336, 20978, 5020},
+                               {933, 31144, 1873},
+                               {5037, 3199, 844},
+                               {2048, 8192, 732}}) {
+    for (const double low : {-1, 0}) {
+      const Array a = uniform(m, k, low);
+      EXPECT_TRUE(expect_as_accurate(a, uniform(k, n, low)));
+      EXPECT_TRUE(expect_as_accurate(a, transpose(uniform(n, k, low))));
+    }
+  }
+}
+
+TEST_F(GpuSplitProduct, KeepsASubnormalSumOfSegments) {
+  constexpr std::int64_t n = 2048;
+  Array a = zeros({n, 4096}, DType::float32);
+  Array b = zeros({4096, n}, DType::float32);
+  a.set({whole, 0}, 0x1p-45);
+  b.set({1}, 0x1p-45);
+  a.set({whole, 2}, 0x1p-55 + 0x1p-75);
+  b.set({2}, 0x1p-55);
+  a.set({whole, 4095}, -0x1p-55);
+  b.set({4095}, 0x1p-55);
+  const std::uint64_t before = engine::gpu()->state().split_products;
+  EXPECT_TRUE(same(matmul(a, b), full({n, n}, 0x1p-130, DType::float32)));
+  EXPECT_GT(engine::gpu()->state().split_products, before);
+}
+
 TEST_F(GpuSplitProduct, TakesAnyLayoutAndAnyUnits) {
   const Array store = uniform(2203, 2203);
   const Array part = store(Slice{1, 2100}, Slice{3, 2102});

@@ -4,7 +4,7 @@
 //
 // The tensor cores truncate as they accumulate, which would bias a long sum. So they sum one stretch from
 // zero, small terms first, and ordinary additions carry that into the total. While one group adds, the other
-// multiplies.
+// multiplies. A long k may be cut into segments, whose totals meet in the result.
 #include "cuda/kernels/common.cuh"
 #include "cuda/kernels/hopper.cuh"
 #include "cuda/kernels/split_planes.hpp"
@@ -44,6 +44,7 @@ struct Problem {
   int rows;
   int columns;
   int stretches;
+  int segment_stretches;
   float alpha;
   bool accumulate;
 };
@@ -147,7 +148,10 @@ __device__ void sum_stretch(float (&sums)[Count], std::uint64_t a, std::uint64_t
 
 /// A thread holds pairs of neighbours, 8 columns apart, in two rows that are 8 apart.
 template <int Count>
-__device__ void store_tile(const Problem& problem, const float (&totals)[Count], int row, int column) {
+__device__ void store_tile(const Problem& problem, const float (&totals)[Count], int row, int column,
+                           bool accumulate) {
+  // Atomic additions flush subnormal numbers. A total is a multiple of 2^-48, and alpha at least 2^-20.
+  constexpr float smallest_atomic_scale = 0x1p-58F;
   const int thread = threadIdx.x % group_threads;
   row += thread / warp_size * 16 + thread % warp_size / 4;
   column += thread % 4 * 2;
@@ -159,17 +163,21 @@ __device__ void store_tile(const Problem& problem, const float (&totals)[Count],
     const int i = row + pair % 2 * 8;
     const int j = column + pair / 2 * 8;
     const float2 scales = __ldg(reinterpret_cast<const float2*>(problem.right.scales + j));
-    const float2 value = {totals[2 * pair] * problem.alpha * (row_scales[pair % 2] * scales.x),
-                          totals[2 * pair + 1] * problem.alpha * (row_scales[pair % 2] * scales.y)};
+    const float2 scale = {row_scales[pair % 2] * scales.x, row_scales[pair % 2] * scales.y};
+    const float2 value = {totals[2 * pair] * problem.alpha * scale.x,
+                          totals[2 * pair + 1] * problem.alpha * scale.y};
     float* target = problem.result + i * problem.leading + j;
     if (i >= problem.rows || j >= problem.columns) continue;
     const bool both = j + 1 < problem.columns;
     // Nothing else writes these elements. The atomic form only spares waiting for a load.
-    if (paired && both && problem.accumulate) {
+    if (accumulate && fminf(scale.x, scale.y) < smallest_atomic_scale) {
+      target[0] += value.x;
+      if (both) target[1] += value.y;
+    } else if (paired && both && accumulate) {
       atomicAdd(reinterpret_cast<float2*>(target), value);
     } else if (paired && both) {
       *reinterpret_cast<float2*>(target) = value;
-    } else if (problem.accumulate) {
+    } else if (accumulate) {
       atomicAdd(target, value.x);
       if (both) atomicAdd(target + 1, value.y);
     } else {
@@ -184,16 +192,19 @@ __device__ void consume(const Problem& problem, Ring<Columns>& ring, int group) 
   Cursor<Ring<Columns>::size> at;
   float sums[Columns / 2] = {};
   for_each_tile<Columns>(problem, [&](int row, int column) {
-    float totals[Columns / 2] = {};
-    for (int stretch = 0; stretch < problem.stretches; ++stretch, at.advance()) {
-      const auto& stage = ring.stages[at.stage];
-      ring.filled[at.stage].wait(at.parity);
-      sum_stretch(sums, describe(stage.left + group * group_rows * stretch_bytes), describe(stage.right));
-      if (threadIdx.x % warp_size == 0) ring.emptied[at.stage].arrive();
+    for (int first = 0; first < problem.stretches; first += problem.segment_stretches) {
+      float totals[Columns / 2] = {};
+      for (int left = min(problem.stretches - first, problem.segment_stretches); left > 0;
+           --left, at.advance()) {
+        const auto& stage = ring.stages[at.stage];
+        ring.filled[at.stage].wait(at.parity);
+        sum_stretch(sums, describe(stage.left + group * group_rows * stretch_bytes), describe(stage.right));
+        if (threadIdx.x % warp_size == 0) ring.emptied[at.stage].arrive();
 #pragma unroll
-      for (int i = 0; i < Columns / 2; ++i) totals[i] += sums[i];
+        for (int i = 0; i < Columns / 2; ++i) totals[i] += sums[i];
+      }
+      store_tile(problem, totals, row + group * group_rows, column, problem.accumulate || first > 0);
     }
-    store_tile(problem, totals, row + group * group_rows, column);
   });
 }
 
@@ -258,10 +269,21 @@ struct Plan {
   double seconds;
 };
 
+/// With few tiles SGEMM divides k, which lowers its error most where all terms have one sign. On an H100 it
+/// made up to 32 parts for the smallest results, and up to 8 for larger ones. These counts match its error.
+std::int64_t segments_for(const Gemm& call) {
+  constexpr std::int64_t smallest_entries = 2'500'000;
+  constexpr std::int64_t most_divided_entries = 1 << 23;
+  const std::int64_t entries = call.m * call.n;
+  if (entries > most_divided_entries) return 1;
+  const double root_per_segment = entries <= smallest_entries ? 14 : 20;
+  return std::max<std::int64_t>(static_cast<std::int64_t>(std::sqrt(call.k) / root_per_segment), 1);
+}
+
 Plan plan_tiles(const Gemm& call, int columns, int multiprocessors) {
   const std::int64_t tiles = divide_up(call.n, tile_rows) * divide_up(call.m, columns);
-  const double tile_seconds =
-      static_cast<double>(call.k) * step_seconds[columns == 128 ? 0 : 1] + columns * store_seconds;
+  const double tile_seconds = static_cast<double>(call.k) * step_seconds[columns == 128 ? 0 : 1] +
+                              static_cast<double>(segments_for(call) * columns) * store_seconds;
   return {columns, std::min<std::int64_t>(tiles, multiprocessors),
           launch_seconds + static_cast<double>((call.m + call.n) * call.k) * conversion_seconds +
               static_cast<double>(divide_up(tiles, multiprocessors)) * tile_seconds};
@@ -299,6 +321,7 @@ bool split_product(const Gemm& call, const SplitOptions& options) {
       make_if_room<SplitOperands>(lines_of(call.b, call.n, true), tile_rows, lines_of(call.a, call.m, false),
                                   plan.columns, call.k, options.examine);
   if (!operands) return false;
+  const std::int64_t stretches = divide_up(call.k, stretch_length);
   const Problem problem = {operands->left,
                            operands->right,
                            operands->unfit_flag(),
@@ -306,7 +329,8 @@ bool split_product(const Gemm& call, const SplitOptions& options) {
                            call.c.leading,
                            static_cast<int>(call.n),
                            static_cast<int>(call.m),
-                           static_cast<int>(divide_up(call.k, stretch_length)),
+                           static_cast<int>(stretches),
+                           static_cast<int>(divide_up(stretches, segments_for(call))),
                            static_cast<float>(call.alpha),
                            call.beta == 1};
   // The kernel is queued before the verdict is known, so the GPU never waits for the host.
