@@ -27,6 +27,7 @@ struct Work {
   std::int64_t n;
   std::int64_t k;
   std::int64_t count;
+  bool across_k;  ///< Neither operand lies along k.
   WideLoads wide_loads;
   bool wide_stores;
   bool may_be_small;
@@ -67,16 +68,18 @@ double vendor_time(const Work& work) {
   constexpr double vector_start = 18.3;  // Outer products too.
   constexpr std::int64_t thin_side = 4;  // Up to here it has kernels that only stream.
   constexpr double thin_traffic = 0.67;
+  constexpr double across_k_share = 0.9;  // It suits SGEMM best, and the medium kernel least.
   constexpr int tile_side = 32;
   const VendorCosts costs =
       work.is_single() ? VendorCosts{27, 52e6, 5, 1.1, 0.018} : VendorCosts{25.5, 100e6, 22, 0.76, 0.011};
   const std::int64_t side = std::min(work.m, work.n);
   const int tile = side <= thin_side ? 1 : tile_side;
   const double operations = 2.0 * tile * tile * real(work.tiles(tile, tile)) * (real(work.k) + costs.finish);
+  const double share = work.across_k && work.is_single() && side > thin_side ? across_k_share : 1;
   return (side == 1 || work.k == 1 ? vector_start : costs.start) +
-         std::hypot(operations / costs.flops,
-                    memory_time(work) * (side <= thin_side ? thin_traffic : costs.traffic),
-                    work.count > 1 && side > 1 ? real(work.k) * costs.batch_step : 0);
+         share * std::hypot(operations / costs.flops,
+                            memory_time(work) * (side <= thin_side ? thin_traffic : costs.traffic),
+                            work.count > 1 && side > 1 ? real(work.k) * costs.batch_step : 0);
 }
 
 struct SmallCosts {
@@ -234,6 +237,7 @@ ProductChoice choose_product(const Gemm& call) {
                      call.n,
                      call.k,
                      call.count,
+                     !call.a.transposed && call.b.transposed,
                      WideLoads::of(call),
                      takes_wide_stores(call),
                      context().enabled(Feature::small_product),
