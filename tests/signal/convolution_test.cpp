@@ -263,7 +263,7 @@ TEST(ConvolutionCosts, TheGpuChoosesWhatWasMeasuredToBeQuickest) {
   EXPECT_EQ(choice({1, 1, 1, 4096, 23, 1}), Algorithm::spectral);
   EXPECT_EQ(choice({1, 1, 1, 286, 31, 1}), Algorithm::tiled);
   EXPECT_EQ(choice({256, 1, 6, 32, 5, 1}), Algorithm::tiled);
-  EXPECT_EQ(choice({256, 1, 6, 32, 5, 1}, Goal::weight_gradient), Algorithm::summed);
+  EXPECT_EQ(choice({256, 1, 6, 32, 5, 1}, Goal::weight_gradient), Algorithm::unrolled);
   for (const Sizes& layer : {Sizes{256, 6, 16, 14, 5, 1}, {32, 64, 64, 58, 3, 1}, {32, 3, 32, 229, 7, 2}}) {
     for (const Goal goal : {Goal::results, Goal::weight_gradient})
       EXPECT_EQ(choice(layer, goal), Algorithm::unrolled) << layer.side;

@@ -49,7 +49,7 @@ constexpr ConvolutionRates gpu_convolution_rates = {.launch = 8e-6,
                                                     .transform_step = 5e-13,
                                                     .plane_granule = 512,
                                                     .smallest_total = 5e5,
-                                                    .smallest_matrix = 1e4};
+                                                    .smallest_matrix = 512};
 
 // The steps that each algorithm takes, and its passes over what it copies.
 constexpr double summed_launches = 2;
