@@ -118,9 +118,17 @@ Outcome measure(const Product& p) {
     outcome.peer_error = relative_error(theirs, exact);
     verify(p.name(), outcome.error, std::max(outcome.peer_error * 1.001, 0x1p-24));
   } else {
-    verify(p.name(), relative_error(ax::matmul(a, b), theirs), 0x1p-52 * std::sqrt(p.k));
+    outcome.error = relative_error(ax::matmul(a, b), theirs);
+    verify(p.name(), outcome.error, 0x1p-52 * std::sqrt(p.k));
   }
   return outcome;
+}
+
+/// The listed shapes have neither a tiny result nor a very long float64 sum, so their bounds are tighter.
+void time_listed(const Product& p) {
+  const Outcome outcome = measure(p);
+  verify(p.name(), outcome.error, p.dtype == DType::float32 ? outcome.peer_error * 1.001 : 1e-14);
+  outcome.print();
 }
 
 /// Sides are log-uniform. A third each are any number, a multiple of four, and a power of two.
@@ -165,9 +173,9 @@ void print_spread(const std::string& kind, std::vector<Outcome>& outcomes) {
 }  // namespace
 
 void time_products() {
-  for (const int n : {64, 256, 512, 4000, 8192}) measure({DType::float64, n, n, n}).print();
+  for (const int n : {64, 256, 512, 4000, 8192}) time_listed({DType::float64, n, n, n});
   for (const int n : {16, 64, 127, 256, 512, 640, 768, 1000, 1500, 2000, 3001, 4000, 8192})
-    measure({DType::float32, n, n, n}).print();
+    time_listed({DType::float32, n, n, n});
   for (const auto [m, k, n] : {std::array{8192, 256, 8192},
                                {8192, 512, 8192},
                                {8192, 8192, 128},
@@ -185,7 +193,7 @@ void time_products() {
                                {4096, 16, 4096},
                                {1'000'000, 8, 8},
                                {3001, 100, 2999}}) {
-    measure({DType::float32, m, k, n}).print();
+    time_listed({DType::float32, m, k, n});
   }
 }
 

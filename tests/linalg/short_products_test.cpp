@@ -148,6 +148,24 @@ TEST_F(GpuSmallProduct, EveryDivisionAndLayoutIsAccurate) {
   }
 }
 
+TEST_F(GpuSmallProduct, ReadsNothingBeyondItsOperands) {
+  for (const DType dtype : {DType::float32, DType::float64}) {
+    for (const std::int64_t start : {3, 4}) {
+      for (const std::int64_t stop : {43, 44}) {
+        const Slice inner = {start, stop};
+        Array store = full({5, 48, 48}, NAN, dtype);
+        store.set({whole, inner, inner}, random_array({5, stop - start, stop - start}, dtype, 3));
+        const Array a = store(whole, inner, inner);
+        const Array c = matmul(a, matrix_transpose(a[1]));
+        const Array squares = matmul(a, a);
+        EXPECT_TRUE(is_taken(c) && is_taken(squares));
+        EXPECT_LT(product_score(c, a, transpose(a[1])), 16);
+        EXPECT_LT(product_score(squares[4], a[4], a[4]), 16);
+      }
+    }
+  }
+}
+
 TEST_F(GpuSmallProduct, IsExactOnIntegersOfAnyShape) {
   for (const DType dtype : {DType::float32, DType::float64}) expect_exact_on_random_shapes(dtype);
 }
