@@ -130,10 +130,21 @@ __device__ void multiply(float (&sums)[96], std::uint64_t a, std::uint64_t b) {
       : "l"(a), "l"(b), "n"(int{Keep}));
 }
 
+/// The groups queue their stretches in turn. Left alone they can fall into step, and the tensor cores then
+/// idle while both add, which takes up to half as long again.
+__device__ void wait_for_turn(int group) {
+  asm volatile("bar.sync %0, %1;" ::"r"(1 + group), "n"(2 * group_threads) : "memory");
+}
+
+__device__ void give_turn(int group) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(1 + group), "n"(2 * group_threads) : "memory");
+}
+
 template <int Count>
-__device__ void sum_stretch(float (&sums)[Count], std::uint64_t a, std::uint64_t b) {
+__device__ void sum_stretch(float (&sums)[Count], std::uint64_t a, std::uint64_t b, int group) {
   constexpr int second = 2;
   constexpr int lo = 4;
+  wait_for_turn(group);
   asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
   multiply<false>(sums, a + lo, b);
   multiply<true>(sums, a + lo + second, b + second);
@@ -141,7 +152,9 @@ __device__ void sum_stretch(float (&sums)[Count], std::uint64_t a, std::uint64_t
   multiply<true>(sums, a + second, b + lo + second);
   multiply<true>(sums, a, b);
   multiply<true>(sums, a + second, b + second);
-  asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;" ::: "memory");
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+  give_turn(1 - group);
+  asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
 #pragma unroll
   for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");  // Keeps their uses after the wait.
 }
@@ -152,6 +165,8 @@ __device__ void store_tile(const Problem& problem, const float (&totals)[Count],
                            bool accumulate) {
   // Atomic additions flush subnormal numbers. A total is a multiple of 2^-48, and alpha at least 2^-20.
   constexpr float smallest_atomic_scale = 0x1p-58F;
+  // Otherwise the compiler works out every address before the sum begins, and spills them.
+  asm volatile("" : "+r"(row), "+r"(column));
   const int thread = threadIdx.x % group_threads;
   row += thread / warp_size * 16 + thread % warp_size / 4;
   column += thread % 4 * 2;
@@ -191,6 +206,7 @@ template <int Columns>
 __device__ void consume(const Problem& problem, Ring<Columns>& ring, int group) {
   Cursor<Ring<Columns>::size> at;
   float sums[Columns / 2] = {};
+  if (group == 1) give_turn(0);
   for_each_tile<Columns>(problem, [&](int row, int column) {
     for (int first = 0; first < problem.stretches; first += problem.segment_stretches) {
       float totals[Columns / 2] = {};
@@ -198,7 +214,8 @@ __device__ void consume(const Problem& problem, Ring<Columns>& ring, int group) 
            --left, at.advance()) {
         const auto& stage = ring.stages[at.stage];
         ring.filled[at.stage].wait(at.parity);
-        sum_stretch(sums, describe(stage.left + group * group_rows * stretch_bytes), describe(stage.right));
+        sum_stretch(sums, describe(stage.left + group * group_rows * stretch_bytes), describe(stage.right),
+                    group);
         if (threadIdx.x % warp_size == 0) ring.emptied[at.stage].arrive();
 #pragma unroll
         for (int i = 0; i < Columns / 2; ++i) totals[i] += sums[i];
@@ -206,6 +223,7 @@ __device__ void consume(const Problem& problem, Ring<Columns>& ring, int group) 
       store_tile(problem, totals, row + group * group_rows, column, problem.accumulate || first > 0);
     }
   });
+  if (group == 0) wait_for_turn(0);
 }
 
 #endif
