@@ -20,6 +20,15 @@ struct BlasMatrix {
   std::int64_t batch_stride = 0;
 };
 
+inline constexpr int wide_access_bytes = 16;
+
+/// Whether every column, of `length` elements, divides into aligned runs of `wide_access_bytes`.
+inline bool takes_wide_access(const BlasMatrix& matrix, std::int64_t length, DType dtype) {
+  const std::int64_t run = wide_access_bytes / itemsize(dtype);
+  return reinterpret_cast<std::uintptr_t>(matrix.data) % wide_access_bytes == 0 &&
+         ((matrix.leading | matrix.batch_stride | length) & (run - 1)) == 0;
+}
+
 /// c = alpha a b + beta c for `count` products, where c is m × n. With beta = 0, c is not read.
 struct Gemm {
   DType dtype;

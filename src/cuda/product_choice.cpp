@@ -38,6 +38,9 @@ struct Work {
   std::int64_t tiles(int rows, int columns) const {
     return divide_up(m, rows) * divide_up(n, columns) * count;
   }
+  int resident_blocks(const SmallPlan& plan) const {
+    return SmallPlan::resident_blocks(plan.is_narrow(), itemsize(dtype));
+  }
 };
 
 double real(std::int64_t value) { return static_cast<double>(value); }
@@ -83,7 +86,6 @@ double vendor_time(const Work& work) {
 }
 
 struct SmallCosts {
-  int resident;  ///< Blocks on a multiprocessor.
   double finish_latency;
   double step_latency;
   double finish;
@@ -94,11 +96,11 @@ struct SmallCosts {
 
 SmallCosts small_costs(const Work& work, SmallTile tile) {
   if (tile == SmallTile::square) {
-    return work.is_single() ? SmallCosts{2, 0.26, 0.87, 1.21, 0.345, 0.042}
-                            : SmallCosts{2, 1.04, 0.74, 1.01, 0.324, 0.24};
+    return work.is_single() ? SmallCosts{0.26, 0.87, 1.21, 0.345, 0.042}
+                            : SmallCosts{1.04, 0.74, 1.01, 0.324, 0.24};
   }
-  return work.is_single() ? SmallCosts{4, 0.2, 0.44, 0.22, 0.152, 0.055, 0.055}
-                          : SmallCosts{3, 0.26, 0.41, 0.18, 0.118, 0.24, 0.26};
+  return work.is_single() ? SmallCosts{0.2, 0.44, 0.22, 0.152, 0.055, 0.055}
+                          : SmallCosts{0.26, 0.41, 0.18, 0.118, 0.24, 0.26};
 }
 
 /// Clusters of more than two blocks leave a fifth of the card idle.
@@ -113,10 +115,10 @@ double small_time(const Work& work, const SmallPlan& plan, std::int64_t blocks) 
   constexpr double part_column_latency = 0.01;
   const SmallCosts costs = small_costs(work, plan.tile);
   const bool flat = plan.tile == SmallTile::flat;
-  const int width = plan.tile == SmallTile::square ? SmallPlan::long_side : SmallPlan::short_side;
+  const int width = std::min(plan.rows(), plan.columns());
   const double steps =
       real(divide_up(work.k, std::int64_t{plan.shares} * plan.parts * SmallPlan::step_length));
-  const double waves = turns(places_for(blocks, plan.shares), costs.resident);
+  const double waves = turns(places_for(blocks, plan.shares), work.resident_blocks(plan));
   const double filled = std::min(real(flat ? work.n : work.m) / SmallPlan::long_side, 1.0);
   const double step = costs.step + (work.wide_loads.serve(plan.tile) ? 0 : costs.narrow_loads * filled);
   const double scattered_rows = flat ? real(std::min<std::int64_t>(work.m, width) - 1) : 0;
@@ -181,11 +183,10 @@ class Search {
 
   void try_small(const Work& work, SmallTile tile) {
     constexpr std::int64_t shortest_part = 24;  // For each of its warps.
-    const std::int64_t tiles =
-        work.tiles(tile == SmallTile::flat ? SmallPlan::short_side : SmallPlan::long_side,
-                   tile == SmallTile::tall ? SmallPlan::short_side : SmallPlan::long_side);
-    const int resident = small_costs(work, tile).resident;
-    consider(work, SmallPlan{tile, 1, 1}, divide_up(tiles, SmallPlan::block_warps), small_time);
+    const SmallPlan undivided = {tile, 1, 1};
+    const std::int64_t tiles = work.tiles(undivided.rows(), undivided.columns());
+    const int resident = work.resident_blocks(undivided);
+    consider(work, undivided, divide_up(tiles, SmallPlan::block_warps), small_time);
     for (const int shares : {4, 8, 16, 32}) {
       const std::int64_t blocks = tiles * shares / SmallPlan::block_warps;
       consider(work, SmallPlan{tile, shares, 1}, blocks, small_time);
@@ -239,7 +240,7 @@ ProductChoice choose_product(const Gemm& call) {
                      call.count,
                      !call.a.transposed && call.b.transposed,
                      WideLoads::of(call),
-                     takes_wide_stores(call),
+                     takes_wide_access(call.c, call.m, call.dtype),
                      context().enabled(Feature::small_product),
                      context().enabled(Feature::medium_product) && call.dtype == DType::float32};
   return searches->find(work)->best();

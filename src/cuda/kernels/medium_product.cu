@@ -16,7 +16,7 @@ namespace {
 constexpr int block_warps = 4;
 constexpr int block_threads = block_warps * warp_size;
 constexpr int step_length = MediumPlan::step_length;
-constexpr int wide_run = 4;  // The values of one wide store.
+constexpr int wide_run = wide_access_bytes / sizeof(float);
 
 /// The rows of a, or the columns of b.
 struct Operand {
@@ -235,11 +235,6 @@ Operand operand(const BlasMatrix& matrix, std::int64_t lines, bool along_k) {
 
 }  // namespace
 
-bool takes_wide_stores(const Gemm& call) {
-  return reinterpret_cast<std::uintptr_t>(call.c.data) % sizeof(float4) == 0 && call.m % wide_run == 0 &&
-         call.c.leading % wide_run == 0 && call.c.batch_stride % wide_run == 0;
-}
-
 bool medium_product(const Gemm& call, const MediumPlan& plan) {
   static const bool has_code = has_hopper_code(kernels[0]);
   if (!has_code) return false;
@@ -250,7 +245,7 @@ bool medium_product(const Gemm& call, const MediumPlan& plan) {
                                  static_cast<float*>(call.c.data),
                                  call.c.leading,
                                  call.c.batch_stride,
-                                 takes_wide_stores(call),
+                                 takes_wide_access(call.c, call.m, call.dtype),
                                  static_cast<int>(call.k),
                                  plan.shares,
                                  static_cast<int>(divide_up(call.k, plan.shares * step_length) * step_length),

@@ -27,9 +27,6 @@ struct MediumPlan {
   int shares;        ///< The blocks among which a tile's k is divided.
 };
 
-/// Whether the columns of c can be written in wide stores.
-bool takes_wide_stores(const Gemm& call);
-
 /// Queues the products on the main stream, or returns false, with nothing written.
 bool medium_product(const Gemm& call, const MediumPlan& plan);
 

@@ -12,7 +12,6 @@ namespace ambidex::cuda {
 namespace {
 
 constexpr int tile_side = SmallPlan::long_side;
-constexpr int wide_load_bytes = 16;
 constexpr int block_warps = SmallPlan::block_warps;
 constexpr int block_threads = block_warps * warp_size;
 
@@ -54,8 +53,8 @@ struct SmallProblem {
 /// which those are, so they are neighbours, and come in wide loads whichever way the operand lies.
 template <class T, bool AlongK, bool Aligned>
 struct Patch {
-  struct alignas(Aligned ? wide_load_bytes : sizeof(T)) Run {
-    T values[Aligned ? wide_load_bytes / sizeof(T) : 1];
+  struct alignas(Aligned ? wide_access_bytes : sizeof(T)) Run {
+    T values[Aligned ? wide_access_bytes / sizeof(T) : 1];
   };
   static constexpr int run_length = sizeof(Run) / sizeof(T);
   static constexpr int lines = 4;
@@ -216,9 +215,9 @@ __device__ void finish(const SmallProblem<T>& p, const Target<T>& target, const 
 #endif
 
 template <class T, bool RowsAlongK, Reading Columns, bool Aligned>
-__global__ void __launch_bounds__(block_threads, Columns != Reading::narrow ? 2
-                                                 : sizeof(T) == 4           ? 4
-                                                                  : 3) multiply_small(SmallProblem<T> p) {
+__global__ void __launch_bounds__(block_threads,
+                                  SmallPlan::resident_blocks(Columns == Reading::narrow, sizeof(T)))
+    multiply_small(SmallProblem<T> p) {
 #if __CUDA_ARCH__ >= 900
   using Right = std::conditional_t<Columns == Reading::narrow, NarrowPatch<T>,
                                    Patch<T, Columns == Reading::along_k, Aligned>>;
@@ -284,12 +283,6 @@ auto kernel_for(bool rows_along_k, Reading columns, bool aligned) {
   return choices[static_cast<int>(columns)];
 }
 
-bool is_aligned(const BlasMatrix& matrix, std::int64_t length, DType dtype) {
-  const std::int64_t run = wide_load_bytes / itemsize(dtype);
-  return reinterpret_cast<std::uintptr_t>(matrix.data) % wide_load_bytes == 0 &&
-         ((matrix.leading | matrix.batch_stride | length) & (run - 1)) == 0;
-}
-
 template <class T>
 Operand<T> operand(const BlasMatrix& matrix, std::int64_t lines, bool along_k) {
   return {static_cast<const T*>(matrix.data), matrix.leading, matrix.batch_stride, static_cast<int>(lines),
@@ -313,16 +306,15 @@ bool multiply(const Gemm& call, const SmallPlan& plan) {
     std::swap(problem.a, problem.b);
     std::swap(problem.c_row_stride, problem.c_column_stride);
   }
-  const bool narrow = plan.tile != SmallTile::square;
-  const int width = narrow ? SmallPlan::short_side : tile_side;
-  const std::int64_t tiles =
-      divide_up(problem.a.lines, tile_side) * divide_up(problem.b.lines, width) * call.count;
-  const auto part_sums =
-      make_if_room<Scratch>(plan.parts > 1 ? tiles * plan.parts * tile_side * width : 0, sizeof(double));
+  const std::int64_t tiles = divide_up(call.m, plan.rows()) * divide_up(call.n, plan.columns()) * call.count;
+  const auto part_sums = make_if_room<Scratch>(
+      plan.parts > 1 ? tiles * plan.parts * plan.rows() * plan.columns() : 0, sizeof(double));
   if (!part_sums) return false;
   problem.tiles = static_cast<int>(tiles);
   problem.part_sums = part_sums->template data<double>();
-  const Reading columns = narrow ? Reading::narrow : problem.b.along_k ? Reading::along_k : Reading::across_k;
+  const Reading columns = plan.is_narrow()    ? Reading::narrow
+                          : problem.b.along_k ? Reading::along_k
+                                              : Reading::across_k;
   launch_clusters(kernel_for<T>(problem.a.along_k, columns, WideLoads::of(call).serve(plan.tile)),
                   {divide_up(tiles * plan.shares * plan.parts, block_warps), block_threads},
                   plan.shares / block_warps, problem);
@@ -333,8 +325,8 @@ bool multiply(const Gemm& call, const SmallPlan& plan) {
 }  // namespace
 
 WideLoads WideLoads::of(const Gemm& call) {
-  return {is_aligned(call.a, call.a.transposed ? call.k : call.m, call.dtype),
-          is_aligned(call.b, call.b.transposed ? call.n : call.k, call.dtype)};
+  return {takes_wide_access(call.a, call.a.transposed ? call.k : call.m, call.dtype),
+          takes_wide_access(call.b, call.b.transposed ? call.n : call.k, call.dtype)};
 }
 
 bool small_product(const Gemm& call, const SmallPlan& plan) {

@@ -15,9 +15,19 @@ struct SmallPlan {
   static constexpr int block_warps = 4;
   static constexpr int most_parted_blocks = 1024;
 
+  /// How many blocks a multiprocessor has registers for.
+  static constexpr int resident_blocks(bool narrow, std::int64_t element_bytes) {
+    if (!narrow) return 2;
+    return element_bytes == sizeof(float) ? 4 : 3;
+  }
+
   SmallTile tile;
   int shares;  ///< The warps to a part of k: 1, 4, 8, 16 or 32.
   int parts;   ///< Several need 4 shares or more, and at most `most_parted_blocks` in all.
+
+  int rows() const { return tile == SmallTile::flat ? short_side : long_side; }
+  int columns() const { return tile == SmallTile::tall ? short_side : long_side; }
+  bool is_narrow() const { return tile != SmallTile::square; }
 };
 
 /// Which operands can be read in wide loads.
