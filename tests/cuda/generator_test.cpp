@@ -97,6 +97,10 @@ TEST(Generator, PairsAndLoopsHaveKernelsOfTheirOwn) {
     EXPECT_EQ(form.skeleton, Skeleton::pairs);
     EXPECT_EQ(form.contracts, dtype == DType::float32);
   }
+  Launch roots = simple_launch(DType::float32, {4096, 100}, {0, 1}, 0b10);
+  roots.program = {{{Op::load, DType::float32, DType::float32}, {Op::rsqrt, DType::float32, DType::float32}},
+                   {{1, Op::add}}};
+  EXPECT_TRUE(compiles(roots, 75));
   Launch loop = simple_launch(DType::boolean, {100}, {1});
   loop.rounds = 5;
   EXPECT_TRUE(compiles(loop, 75));

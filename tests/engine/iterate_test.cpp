@@ -146,6 +146,23 @@ TEST_P(Pairs, TargetsMayFormAGridAndTheNearestIsFoundExactly) {
   EXPECT_TRUE(same(sum(distances() == min(distances(), 2, true), 2), full({40, 33}, 1)));
 }
 
+TEST_P(Pairs, RootsOfSubnormalAndInvalidNumbersAreRight) {
+  const auto with_one = [](std::int64_t count, double usual, std::int64_t place, double value) {
+    Array x = full({count}, usual, DType::float32);
+    x.set({place}, value);
+    return x;
+  };
+  const Array x = reshape(with_one(2051, 1, 1234, 0x1p-70), {2051, 1});
+  const auto root = [&](double source) { return rsqrt(x * with_one(700, 4, 300, source)); };
+  EXPECT_TRUE(same(max(root(0x1p-70), 1), with_one(2051, 0x1p35, 1234, 0x1p70)));
+  EXPECT_TRUE(near(sum(root(0x1p-70), 1), with_one(2051, 0x1p35, 1234, 0x1p70), 1e-6));
+  EXPECT_TRUE(same(sum(isnan(root(-0x1p-70)), 1), full({2051}, 1)));
+  EXPECT_TRUE(same(sum(isinf(root(0)), 1), full({2051}, 1)));
+  const Array level = interp(root(0x1p-70), astype(asarray({0.0, 0x1p71}), DType::float32),
+                             astype(asarray({0, 2}), DType::float32));
+  EXPECT_TRUE(near(max(level, 1), with_one(2051, 0x1p-35, 1234, 1), 1e-6));
+}
+
 TEST_P(Pairs, DistantMassesKeepTheirSeparation) {
   const Array x = astype(asarray({300'000, 300'003}), DType::float32);
   const Array apart = x - reshape(tile(x, {300}), {600, 1});

@@ -61,6 +61,9 @@ std::string expression(const Instruction& step, std::size_t place) {
     case Op::philox64:
       return text("block{}.word<{}>(i == 0, {}, {}, {})", place, type_name(step.dtype), operands[0],
                   operands[1], operands[2]);
+    case Op::rsqrt:
+      if (step.dtype == DType::float32) return text("roots.rsqrt({})", operands[0]);
+      [[fallthrough]];
     default: return call(step.op, step.operand_dtype, operands);
   }
 }
@@ -117,8 +120,10 @@ std::string print_compute(const backend::Program& program) {
   for (std::size_t i = 0; i < program.results.size(); ++i)
     body += text("    outputs.out{}.lane[i] = v{};\n", i, program.results[i].value);
   return text(
-      "__forceinline__ Outputs compute(const Arguments& arguments, const Inputs& inputs) {{\n  Outputs "
-      "outputs;\n{}"
+      "template <class Roots = PlainRoots>\n"
+      "__forceinline__ Outputs compute(const Arguments& arguments, const Inputs& inputs, Roots&& roots = "
+      "{{}}) {{\n"
+      "  Outputs outputs;\n{}"
       "#pragma unroll\n  for (int i = 0; i < lanes; ++i) {{\n{}  }}\n  return outputs;\n}}\n",
       blocks, body);
 }
@@ -158,11 +163,12 @@ std::string print_source(const Launch& launch, const Form& form) {
     spreads += text("    inputs.in{0}.lane[i] = source.in{0};\n", i);
   }
   return text(
+      "constexpr bool reads_tables = {};\n"
       "struct alignas(16) Source {{\n{}}};\n"
       "inline Source load_source(const Arguments& arguments, const Place& place) {{ return {{{}}}; }}\n"
       "inline void set_source(Inputs& inputs, Source source) {{\n#pragma unroll\n"
       "  for (int i = 0; i < lanes; ++i) {{\n{}  }}\n}}\n",
-      members, loads, spreads);
+      !launch.tables.empty(), members, loads, spreads);
 }
 
 std::string print_feed_back(const Form& form) {

@@ -2,6 +2,40 @@
 // called sources. A thread keeps `lanes` targets in registers. The block brings the sources through shared
 // memory a tile at a time, so one broadcast read serves `lanes` pairs, and sums each tile apart.
 
+/// The bare instruction, which is wrong for subnormal numbers. Allowing for those takes three more, in a
+/// Coulomb sum of eight, and noting the least operand takes half of one.
+struct QuickRoots {
+  static constexpr int least_normal = 1 << 23;
+  int least_bits = least_normal;
+
+  float rsqrt(float x) {
+    const auto bits = scalar::bit_cast<int>(x);
+    least_bits = bits < least_bits ? bits : least_bits;
+    asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+  }
+  bool were_right() const { return least_bits == least_normal; }
+};
+
+/// Sets each run to the result for the first `count` sources of the tile.
+template <int Unrolling, class Roots>
+__forceinline__ void reduce_tile(const Arguments& arguments, Totals& totals, Inputs& inputs, int count,
+                                 Roots&& roots) {
+  const Source(&tile)[block_threads] = shared<Source[block_threads]>();
+  Outputs outputs;
+  const auto each = [&](auto visit) { each_total(arguments, totals, outputs, visit); };
+  each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) { restart(sum.run, C()); });
+#pragma unroll Unrolling
+  for (int j = 0; j < count; ++j) {
+    set_source(inputs, tile[j]);
+    outputs = compute(arguments, inputs, roots);
+    each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, Pack<T>& pack) {
+#pragma unroll
+      for (int i = 0; i < lanes; ++i) sum.run.lane[i] = C::apply(sum.run.lane[i], pack.lane[i]);
+    });
+  }
+}
+
 /// Every thread of the block must call this, with the place of some target.
 inline void accumulate_pairs(const Arguments& arguments, Totals& totals, const Place& kept, Index part) {
   const Nest& nest = arguments.nest;
@@ -10,8 +44,7 @@ inline void accumulate_pairs(const Arguments& arguments, Totals& totals, const P
   Inputs inputs;
   each_input(arguments, inputs,
              [&](const auto& stream, auto& pack) { pack = stream.template load<false>(kept); });
-  Outputs outputs;
-  const auto each = [&](auto visit) { each_total(arguments, totals, outputs, visit); };
+  Outputs unused;
   for (Long first = Long{part} * block_threads; first < depth; first += nest.parts * block_threads) {
     const int count = depth - first < block_threads ? static_cast<int>(depth - first) : block_threads;
     if (threadIdx.x < count) {
@@ -20,17 +53,14 @@ inline void accumulate_pairs(const Arguments& arguments, Totals& totals, const P
       tile[threadIdx.x] = load_source(arguments, place);
     }
     __syncthreads();
-    each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) { restart(sum.run, C()); });
-#pragma unroll items
-    for (int j = 0; j < count; ++j) {
-      set_source(inputs, tile[j]);
-      outputs = compute(arguments, inputs);
-      each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, Pack<T>& pack) {
-#pragma unroll
-        for (int i = 0; i < lanes; ++i) sum.run.lane[i] = C::apply(sum.run.lane[i], pack.lane[i]);
-      });
+    if constexpr (reads_tables) {  // A wrong root must not become an index.
+      reduce_tile<items>(arguments, totals, inputs, count, PlainRoots());
+    } else {
+      QuickRoots roots;
+      reduce_tile<items>(arguments, totals, inputs, count, roots);
+      if (!roots.were_right()) reduce_tile<1>(arguments, totals, inputs, count, PlainRoots());
     }
-    each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) {
+    each_total(arguments, totals, unused, [&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) {
 #pragma unroll
       for (int i = 0; i < lanes; ++i)
         sum.total.lane[i] =

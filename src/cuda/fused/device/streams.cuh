@@ -156,6 +156,11 @@ T& shared() {
   return *reinterpret_cast<T*>(shared_bytes);
 }
 
+/// How a program takes the reciprocal square root of a float32 value. The kernel for pairs has another way.
+struct PlainRoots {
+  float rsqrt(float x) const { return scalar::rsqrt(x); }
+};
+
 /// The type in which sums are kept beyond a short run: single precision widens.
 template <class T>
 struct Widened {
