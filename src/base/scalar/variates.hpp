@@ -131,19 +131,33 @@ AMBIDEX_SAMPLER T gamma_variate(T uniform, T shape) {
   }
 }
 
-/// The logarithm of the Poisson probability of `count`. Its large terms cancel before they are rounded.
-AMBIDEX_SAMPLER double log_poisson(double count, double mean) {
+/// exp(exponent) / √divisor. In this form, a product of probabilities takes one logarithm to compare.
+struct Probability {
+  double exponent;
+  double divisor;
+
+  AMBIDEX_SCALAR Probability operator*(Probability other) const {
+    return {exponent + other.exponent, divisor * other.divisor};
+  }
+  AMBIDEX_SCALAR Probability inverse() const { return {-exponent, 1 / divisor}; }
+  AMBIDEX_SCALAR bool reaches(double height) const {
+    return repeatable::log(height * height * divisor) <= 2 * exponent;
+  }
+};
+
+/// The large terms of its exponent cancel before they are rounded.
+AMBIDEX_SAMPLER Probability poisson_probability(double count, double mean) {
   constexpr double least_for_stirling = 16;
   if (count < least_for_stirling) {
     double factorial = 1;
     for (int i = 2; i <= count; ++i) factorial *= i;
-    return count * repeatable::log(mean) - mean - repeatable::log(factorial);
+    return {count * repeatable::log(mean) - mean, factorial * factorial};
   }
-  const double r = 1 / (count * count);
-  const double correction = (1.0 / 12 - r * (1.0 / 360 - r * (1.0 / 1260 - r / 1680))) / count;
+  const double reciprocal = 1 / count;
+  const double r = reciprocal * reciprocal;
+  const double correction = (1.0 / 12 - r * (1.0 / 360 - r * (1.0 / 1260 - r * (1.0 / 1680)))) * reciprocal;
   const double excess = count - mean;
-  return excess - count * repeatable::log1p(excess / mean) - repeatable::log(2 * repeatable::pi * count) / 2 -
-         correction;
+  return {excess - count * repeatable::log1p(excess / mean) - correction, 2 * repeatable::pi * count};
 }
 
 /// Inversion: the count at which the probabilities, from that of 0 on, add up to more than `uniform`. Each is
@@ -188,7 +202,7 @@ AMBIDEX_SAMPLER T poisson_variate(T uniform, T mean) {
     if (next.count < 0) continue;
     if (next.is_central && next.height <= 0.9277 - 3.6224 / (b - 2)) return next.count;
     const T hat = next.hat_height * (1.1239 + 1.1328 / (b - 3.4));
-    if (repeatable::log(hat) <= log_poisson(next.count, mean)) return next.count;
+    if (poisson_probability(next.count, mean).reaches(hat)) return next.count;
   }
 }
 
@@ -203,16 +217,18 @@ AMBIDEX_SCALAR double rarer_outcomes(double uniform, double trials, double chanc
   const double spread = sqrt(mean * (1 - chance));
   const double b = 1.15 + 2.53 * spread;
   const double a = -0.0873 + 0.0248 * b + 0.01 * chance;
-  const double mode = floor((trials + 1) * chance);
+  // But for a constant, a binomial probability is the product of the Poisson ones of its two counts.
+  const auto probability = [&](double count) {
+    return poisson_probability(count, mean) * poisson_probability(trials - count, trials - mean);
+  };
+  Probability per_mode = {};  // Found when first needed, which for most draws is never.
   for (Attempts attempts = {uniform};;) {
     const Candidate next(attempts.next(), a, b, mean + 0.5);
     if (next.count < 0 || next.count > trials) continue;
     if (next.is_central && next.height <= 0.92 - 4.2 / b) return next.count;
-    // But for a constant, a binomial probability is the product of the Poisson ones of its two counts.
-    const double against_mode = log_poisson(next.count, mean) - log_poisson(mode, mean) +
-                                log_poisson(trials - next.count, trials - mean) -
-                                log_poisson(trials - mode, trials - mean);
-    if (repeatable::log(next.hat_height * (2.83 + 5.1 / b) * spread) <= against_mode) return next.count;
+    if (per_mode.divisor == 0) per_mode = probability(floor((trials + 1) * chance)).inverse();
+    if ((probability(next.count) * per_mode).reaches(next.hat_height * (2.83 + 5.1 / b) * spread))
+      return next.count;
   }
 }
 
