@@ -80,6 +80,7 @@ int main(int count, char** arguments) try {
   if (wanted("upload")) time_upload();
   if (wanted("products")) bench::time_products();
   if (wanted("shapes")) bench::time_random_shapes();
+  if (wanted("signs")) bench::compare_errors_of_one_sign();
   if (count > 1 && wanted("tiled")) bench::time_tiled_product();
   return bench::exit_status();
 } catch (const std::exception& error) {

@@ -90,18 +90,15 @@ struct Outcome {
   }
 };
 
-/// A float32 product may be no further from the float64 one than cuBLAS's is, or than one rounding.
-Outcome measure(const Product& p) {
-  const int rounds = p.arithmetic_seconds() + p.memory_seconds() < 2e-4 ? 51 : 15;
-  const auto operand = [&](int rows, int columns, bool transposed, int seed) {
-    return transposed ? ax::matrix_transpose(noise({p.count, columns, rows}, p.dtype, seed))
-                      : noise({p.count, rows, columns}, p.dtype, seed);
-  };
-  const auto unbatched = [&](const Array& x) { return p.count > 1 ? x : x[0]; };
-  const Array a = unbatched(operand(p.m, p.k, p.a_transposed, 5));
-  const Array b = unbatched(operand(p.k, p.n, p.b_transposed, 6));
-  Array theirs = ax::zeros(ax::matmul(a, b).shape(), p.dtype);
-  const auto direct = [&, left = elements(a), right = elements(b), out = ax::lend(theirs).data] {
+Array operand(const Product& p, int rows, int columns, bool transposed, int seed) {
+  const Array stack = transposed ? ax::matrix_transpose(noise({p.count, columns, rows}, p.dtype, seed))
+                                 : noise({p.count, rows, columns}, p.dtype, seed);
+  return p.count > 1 ? stack : stack[0];
+}
+
+/// A call that writes cuBLAS's product into `result`. The arrays must outlive it.
+auto direct_call(const Product& p, const Array& a, const Array& b, Array& result) {
+  return [p, left = elements(a), right = elements(b), out = ax::lend(result).data] {
     if (p.dtype == DType::float32) {
       call_cublas<cublasSgemv, cublasSgemm, cublasSgemmStridedBatched>(
           p, static_cast<const float*>(left), static_cast<const float*>(right), static_cast<float*>(out));
@@ -110,10 +107,22 @@ Outcome measure(const Product& p) {
           p, static_cast<const double*>(left), static_cast<const double*>(right), static_cast<double*>(out));
     }
   };
-  const auto times = race({[&] { ax::eval(ax::matmul(a, b)); }, direct}, rounds);
+}
+
+Array in_float64(const Array& a, const Array& b) {
+  return ax::matmul(ax::astype(a, DType::float64), ax::astype(b, DType::float64));
+}
+
+/// A float32 product may be no further from the float64 one than cuBLAS's is, or than one rounding.
+Outcome measure(const Product& p) {
+  const int rounds = p.arithmetic_seconds() + p.memory_seconds() < 2e-4 ? 51 : 15;
+  const Array a = operand(p, p.m, p.k, p.a_transposed, 5);
+  const Array b = operand(p, p.k, p.n, p.b_transposed, 6);
+  Array theirs = ax::zeros(ax::matmul(a, b).shape(), p.dtype);
+  const auto times = race({[&] { ax::eval(ax::matmul(a, b)); }, direct_call(p, a, b, theirs)}, rounds);
   Outcome outcome = {p, times[0], times[1]};
   if (p.dtype == DType::float32) {
-    const Array exact = ax::matmul(ax::astype(a, DType::float64), ax::astype(b, DType::float64));
+    const Array exact = in_float64(a, b);
     outcome.error = relative_error(ax::matmul(a, b), exact);
     outcome.peer_error = relative_error(theirs, exact);
     verify(p.name(), outcome.error, std::max(outcome.peer_error * 1.001, 0x1p-24));
@@ -207,6 +216,31 @@ void time_random_shapes() {
     kinds[std::string(ax::to_string(p.dtype)) + kind].push_back(measure(p));
   }
   for (auto& [kind, outcomes] : kinds) print_spread(kind, outcomes);
+}
+
+void compare_errors_of_one_sign() {
+  constexpr int draws = 500;
+  std::mt19937_64 random(3141);
+  const auto side = [&](double lowest_exponent, double highest_exponent) {
+    return static_cast<int>(
+        std::exp2(std::uniform_real_distribution<>(lowest_exponent, highest_exponent)(random)));
+  };
+  std::vector<double> ratios;
+  for (int draw = 0; draw < draws; ++draw) {
+    const Product p = {DType::float32, side(9, 13), side(9, 15), side(9, 13)};
+    const Array a = ax::abs(operand(p, p.m, p.k, false, 5));
+    const Array b = ax::abs(operand(p, p.k, p.n, false, 6));
+    Array theirs = ax::zeros({p.m, p.n}, p.dtype);
+    direct_call(p, a, b, theirs)();
+    const Array exact = in_float64(a, b);
+    const double error = relative_error(ax::matmul(a, b), exact);
+    ratios.push_back(error / relative_error(theirs, exact));
+    if (ratios.back() > 1.001)
+      std::printf("%s: %.2g, %.2f times cuBLAS's error\n", p.name().c_str(), error, ratios.back());
+  }
+  std::ranges::sort(ratios);
+  std::printf("%d float32 products of positive operands: the median error is %.2f times cuBLAS's\n", draws,
+              ratios[draws / 2]);
 }
 
 void time_tiled_product() {
