@@ -1,16 +1,10 @@
 // For the peers that call CUDA directly.
 #pragma once
 
-#include <stdexcept>
-#include <string>
-
 #include "ambidex/ambidex.hpp"
+#include "cuda_status.hpp"
 
 namespace bench {
-
-inline void check(int status) {
-  if (status != 0) throw std::runtime_error("a CUDA call failed with status " + std::to_string(status));
-}
 
 /// The array's first element, on the GPU.
 template <class T = void>

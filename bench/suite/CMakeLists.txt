@@ -23,6 +23,7 @@ if(NOT AMBIDEX_HAS_CUDA)
 endif()
 
 add_library(ambidex_baselines MODULE baselines/gpu.cu)
+target_include_directories(ambidex_baselines PRIVATE ..)
 target_link_libraries(ambidex_baselines PRIVATE CUDA::cublas CUDA::cusolver)
 set_target_properties(ambidex_baselines PROPERTIES INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 add_dependencies(ambidex_bench ambidex_baselines)

@@ -1,20 +1,13 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
-#include <stdexcept>
-#include <string>
-
+#include "cuda_status.hpp"
 #include "gpu.hpp"
 
 namespace bench {
 namespace {
 
 constexpr int line_threads = 256;
-
-void check(int status, const char* what) {
-  if (status != 0)
-    throw std::runtime_error(std::string(what) + " failed with status " + std::to_string(status));
-}
 
 void finish(const char* what) {
   check(cudaGetLastError(), what);
