@@ -43,6 +43,23 @@ std::vector<std::size_t> last_uses(const backend::Program& program) {
   return last;
 }
 
+/// Most draws take word after word of one stream. Spelling out their positions would cost a third as much as
+/// the words themselves.
+void find_word_runs(const backend::Program& program, std::vector<Schedule::Step>& steps) {
+  const std::vector<Instruction>& code = program.code;
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const auto& [index, key, stream] = code[i].operands;
+    if ((code[i].op == Op::philox32 || code[i].op == Op::philox64) && code[index].op == Op::position &&
+        code[key].op == Op::constant && code[stream].op == Op::constant) {
+      steps[i].word_run = kernels().word_run[code[i].op == Op::philox64];
+    }
+    steps[i].only_starts_runs = is_source(code[i].op);
+    for (int k = 0; steps[i].word_run == nullptr && k < op_info(code[i].op).arity; ++k)
+      steps[code[i].operands[k]].only_starts_runs = false;
+  }
+  for (const backend::Result& result : program.results) steps[result.value].only_starts_runs = false;
+}
+
 }  // namespace
 
 Schedule::Schedule(const backend::Launch& launch) : steps(launch.program.code.size()) {
@@ -50,6 +67,8 @@ Schedule::Schedule(const backend::Launch& launch) : steps(launch.program.code.si
   const Kernels& table = kernels();
   const std::vector<std::size_t> last = last_uses(launch.program);
   std::vector<std::size_t> finished;  // Values whose blocks are free.
+  std::int64_t idle_bytes = 0;        // Of blocks that seldom enter the cache.
+  find_word_runs(launch.program, steps);
   for (std::size_t i = 0; i < code.size(); ++i) {
     const Instruction& instruction = code[i];
     const std::int64_t size = size_of(instruction.dtype);
@@ -69,13 +88,15 @@ Schedule::Schedule(const backend::Launch& launch) : steps(launch.program.code.si
     } else {
       steps[i].block = bytes_per_element;
       bytes_per_element += size;
+      idle_bytes += steps[i].only_starts_runs ? size : 0;
     }
     if (arity > 0) steps[i].kernel = table.find(instruction.op, instruction.dtype, instruction.operand_dtype);
     fetching_steps += arity > 0 ? 1 : 0;
     cost += (op_info(instruction.op).cost + 2) * std::max<std::int64_t>(size / 4, 1);
   }
   fetches = element_count(launch.shape) >= fewest_fetched_elements;
-  const auto fitting = std::bit_floor(static_cast<std::uint64_t>(workspace_budget / bytes_per_element));
+  const auto fitting =
+      std::bit_floor(static_cast<std::uint64_t>(workspace_budget / (bytes_per_element - idle_bytes)));
   capacity = std::clamp(static_cast<std::int64_t>(fitting), smallest_capacity, largest_capacity);
   capacity = std::min(capacity, element_count(launch.shape));
 }
@@ -105,11 +126,18 @@ void Interpreter::load(std::size_t index, const Tile& tile) {
   const std::int64_t offset = tile.offset_in(input.strides);
   const char* start =
       input.data != nullptr ? static_cast<const char*>(input.data) + offset * size_of(input.dtype) : nullptr;
-  if (start != nullptr && is_row_major(tile.extents, input.strides)) {
+  const bool is_dense = is_row_major(tile.extents, input.strides);
+  if (start != nullptr && is_dense) {
     value.data = start;
     return;
   }
   value.data = block(index);
+  value.is_consecutive = is_dense;
+  if (is_dense && schedule_.steps[index].only_starts_runs) {
+    *reinterpret_cast<std::int64_t*>(block(index)) = input.origin + offset;
+    value.packed_extents = {0};
+    return;
+  }
   const bool may_have_changed = launch_.rounds > 0 && start != nullptr;
   if (!may_have_changed && value.packed_offset == offset && value.packed_extents == tile.extents) return;
   if (start != nullptr) {
@@ -163,7 +191,9 @@ void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {
     void* out = destination != nullptr && i + 1 == code.size() ? destination : block(i);
     const auto& [a, b, c] = instruction.operands;
     const void* second = reads_table(instruction.op) ? &launch_.tables[instruction.slot] : values_[b].data;
-    kernel(out, values_[a].data, second, values_[c].data, count);
+    const Kernel word_run = schedule_.steps[i].word_run;
+    (word_run != nullptr && values_[a].is_consecutive ? word_run : kernel)(out, values_[a].data, second,
+                                                                           values_[c].data, count);
     values_[i].data = out;
   }
 }

@@ -16,7 +16,9 @@ namespace ambidex::cpu {
 struct Schedule {
   struct Step {
     Kernel kernel = nullptr;
-    std::int64_t block = 0;  ///< The block's place in the workspace, in bytes per tile element.
+    Kernel word_run = nullptr;      ///< Replaces `kernel` in a tile whose positions are consecutive.
+    bool only_starts_runs = false;  ///< Whether all its readers have a `word_run`, which needs one element.
+    std::int64_t block = 0;         ///< The block's place in the workspace, in bytes per tile element.
   };
 
   explicit Schedule(const backend::Launch& launch);
@@ -50,6 +52,7 @@ class Interpreter {
     // What a packed input's block holds. Broadcast inputs are often the same from tile to tile.
     std::int64_t packed_offset = 0;
     Shape packed_extents;
+    bool is_consecutive = false;  ///< Of positions.
   };
   struct Fetch {
     const char* next;

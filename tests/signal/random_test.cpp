@@ -147,6 +147,23 @@ TEST_P(Random, ThreadsAndTheSplitIntoCallsChangeNoBit) {
   EXPECT_TRUE(same(Generator(99).uniform({1'000'008}), alone));
 }
 
+TEST_P(Random, APendingDrawHasItsBitsHoweverItIsTraversed) {
+  for (const DType dtype : {DType::uint32, DType::uint64}) {
+    for (const Shape& shape : {Shape{37, 301}, Shape{3, 9001}}) {
+      const auto draw = [&] { return Generator(7, 3).bits(shape, dtype); };
+      const std::int64_t count = shape[0] * shape[1];
+      const Array stored = reshape(copy(Generator(7).bits({count + 3}, dtype))(Slice{3, count + 3}), shape);
+      const auto places = [&] { return astype(reshape(arange(3, count + 3), shape), dtype); };
+      const Array across = transpose(copy(ones({shape[1], shape[0]}, dtype)));
+      EXPECT_TRUE(same(draw(), stored));
+      EXPECT_TRUE(same(draw() ^ places(), stored ^ places()));
+      EXPECT_TRUE(same(across * draw(), stored));
+      EXPECT_TRUE(same(transpose(draw()), transpose(stored)));
+      for (const int axis : {0, 1}) EXPECT_TRUE(same(max(draw(), axis), max(stored, axis)));
+    }
+  }
+}
+
 TEST_P(Random, EdgesOfTheParametersGiveTheirLimits) {
   Generator generator(1);
   const Shape shape = {2000};

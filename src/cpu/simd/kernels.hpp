@@ -40,6 +40,8 @@ using PlaneKernel = void (*)(void* to, const void* from, const CopyLoop& outer, 
 struct Kernels {
   Kernel map[op_count][dtype_count];
   Kernel cast[dtype_count][dtype_count];  ///< To, then from.
+  /// `philox32` and `philox64` for consecutive words of one stream. They read one element of each operand.
+  Kernel word_run[2];
   FoldKernel fold[op_count][dtype_count];
   FoldKernel locate[2][dtype_count];  ///< The int64 place of the first minimum, and of the first maximum.
   FilterKernel filter[dtype_count];   ///< For the real floating types.

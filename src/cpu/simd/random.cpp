@@ -23,6 +23,12 @@ struct WordRequests {
   WordRequests from(std::size_t first) const { return {indices + first, keys + first, streams + first}; }
 };
 
+struct WordRun {
+  std::uint64_t first;
+  std::uint64_t key;
+  std::uint64_t stream;
+};
+
 template <class Word>
 void words_one_by_one(Word* out, const WordRequests& wanted, std::size_t count) {
   scalar::LatestBlock latest = {};
@@ -91,15 +97,14 @@ bool are_neighbours(const WordRequests& wanted, std::size_t count) {
 
 /// Consecutive words of one stream, for which every bit of a block is used.
 template <class Word>
-void neighbouring_words(Word* out, const WordRequests& wanted, std::size_t count) {
+void neighbouring_words(Word* out, const WordRun& wanted, std::size_t count) {
   constexpr std::size_t per_block = scalar::words_per_block<Word>;
+  constexpr std::size_t per_step = per_block * blocks_in_step;
   const WideTag tag;
-  const Wide key = hn::Set(tag, wanted.keys[0]);
-  const Wide stream = hn::Set(tag, wanted.streams[0]);
-  const std::size_t skipped = wanted.indices[0] % per_block;
-  Wide numbers = hn::Add(hn::Iota(tag, 0), hn::Set(tag, wanted.indices[0] / per_block));
-  alignas(64) std::uint64_t blocks[2 * (longest_word_run / per_block + blocks_in_step)];
-  for (std::size_t done = 0; done * per_block < skipped + count; done += blocks_in_step) {
+  const Wide key = hn::Set(tag, wanted.key);
+  const Wide stream = hn::Set(tag, wanted.stream);
+  Wide numbers = hn::Add(hn::Iota(tag, 0), hn::Set(tag, wanted.first / per_block));
+  for (std::size_t skipped = wanted.first % per_block; count > 0; skipped = 0) {
     PhiloxLanes states[vectors_in_step];
     for (PhiloxLanes& state : states) {
       state = PhiloxLanes::of(numbers, stream);
@@ -109,9 +114,14 @@ void neighbouring_words(Word* out, const WordRequests& wanted, std::size_t count
     for (int round = 0; round < scalar::philox_rounds; ++round) {
       for (PhiloxLanes& state : states) state.mix(round, key);
     }
-    for (std::size_t i = 0; i < vectors_in_step; ++i) states[i].store(blocks + 2 * (done + i * wide_lanes));
+    const std::size_t taken = std::min(per_step - skipped, count);
+    alignas(64) Word part[per_step];
+    auto* blocks = reinterpret_cast<std::uint64_t*>(taken == per_step ? out : part);
+    for (std::size_t i = 0; i < vectors_in_step; ++i) states[i].store(blocks + 2 * i * wide_lanes);
+    if (taken < per_step) std::memcpy(out, part + skipped, taken * sizeof(Word));
+    out += taken;
+    count -= taken;
   }
-  std::memcpy(out, reinterpret_cast<const char*>(blocks) + skipped * sizeof(Word), count * sizeof(Word));
 }
 
 /// Words from anywhere, with a block for each.
@@ -136,9 +146,12 @@ template <class Word>
 void fill_words(Word* out, const WordRequests& wanted, std::size_t count) {
   for (std::size_t first = 0; first < count; first += longest_word_run) {
     const std::size_t length = std::min(longest_word_run, count - first);
-    const auto fill =
-        are_neighbours(wanted.from(first), length) ? neighbouring_words<Word> : scattered_words<Word>;
-    fill(out + first, wanted.from(first), length);
+    if (are_neighbours(wanted.from(first), length)) {
+      neighbouring_words(out + first, {wanted.indices[first], wanted.keys[first], wanted.streams[first]},
+                         length);
+    } else {
+      scattered_words(out + first, wanted.from(first), length);
+    }
   }
 }
 
@@ -179,6 +192,13 @@ void gamma_draws(void* out, const void* uniforms, const void* shapes, const void
 }
 #else
 template <class Word>
+void neighbouring_words(Word* out, const WordRun& wanted, std::size_t count) {
+  scalar::LatestBlock latest = {};
+  for (std::size_t i = 0; i < count; ++i)
+    out[i] = latest.word<Word>(i == 0, wanted.first + i, wanted.key, wanted.stream);
+}
+
+template <class Word>
 void fill_words(Word* out, const WordRequests& wanted, std::size_t count) {
   words_one_by_one(out, wanted, count);
 }
@@ -192,7 +212,15 @@ void random_words(void* out, const void* indices, const void* keys, const void* 
              count);
 }
 
+template <class Word>
+void word_run(void* out, const void* first, const void* key, const void* stream, std::size_t count) {
+  const auto read = [](const void* operand) { return *static_cast<const std::uint64_t*>(operand); };
+  neighbouring_words(static_cast<Word*>(out), {read(first), read(key), read(stream)}, count);
+}
+
 void fill(Kernels& table) {
+  table.word_run[0] = word_run<std::uint32_t>;
+  table.word_run[1] = word_run<std::uint64_t>;
   constexpr auto column = static_cast<std::size_t>(DType::uint64);
   table.map[static_cast<std::size_t>(Op::philox32)][column] = random_words<std::uint32_t>;
   table.map[static_cast<std::size_t>(Op::philox64)][column] = random_words<std::uint64_t>;
