@@ -126,14 +126,13 @@ void Interpreter::load(std::size_t index, const Tile& tile) {
   const std::int64_t offset = tile.offset_in(input.strides);
   const char* start =
       input.data != nullptr ? static_cast<const char*>(input.data) + offset * size_of(input.dtype) : nullptr;
-  const bool is_dense = is_row_major(tile.extents, input.strides);
-  if (start != nullptr && is_dense) {
+  value.is_consecutive = is_row_major(tile.extents, input.strides);
+  if (start != nullptr && value.is_consecutive) {
     value.data = start;
     return;
   }
   value.data = block(index);
-  value.is_consecutive = is_dense;
-  if (is_dense && schedule_.steps[index].only_starts_runs) {
+  if (value.is_consecutive && schedule_.steps[index].only_starts_runs) {
     *reinterpret_cast<std::int64_t*>(block(index)) = input.origin + offset;
     value.packed_extents = {0};
     return;
@@ -192,8 +191,8 @@ void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {
     const auto& [a, b, c] = instruction.operands;
     const void* second = reads_table(instruction.op) ? &launch_.tables[instruction.slot] : values_[b].data;
     const Kernel word_run = schedule_.steps[i].word_run;
-    (word_run != nullptr && values_[a].is_consecutive ? word_run : kernel)(out, values_[a].data, second,
-                                                                           values_[c].data, count);
+    const Kernel chosen = word_run != nullptr && values_[a].is_consecutive ? word_run : kernel;
+    chosen(out, values_[a].data, second, values_[c].data, count);
     values_[i].data = out;
   }
 }

@@ -52,7 +52,7 @@ class Interpreter {
     // What a packed input's block holds. Broadcast inputs are often the same from tile to tile.
     std::int64_t packed_offset = 0;
     Shape packed_extents;
-    bool is_consecutive = false;  ///< Of positions.
+    bool is_consecutive = false;  ///< Whether an input's offsets in this tile follow one another.
   };
   struct Fetch {
     const char* next;

@@ -144,7 +144,7 @@ void conclude(const Task task, unsigned* host_flag) {
     const Operand operand = i < first_count ? task.operands[0] : task.operands[1];
     const std::int64_t line = i < first_count ? i : i - first_count;
     const unsigned largest = operand.largest[line];
-    // Any scale serves a line of zeros, and a tiny one would send its tile to the slow stores.
+    // Any scale serves a line of zeros, and a tiny one would send its results to the slow stores.
     operand.planes.scales[line] = largest == 0 ? 1 : scalar::power_of_two<float>(-scaling_exponent(largest));
     const bool in_range = exponent_of(largest) >= lowest_exponent && exponent_of(largest) <= highest_exponent;
     const bool dense = 4 * std::int64_t{operand.solid[line]} >= 3 * task.length;
