@@ -21,15 +21,17 @@ target_link_libraries(ambidex PRIVATE
 # The library is never unloaded, because its threads and its CUDA context outlive any one user.
 target_link_options(ambidex PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_source_files_properties(engine/info.cpp PROPERTIES COMPILE_DEFINITIONS AMBIDEX_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(engine/runtime/info.cpp
+  PROPERTIES COMPILE_DEFINITIONS AMBIDEX_VERSION="${PROJECT_VERSION}")
 
 # Highway compiles each of these files for AVX-512, for AVX2 and for any processor.
-file(GLOB simd_sources CONFIGURE_DEPENDS cpu/simd/*.cpp)
+file(GLOB simd_sources CONFIGURE_DEPENDS cpu/fused/simd/*.cpp cpu/*/*_simd.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_EMU128|HWY_SCALAR))")
 
 # Each takes half a minute, which a change to a neighbour should not repeat.
-set_source_files_properties(cpu/small_factors.cpp cpu/small_matrices.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(cpu/linalg/small_factors.cpp cpu/linalg/small_matrices.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(AMBIDEX_HAS_CUDA)
   add_subdirectory(cuda)

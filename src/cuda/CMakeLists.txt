@@ -19,13 +19,14 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${embedded_files}
 
 # The part that needs no GPU, so that tests can compile generated kernels anywhere.
 add_library(ambidex_generator STATIC
-  fused/compiler.cpp fused/disk_cache.cpp fused/form.cpp fused/source.cpp library.cpp)
+  fused/compiler.cpp fused/disk_cache.cpp fused/form.cpp fused/source.cpp runtime/library.cpp)
 target_link_libraries(ambidex_generator PUBLIC ambidex_internals ${CMAKE_DL_LIBS})
 target_include_directories(ambidex_generator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-set_source_files_properties(library.cpp PROPERTIES COMPILE_DEFINITIONS AMBIDEX_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+set_source_files_properties(runtime/library.cpp
+  PROPERTIES COMPILE_DEFINITIONS AMBIDEX_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 
-file(GLOB module_sources CONFIGURE_DEPENDS *.cpp kernels/*.cu)
-list(FILTER module_sources EXCLUDE REGEX "/library.cpp$")
+file(GLOB module_sources CONFIGURE_DEPENDS */*.cpp */*.cu)
+list(FILTER module_sources EXCLUDE REGEX "/library.cpp$|/fused/[^/]*$")
 add_library(ambidex_cuda MODULE ${module_sources} fused/launch.cpp $<TARGET_OBJECTS:ambidex_common>)
 target_link_libraries(ambidex_cuda PRIVATE ambidex_generator Threads::Threads)
 target_link_options(ambidex_cuda PRIVATE LINKER:--no-undefined LINKER:-z,nodelete

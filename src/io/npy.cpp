@@ -11,7 +11,7 @@
 #include "base/dtypes.hpp"
 #include "base/shapes.hpp"
 #include "base/text.hpp"
-#include "cpu/threads.hpp"
+#include "cpu/runtime/threads.hpp"
 #include "io/access/limits.hpp"
 #include "io/access/messages.hpp"
 #include "io/binary.hpp"

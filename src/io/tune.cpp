@@ -2,8 +2,8 @@
 #include <filesystem>
 
 #include "base/text.hpp"
-#include "engine/lock.hpp"
-#include "engine/machine.hpp"
+#include "engine/placement/machine.hpp"
+#include "engine/runtime/lock.hpp"
 #include "io/access/destination.hpp"
 #include "ops/tuning/measure.hpp"
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/text.hpp"
-#include "engine/build.hpp"
+#include "engine/graph/build.hpp"
 
 namespace ambidex::ops {
 

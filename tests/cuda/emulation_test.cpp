@@ -1,7 +1,7 @@
 // cuBLAS's emulation of float64, forced on a card that may not want it.
 #include <cmath>
 
-#include "engine/gpu.hpp"
+#include "engine/runtime/gpu.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 

@@ -1,8 +1,8 @@
 // Fusion and its limits, judged by counting launches and bytes rather than by a clock.
 #include <random>
 
-#include "cpu/memory.hpp"
-#include "engine/counters.hpp"
+#include "cpu/runtime/memory.hpp"
+#include "engine/runtime/counters.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 

@@ -1,8 +1,8 @@
 // Per-element loops, and sums over pairs.
 #include <cmath>
 
-#include "cpu/memory.hpp"
-#include "engine/counters.hpp"
+#include "cpu/runtime/memory.hpp"
+#include "engine/runtime/counters.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 

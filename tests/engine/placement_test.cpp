@@ -1,9 +1,9 @@
 // Placement, transfers and running out of GPU memory, on the stand-in.
-#include "engine/placement.hpp"
+#include "engine/placement/placement.hpp"
 
-#include "engine/choice.hpp"
-#include "engine/counters.hpp"
-#include "engine/node.hpp"
+#include "engine/graph/node.hpp"
+#include "engine/placement/choice.hpp"
+#include "engine/runtime/counters.hpp"
 #include "ops/linalg/factors.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"

@@ -7,8 +7,8 @@
 #include <latch>
 #include <thread>
 
-#include "cpu/memory.hpp"
-#include "cpu/threads.hpp"
+#include "cpu/runtime/memory.hpp"
+#include "cpu/runtime/threads.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 

@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "engine/counters.hpp"
-#include "engine/machine.hpp"
-#include "engine/profile_file.hpp"
+#include "engine/placement/machine.hpp"
+#include "engine/placement/profile_file.hpp"
+#include "engine/runtime/counters.hpp"
 #include "io/folder.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"

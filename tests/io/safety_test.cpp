@@ -7,7 +7,7 @@
 
 #include <csignal>
 
-#include "cpu/memory.hpp"
+#include "cpu/runtime/memory.hpp"
 #include "io/access/gzip.hpp"
 #include "io/folder.hpp"
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/dtypes.hpp"
-#include "engine/counters.hpp"
+#include "engine/runtime/counters.hpp"
 #include "linalg/matrices.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "base/dtypes.hpp"
-#include "cpu/memory.hpp"
-#include "engine/counters.hpp"
-#include "engine/gpu.hpp"
+#include "cpu/runtime/memory.hpp"
+#include "engine/runtime/counters.hpp"
+#include "engine/runtime/gpu.hpp"
 #include "linalg/matrices.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"

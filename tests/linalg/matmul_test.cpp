@@ -1,4 +1,4 @@
-#include "engine/counters.hpp"
+#include "engine/runtime/counters.hpp"
 #include "linalg/matrices.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"

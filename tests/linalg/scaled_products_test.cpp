@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/dtypes.hpp"
-#include "engine/counters.hpp"
+#include "engine/runtime/counters.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 

@@ -1,7 +1,7 @@
 // The paths that a short product can take on Hopper, each on its own.
 #include <random>
 
-#include "engine/gpu.hpp"
+#include "engine/runtime/gpu.hpp"
 #include "linalg/matrices.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"

@@ -13,12 +13,12 @@ expect() {
   ((status == wanted)) || { echo "$header in $folder: status $status, expected $wanted" >&2; exit 1; }
 }
 
-expect 0 src/engine '"cpu/threads.hpp"'
+expect 0 src/engine '"cpu/runtime/threads.hpp"'
 expect 0 src/cuda '"ambidex/error.hpp"'
 expect 0 cli '"ambidex/ambidex.hpp"'
 expect 1 src/base '"backend/status.hpp"'
 expect 1 src/cpu '"ambidex/array.hpp"'
-expect 1 src/cuda '"cpu/threads.hpp"'
+expect 1 src/cuda '"cpu/runtime/threads.hpp"'
 expect 1 src/engine '"../ops/operands.hpp"'
 expect 1 cli '<base/text.hpp>'
 expect 1 include '<fmt/core.h>'

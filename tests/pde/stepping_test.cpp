@@ -1,7 +1,7 @@
 // Jacobi sweeps and explicit conduction.
 #include <limits>
 
-#include "cpu/simd/kernels.hpp"
+#include "cpu/fused/simd/kernels.hpp"
 #include "pde/grids.hpp"
 #include "support/devices.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "base/scalar/variates.hpp"
 #include "base/shapes.hpp"
-#include "engine/counters.hpp"
+#include "engine/runtime/counters.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 

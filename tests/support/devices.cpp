@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "cpu/simd/kernels.hpp"
-#include "engine/choice.hpp"
-#include "engine/machine.hpp"
+#include "cpu/fused/simd/kernels.hpp"
+#include "engine/placement/choice.hpp"
+#include "engine/placement/machine.hpp"
 
 namespace ambidex::testing {
 

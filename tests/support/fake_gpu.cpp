@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "cpu/blas.hpp"
-#include "cpu/cpu_backend.hpp"
-#include "engine/gpu.hpp"
+#include "cpu/linalg/blas.hpp"
+#include "cpu/runtime/cpu_backend.hpp"
+#include "engine/runtime/gpu.hpp"
 
 namespace ambidex::testing {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "backend/status.hpp"
 #include "base/text.hpp"
-#include "cuda/library.hpp"
+#include "cuda/runtime/library.hpp"
 
 namespace ambidex::cuda {
 namespace {

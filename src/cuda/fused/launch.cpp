@@ -7,12 +7,12 @@
 
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
-#include "cuda/context.hpp"
 #include "cuda/fused/compiler.hpp"
 #include "cuda/fused/disk_cache.hpp"
 #include "cuda/fused/form.hpp"
 #include "cuda/fused/source.hpp"
-#include "cuda/memory.hpp"
+#include "cuda/runtime/context.hpp"
+#include "cuda/runtime/memory.hpp"
 
 namespace ambidex::cuda {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "cpu/threads.hpp"
+#include "cpu/runtime/threads.hpp"
 #include "io/access/gzip.hpp"
 #include "io/access/messages.hpp"
 

@@ -9,7 +9,7 @@
 
 #include "base/shapes.hpp"
 #include "base/text.hpp"
-#include "cpu/memory.hpp"
+#include "cpu/runtime/memory.hpp"
 
 namespace ambidex::io {
 namespace {

@@ -4,7 +4,7 @@
 #include <exception>
 #include <memory>
 
-#include "cpu/threads.hpp"
+#include "cpu/runtime/threads.hpp"
 #include "io/text/characters.hpp"
 
 namespace ambidex::io {

@@ -8,8 +8,8 @@
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
 #include "ops/linalg/problem.hpp"
+#include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
-#include "ops/views.hpp"
 
 namespace ambidex::linalg {
 

@@ -8,10 +8,10 @@
 #include "ambidex/linalg.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
-#include "engine/evaluate.hpp"
+#include "engine/schedule/evaluate.hpp"
+#include "ops/indexing/selection.hpp"
 #include "ops/linalg/solvers.hpp"
 #include "ops/operands.hpp"
-#include "ops/selection.hpp"
 
 namespace ambidex::ops {
 namespace {

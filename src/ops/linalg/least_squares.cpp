@@ -9,11 +9,11 @@
 #include "ambidex/sorting.hpp"
 #include "base/notify.hpp"
 #include "base/text.hpp"
-#include "engine/evaluate.hpp"
+#include "engine/schedule/evaluate.hpp"
+#include "ops/indexing/selection.hpp"
 #include "ops/linalg/conditioning.hpp"
 #include "ops/linalg/singular.hpp"
 #include "ops/linalg/verdicts.hpp"
-#include "ops/selection.hpp"
 
 namespace ambidex::ops {
 namespace {

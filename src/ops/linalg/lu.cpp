@@ -6,11 +6,11 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
-#include "engine/evaluate.hpp"
+#include "engine/schedule/evaluate.hpp"
+#include "ops/indexing/selection.hpp"
 #include "ops/linalg/conditioning.hpp"
 #include "ops/linalg/verdicts.hpp"
 #include "ops/operands.hpp"
-#include "ops/selection.hpp"
 
 namespace ambidex::ops {
 namespace {

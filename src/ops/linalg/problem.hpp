@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "ambidex/array.hpp"
-#include "engine/job.hpp"
+#include "engine/runtime/job.hpp"
 
 namespace ambidex::ops {
 

@@ -8,11 +8,11 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
-#include "engine/evaluate.hpp"
+#include "engine/schedule/evaluate.hpp"
+#include "ops/indexing/selection.hpp"
 #include "ops/linalg/probes.hpp"
 #include "ops/linalg/verdicts.hpp"
 #include "ops/operands.hpp"
-#include "ops/selection.hpp"
 
 namespace ambidex::ops {
 namespace {

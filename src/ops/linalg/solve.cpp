@@ -7,7 +7,7 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/scalar/elimination.hpp"
-#include "engine/evaluate.hpp"
+#include "engine/schedule/evaluate.hpp"
 #include "ops/linalg/factors.hpp"
 #include "ops/linalg/probes.hpp"
 #include "ops/linalg/scaling.hpp"

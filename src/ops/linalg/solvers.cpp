@@ -6,7 +6,7 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/dtypes.hpp"
-#include "ops/selection.hpp"
+#include "ops/indexing/selection.hpp"
 
 namespace ambidex::ops {
 

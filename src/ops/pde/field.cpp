@@ -4,7 +4,7 @@
 
 #include "ambidex/creation.hpp"
 #include "base/notify.hpp"
-#include "engine/evaluate.hpp"
+#include "engine/schedule/evaluate.hpp"
 
 namespace ambidex::ops {
 

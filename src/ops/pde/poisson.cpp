@@ -7,7 +7,7 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
-#include "engine/evaluate.hpp"
+#include "engine/schedule/evaluate.hpp"
 #include "ops/pde/multigrid.hpp"
 #include "ops/pde/problem.hpp"
 

@@ -5,11 +5,11 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
-#include "engine/evaluate.hpp"
+#include "engine/schedule/evaluate.hpp"
+#include "ops/indexing/writing.hpp"
+#include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
 #include "ops/signal/windows.hpp"
-#include "ops/views.hpp"
-#include "ops/writing.hpp"
 
 namespace ambidex::signal {
 namespace {

@@ -5,12 +5,12 @@
 #include "ambidex/fft.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
-#include "engine/evaluate.hpp"
-#include "ops/padding.hpp"
+#include "engine/schedule/evaluate.hpp"
+#include "ops/indexing/writing.hpp"
+#include "ops/manipulation/padding.hpp"
+#include "ops/manipulation/views.hpp"
 #include "ops/signal/costs.hpp"
 #include "ops/signal/methods.hpp"
-#include "ops/views.hpp"
-#include "ops/writing.hpp"
 
 namespace ambidex::ops {
 namespace {

@@ -6,10 +6,10 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/linalg.hpp"
 #include "ambidex/manipulation.hpp"
-#include "engine/evaluate.hpp"
+#include "engine/schedule/evaluate.hpp"
+#include "ops/indexing/writing.hpp"
+#include "ops/manipulation/views.hpp"
 #include "ops/signal/methods.hpp"
-#include "ops/views.hpp"
-#include "ops/writing.hpp"
 
 namespace ambidex::ops {
 namespace {

@@ -1,9 +1,9 @@
 #include "ops/signal/windows.hpp"
 
 #include "base/text.hpp"
-#include "engine/evaluate.hpp"
-#include "ops/padding.hpp"
-#include "ops/views.hpp"
+#include "engine/schedule/evaluate.hpp"
+#include "ops/manipulation/padding.hpp"
+#include "ops/manipulation/views.hpp"
 
 namespace ambidex::ops {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "ambidex/signal.hpp"
 #include "backend/signals.hpp"
-#include "engine/node.hpp"
+#include "engine/graph/node.hpp"
 
 namespace ambidex::ops {
 

@@ -8,11 +8,11 @@
 #include "ambidex/elementwise.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
-#include "cpu/memory.hpp"
-#include "engine/counters.hpp"
-#include "engine/gpu.hpp"
-#include "engine/machine.hpp"
-#include "engine/trace.hpp"
+#include "cpu/runtime/memory.hpp"
+#include "engine/placement/machine.hpp"
+#include "engine/runtime/counters.hpp"
+#include "engine/runtime/gpu.hpp"
+#include "engine/runtime/trace.hpp"
 #include "ops/tuning/trials.hpp"
 
 namespace ambidex::ops {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ambidex/profiling.hpp"
-#include "engine/profile_file.hpp"
+#include "engine/placement/profile_file.hpp"
 
 namespace ambidex::ops {
 

@@ -1,0 +1,89 @@
+// Element-wise launches: threads take runs of consecutive tiles.
+#include <algorithm>
+#include <cstring>
+
+#include "cpu/fused/interpreter.hpp"
+#include "cpu/runtime/threads.hpp"
+
+namespace ambidex::cpu {
+namespace {
+
+// A result this large has left the cache before anything reads it, so writing it through the cache would
+// only add a read of every line. On a Zen 3 with 32 MiB of last-level cache, a sum of two arrays followed by
+// a read of it gains 10% from 8 MiB up and loses 55% up to 4 MiB. The margin is for larger caches.
+constexpr std::int64_t streaming_bytes = 16 << 20;
+// Tasks per thread: enough to even out the load, few enough that each runs through whole huge pages.
+constexpr std::int64_t tasks_per_thread = 16;
+constexpr std::int64_t longest_task = 256;  // In units of the shortest; bounds the wait for an interrupt.
+
+bool should_stream(const backend::Launch& launch) {
+  const backend::Stream& output = launch.outputs.front();
+  const bool in_place = std::any_of(launch.inputs.begin(), launch.inputs.end(),
+                                    [&](const backend::Stream& input) { return input.data == output.data; });
+  return !in_place &&
+         element_count(launch.shape) * static_cast<std::int64_t>(itemsize(output.dtype)) >= streaming_bytes;
+}
+
+char* address_in(const backend::Stream& output, const Tile& tile) {
+  return static_cast<char*>(output.data) +
+         tile.offset_in(output.strides) * static_cast<std::int64_t>(itemsize(output.dtype));
+}
+
+void run_tile(const backend::Launch& launch, Interpreter& interpreter, const Tile& tile, const Tile* next,
+              const Kernels* streamer) {
+  const backend::Stream& first = launch.outputs.front();
+  const bool direct =
+      streamer == nullptr && launch.outputs.size() == 1 && is_row_major(tile.extents, first.strides);
+  interpreter.run(tile, next, direct ? address_in(first, tile) : nullptr);
+  for (std::size_t i = 0; i < launch.outputs.size(); ++i) {
+    const backend::Stream& output = launch.outputs[i];
+    char* destination = address_in(output, tile);
+    if (interpreter.result(i) == destination) continue;
+    if (streamer != nullptr && is_row_major(tile.extents, output.strides)) {
+      streamer->stream_copy(destination, interpreter.result(i), tile.size() * itemsize(output.dtype));
+    } else {
+      unpack(destination, interpreter.result(i), tile.extents, output.strides, itemsize(output.dtype));
+    }
+  }
+}
+
+/// The tile's state stays in the cache from round to round.
+void run_rounds(const backend::Launch& launch, Interpreter& interpreter, const Tile& tile) {
+  for (std::int64_t round = 0; round < launch.rounds; ++round) {
+    run_tile(launch, interpreter, tile, nullptr, nullptr);
+    if (std::memchr(interpreter.result(0), 1, tile.size()) == nullptr) return;
+  }
+}
+
+}  // namespace
+
+void run_map(const backend::Launch& launch) {
+  const Schedule schedule(launch);
+  const Shape extents = choose_tile_extents(launch, schedule.capacity);
+  const TileWalk walk(launch.shape, extents, 0, extents.size());
+  const std::int64_t tiles = walk.count();
+  const std::int64_t shortest =
+      schedule.tiles_per_task(walk.full_size() * std::max<std::int64_t>(launch.rounds, 1));
+  const std::int64_t grain = std::clamp(tiles / (tasks_per_thread * thread_count()), shortest,
+                                        shortest * (launch.rounds > 0 ? 1 : longest_task));
+  const Kernels* streamer = should_stream(launch) ? &kernels() : nullptr;
+
+  parallel_ranges(tiles, grain, [&](std::int64_t begin, std::int64_t end) {
+    if (launch.interruptible && begin > 0) poll_interrupt_in_task();
+    Interpreter interpreter(launch, schedule);
+    Tile tile{extents, extents};
+    walk.seek(tile, begin);
+    Tile next = tile;
+    for (std::int64_t index = begin; index < end; ++index, walk.advance(tile)) {
+      walk.advance(next);
+      if (launch.rounds > 0) {
+        run_rounds(launch, interpreter, tile);
+      } else {
+        run_tile(launch, interpreter, tile, index + 1 < end ? &next : nullptr, streamer);
+      }
+    }
+    if (streamer != nullptr) streamer->finish_streaming();
+  });
+}
+
+}  // namespace ambidex::cpu

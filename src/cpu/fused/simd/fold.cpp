@@ -1,0 +1,185 @@
+// Kernels that reduce runs of consecutive elements.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/fused/simd/fold.cpp"
+#include <hwy/foreach_target.h>
+
+#include <algorithm>
+
+#include "cpu/fused/simd/loops-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ambidex::cpu::HWY_NAMESPACE {
+namespace {
+
+AMBIDEX_DEFINE_FUNCTION(add)
+AMBIDEX_DEFINE_FUNCTION(multiply)
+AMBIDEX_DEFINE_FUNCTION(minimum)
+AMBIDEX_DEFINE_FUNCTION(maximum)
+
+// Four AVX-512 registers of partial results hide the latency of an addition. Every target uses the same
+// number, so all of them combine in the same order.
+constexpr std::size_t partial_bytes = 256;
+
+template <class Function, class T>
+HWY_INLINE void combine_into(T* HWY_RESTRICT partial, const T* HWY_RESTRICT values, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) partial[i] = Function::apply(partial[i], values[i]);
+}
+
+template <class Function, std::size_t Width, class T>
+HWY_INLINE T fold_halves(T* partial) {
+  if constexpr (Width == 1) {
+    return partial[0];
+  } else {
+    combine_into<Function>(partial, partial + Width / 2, Width / 2);
+    return fold_halves<Function, Width / 2>(partial);
+  }
+}
+
+/// Folds a run of at least `Width` elements.
+template <class Function, std::size_t Width, class T>
+HWY_INLINE T fold_run(const T* values, std::size_t length) {
+  T partial[Width];
+  for (std::size_t i = 0; i < Width; ++i) partial[i] = values[i];
+  std::size_t done = Width;
+  for (; done + Width <= length; done += Width) combine_into<Function>(partial, values + done, Width);
+  combine_into<Function>(partial, values + done, length % Width);
+  return fold_halves<Function, Width>(partial);
+}
+
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// The processor's own minimum and maximum lose NaN, so it is looked for on the side. That takes a third of
+/// the instructions of carrying it along. The run has at least two vectors, and its last two may overlap
+/// others.
+template <bool Largest, class T>
+HWY_INLINE T fold_extreme(const T* values, std::size_t length) {
+  const hn::ScalableTag<T> tag;
+  constexpr std::size_t lanes = hn::MaxLanes(tag);
+  auto best = hn::LoadU(tag, values);
+  auto has_nan = hn::FirstN(tag, 0);
+  for (std::size_t done = 0; done < length; done += 2 * lanes) {
+    const T* pair = values + std::min(done, length - 2 * lanes);
+    const auto a = hn::LoadU(tag, pair);
+    const auto b = hn::LoadU(tag, pair + lanes);
+    has_nan = hn::Or(has_nan, hn::Or(hn::IsNaN(a), hn::IsNaN(b)));
+    best = Largest ? hn::Max(best, hn::Max(a, b)) : hn::Min(best, hn::Min(a, b));
+  }
+  if (!hn::AllFalse(tag, has_nan)) return scalar::not_a_number<T>();
+  return hn::GetLane(Largest ? hn::MaxOfLanes(tag, best) : hn::MinOfLanes(tag, best));
+}
+#endif
+
+template <class Function, class T>
+void fold(void* out, const void* values, std::size_t rows, std::size_t length) {
+  constexpr std::size_t wide = partial_bytes / sizeof(T);
+  constexpr std::size_t narrow = 8;
+  const T* run = static_cast<const T*>(values);
+  T* results = static_cast<T*>(out);
+  for (std::size_t row = 0; row < rows; ++row, run += length) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+    constexpr bool largest = std::is_same_v<Function, maximum_function>;
+    if constexpr (scalar::Float<T> && (largest || std::is_same_v<Function, minimum_function>)) {
+      if (length >= wide / 2) {
+        results[row] = fold_extreme<largest>(run, length);
+        continue;
+      }
+    }
+#endif
+    if (length >= 2 * wide) {
+      results[row] = fold_run<Function, wide>(run, length);
+    } else if (length >= narrow) {
+      results[row] = fold_run<Function, narrow>(run, length);
+    } else {
+      T total = run[0];
+      for (std::size_t i = 1; i < length; ++i) total = Function::apply(total, run[i]);
+      results[row] = total;
+    }
+  }
+}
+
+/// The place of the first value that `matches`, which one does. It is unpredictable, so there is only one
+/// branch for each stretch.
+template <class T, class Predicate>
+HWY_INLINE std::size_t find_first(const T* values, std::size_t length, Predicate matches) {
+  constexpr int stretch = 64;
+  const auto first_of = [&](std::size_t start, int count) HWY_ATTR {
+    int first = stretch;
+    for (int i = 0; i < count; ++i) first = std::min(first, matches(values[start + i]) ? i : stretch);
+    return first;
+  };
+  std::size_t start = 0;
+  for (; start + stretch < length; start += stretch) {
+    if (const int first = first_of(start, stretch); first < stretch) return start + first;
+  }
+  return start + first_of(start, static_cast<int>(length - start));
+}
+
+/// Finds the first block that holds the extreme value, and then searches that block alone.
+template <class Function, class T>
+HWY_INLINE std::size_t locate_by_blocks(const T* run, std::size_t length) {
+  constexpr std::size_t block = 2048 / sizeof(T);
+  T best = run[0];
+  std::size_t start = 0;
+  for (std::size_t begin = 0; begin < length && !scalar::isnan(best); begin += block) {
+    T extreme;
+    fold<Function, T>(&extreme, run + begin, 1, std::min(block, length - begin));
+    extreme = Function::apply(best, extreme);
+    if (extreme != best) start = begin;
+    best = extreme;
+  }
+  const auto is_best = [best](T value) HWY_ATTR { return (value == best) | scalar::isnan(value); };
+  return start + find_first(run + start, length - start, is_best);
+}
+
+/// For runs too short to repay vectors. The place is kept by arithmetic, as a branch would be unpredictable.
+template <class Function, class T>
+HWY_INLINE std::size_t locate_one_by_one(const T* run, std::size_t length) {
+  constexpr bool largest = std::is_same_v<Function, maximum_function>;
+  T best = run[0];
+  std::size_t place = 0;
+  for (std::size_t i = 0; i < length; ++i) {
+    if (scalar::isnan(run[i])) return i;
+    place = std::max(place, i * static_cast<std::size_t>(largest ? run[i] > best : run[i] < best));
+    best = largest ? std::max(best, run[i]) : std::min(best, run[i]);
+  }
+  return place;
+}
+
+template <class Function, class T>
+void locate(void* out, const void* values, std::size_t rows, std::size_t length) {
+  constexpr std::size_t shortest_vector_run = 32;
+  const T* run = static_cast<const T*>(values);
+  for (std::size_t row = 0; row < rows; ++row, run += length) {
+    static_cast<std::int64_t*>(out)[row] =
+        static_cast<std::int64_t>(length < shortest_vector_run ? locate_one_by_one<Function>(run, length)
+                                                               : locate_by_blocks<Function>(run, length));
+  }
+}
+
+template <Op Operation, class Function>
+void add_folds(Kernels& table) {
+  for_each_storage_type([&]<class T>(T) {
+    constexpr DType dtype = storage_dtype<T>;
+    if constexpr (in_domain(op_info(Operation).domain, dtype) && kernel_type(Operation, dtype) == dtype) {
+      table.fold[static_cast<std::size_t>(Operation)][static_cast<std::size_t>(dtype)] = fold<Function, T>;
+      if constexpr (Operation == Op::minimum || Operation == Op::maximum)
+        table.locate[Operation == Op::maximum][static_cast<std::size_t>(dtype)] = locate<Function, T>;
+    }
+  });
+}
+
+void fill(Kernels& table) {
+  add_folds<Op::add, add_function>(table);
+  add_folds<Op::multiply, multiply_function>(table);
+  add_folds<Op::minimum, minimum_function>(table);
+  add_folds<Op::maximum, maximum_function>(table);
+}
+
+}  // namespace
+}  // namespace ambidex::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+void ambidex::cpu::add_fold_kernels(Simd simd, Kernels& table) { AMBIDEX_FOR_TARGET(simd, fill)(table); }
+#endif

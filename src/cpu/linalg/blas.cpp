@@ -1,0 +1,216 @@
+#include "cpu/linalg/blas.hpp"
+
+#include <cblas.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <complex>
+#include <limits>
+#include <optional>
+
+#include "backend/blas_layout.hpp"
+#include "backend/status.hpp"
+#include "base/text.hpp"
+#include "cpu/runtime/memory.hpp"
+#include "cpu/runtime/threads.hpp"
+
+namespace ambidex::cpu {
+namespace {
+
+// Below this many multiply-adds OpenBLAS uses one thread, so a batch is better shared among ours.
+constexpr double serial_product = 64.0 * 64 * 64;
+// The longest stretch of a product between two looks at the interrupt check: a second or so on a few cores.
+constexpr double uninterrupted_product = 1e11;
+constexpr std::int64_t narrowest_stretch = 2048;
+constexpr std::int64_t longest_extent = std::int64_t{1} << 30;
+
+CBLAS_TRANSPOSE transposition(bool transposed) { return transposed ? CblasTrans : CblasNoTrans; }
+
+template <class T>
+auto factor(double value) {
+  if constexpr (scalar::is_complex_number<T>) {
+    return T{static_cast<decltype(T::re)>(value), 0};
+  } else {
+    return static_cast<T>(value);
+  }
+}
+
+template <class T>
+void call_gemm(const Gemm& g) {
+  const T alpha = factor<T>(g.alpha);
+  const T beta = factor<T>(g.beta);
+  const auto call = [&](auto routine, auto alpha_argument, auto beta_argument) {
+    routine(CblasColMajor, transposition(g.a.transposed), transposition(g.b.transposed), blas_int(g.m),
+            blas_int(g.n), blas_int(g.k), alpha_argument, static_cast<const T*>(g.a.data),
+            blas_int(g.a.leading), static_cast<const T*>(g.b.data), blas_int(g.b.leading), beta_argument,
+            static_cast<T*>(g.c.data), blas_int(g.c.leading));
+  };
+  if constexpr (std::is_same_v<T, float>) call(cblas_sgemm, alpha, beta);
+  if constexpr (std::is_same_v<T, double>) call(cblas_dgemm, alpha, beta);
+  if constexpr (std::is_same_v<T, scalar::Complex<float>>) call(cblas_cgemm, &alpha, &beta);
+  if constexpr (std::is_same_v<T, scalar::Complex<double>>) call(cblas_zgemm, &alpha, &beta);
+}
+
+/// The product where b and c are single columns; `b_step` and `c_step` separate their elements.
+template <class T>
+void call_gemv(const Gemm& g, std::int64_t b_step, std::int64_t c_step) {
+  // Some releases of OpenBLAS scale the old contents by zero, which keeps a NaN.
+  for (std::int64_t i = 0; g.beta == 0 && i < g.m; ++i) static_cast<T*>(g.c.data)[i * c_step] = T{};
+  const T alpha = factor<T>(g.alpha);
+  const T beta = factor<T>(g.beta == 0 ? 1 : g.beta);
+  const T* b = static_cast<const T*>(g.b.data);
+  std::optional<Scratch> padded;
+  if (gemv_overreads(g.dtype) && !g.a.transposed) {
+    T* copy = padded.emplace(g.k + 1, sizeof(T)).template data<T>();
+    for (std::int64_t i = 0; i < g.k; ++i) copy[i] = b[i * b_step];
+    b = copy;
+    b_step = 1;
+  }
+  const auto call = [&](auto routine, auto alpha_argument, auto beta_argument) {
+    routine(CblasColMajor, transposition(g.a.transposed), blas_int(g.a.transposed ? g.k : g.m),
+            blas_int(g.a.transposed ? g.m : g.k), alpha_argument, static_cast<const T*>(g.a.data),
+            blas_int(g.a.leading), b, blas_int(b_step), beta_argument, static_cast<T*>(g.c.data),
+            blas_int(c_step));
+  };
+  if constexpr (std::is_same_v<T, float>) call(cblas_sgemv, alpha, beta);
+  if constexpr (std::is_same_v<T, double>) call(cblas_dgemv, alpha, beta);
+  if constexpr (std::is_same_v<T, scalar::Complex<float>>) call(cblas_cgemv, &alpha, &beta);
+  if constexpr (std::is_same_v<T, scalar::Complex<double>>) call(cblas_zgemv, &alpha, &beta);
+}
+
+/// c = a b where a is a single row and b a single column.
+template <class T>
+void call_dot(const Gemm& g) {
+  const auto call = [&](auto routine, auto... result) {
+    return routine(blas_int(g.k), static_cast<const T*>(g.a.data), blas_int(g.a.transposed ? 1 : g.a.leading),
+                   static_cast<const T*>(g.b.data), blas_int(g.b.transposed ? g.b.leading : 1), result...);
+  };
+  auto* result = static_cast<T*>(g.c.data);
+  if constexpr (std::is_same_v<T, float>) *result = call(cblas_sdot);
+  if constexpr (std::is_same_v<T, double>) *result = call(cblas_ddot);
+  if constexpr (std::is_same_v<T, scalar::Complex<float>>) call(cblas_cdotu_sub, result);
+  if constexpr (std::is_same_v<T, scalar::Complex<double>>) call(cblas_zdotu_sub, result);
+}
+
+/// c = a b, through dot or gemv when a side is a vector: gemm would repack the whole matrix first.
+void multiply(const Gemm& g) {
+  visit_floating(g.dtype, [&]<class T>(T) {
+    if (g.m == 1 && g.n == 1 && g.alpha == 1 && g.beta == 0) {
+      call_dot<T>(g);
+    } else if (g.n == 1) {
+      call_gemv<T>(g, g.b.transposed ? g.b.leading : 1, 1);
+    } else if (g.m == 1) {
+      const Gemm flipped = {g.dtype, g.n, 1,       g.k,   {g.b.data, g.b.leading, !g.b.transposed},
+                            g.a,     g.c, g.alpha, g.beta};
+      call_gemv<T>(flipped, g.a.transposed ? 1 : g.a.leading, g.c.leading);
+    } else {
+      call_gemm<T>(g);
+    }
+  });
+}
+
+/// Computes `width` columns of one product of the batch, from column `first`.
+void multiply_columns(const backend::Product& product, const backend::BlasProduct& p, std::int64_t index,
+                      std::int64_t first, std::int64_t width) {
+  const auto operand = [&](const backend::BlasOperand& source, std::int64_t column) {
+    const std::int64_t skipped = column * source.column_step() * static_cast<std::int64_t>(itemsize(p.dtype));
+    return BlasMatrix{p.matrix(source, index) + skipped, source.leading, source.transposed};
+  };
+  multiply({p.dtype, p.m, width, p.k, operand(p.left, 0), operand(p.right, first), operand(p.result, first),
+            product.alpha, product.beta});
+}
+
+std::string ask_openblas(const char* function) {
+  Dl_info library{};
+  if (dladdr(reinterpret_cast<void*>(cblas_dgemm), &library) == 0) return "";
+  void* handle = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle == nullptr) return "";
+  const auto ask = reinterpret_cast<const char* (*)()>(dlsym(handle, function));
+  std::string answer = ask != nullptr ? ask() : "";
+  dlclose(handle);
+  return answer;
+}
+
+}  // namespace
+
+int blas_int(std::int64_t value) {
+  if (value > std::numeric_limits<int>::max()) {
+    backend::fail(text("an extent of {} is beyond this BLAS library's limit of {}. Split the operands", value,
+                       std::numeric_limits<int>::max()));
+  }
+  return static_cast<int>(value);
+}
+
+void gemm(const Gemm& call) {
+  visit_floating(call.dtype, [&]<class T>(T) { call_gemm<T>(call); });
+}
+
+void solve_triangular(const backend::TriangularSystems& systems, std::int64_t index) {
+  const backend::TriangleUse& use = systems.use;
+  const CBLAS_UPLO triangle = use.upper ? CblasUpper : CblasLower;
+  const CBLAS_DIAG diagonal = use.unit_diagonal ? CblasUnit : CblasNonUnit;
+  const CBLAS_TRANSPOSE transpose = use.transpose == backend::Transpose::conjugate
+                                        ? CblasConjTrans
+                                        : transposition(use.transpose == backend::Transpose::plain);
+  const int n = blas_int(systems.sides.rows);
+  const int columns = blas_int(systems.sides.columns);
+  const int leading = blas_int(systems.triangles.rows);
+  visit_floating(systems.sides.dtype, [&]<class T>(T) {
+    const auto* a = static_cast<const T*>(systems.triangles.at(index));
+    auto* sides = static_cast<T*>(systems.sides.at(index));
+    const T one = factor<T>(1);
+    const auto call = [&](auto trsv, auto trsm, auto one_argument) {
+      if (columns == 1) {
+        const Scratch padded(n + 1, sizeof(T));  // See `gemv_overreads`.
+        std::copy_n(sides, n, padded.data<T>());
+        trsv(CblasColMajor, triangle, transpose, diagonal, n, a, leading, padded.data<T>(), 1);
+        std::copy_n(padded.data<T>(), n, sides);
+        return;
+      }
+      trsm(CblasColMajor, CblasLeft, triangle, transpose, diagonal, n, columns, one_argument, a, leading,
+           sides, n);
+    };
+    if constexpr (std::is_same_v<T, float>) call(cblas_strsv, cblas_strsm, one);
+    if constexpr (std::is_same_v<T, double>) call(cblas_dtrsv, cblas_dtrsm, one);
+    if constexpr (std::is_same_v<T, scalar::Complex<float>>) call(cblas_ctrsv, cblas_ctrsm, &one);
+    if constexpr (std::is_same_v<T, scalar::Complex<double>>) call(cblas_ztrsv, cblas_ztrsm, &one);
+  });
+}
+
+void matmul(const backend::Product& product) {
+  const backend::BlasProduct p(product);
+  const std::int64_t count = element_count(p.batch);
+  const double per_column = static_cast<double>(p.m) * static_cast<double>(p.k);
+  const double per_matrix = per_column * static_cast<double>(p.n);
+  const bool may_stop = product.beta == 0;  // Or half of c would have changed.
+  if (per_matrix <= serial_product) {
+    const auto grain = static_cast<std::int64_t>(2 * serial_product / (per_matrix + 1024));
+    parallel_ranges(count, grain, [&](std::int64_t begin, std::int64_t end) {
+      if (begin > 0 && may_stop) poll_interrupt_in_task();
+      for (std::int64_t index = begin; index < end; ++index) multiply_columns(product, p, index, 0, p.n);
+    });
+    return;
+  }
+  const auto affordable = static_cast<std::int64_t>(uninterrupted_product * thread_count() / per_column);
+  const std::int64_t stretches = divide_up(p.n, std::clamp(affordable, narrowest_stretch, longest_extent));
+  const std::int64_t width = divide_up(p.n, stretches);
+  for (std::int64_t index = 0; index < count; ++index) {
+    for (std::int64_t first = 0; first < p.n; first += width) {
+      if (may_stop) poll_interrupt_in_task();
+      multiply_columns(product, p, index, first, std::min(width, p.n - first));
+    }
+  }
+}
+
+std::string blas_description() {
+  const std::string configuration = ask_openblas("openblas_get_config");
+  if (configuration.empty()) return "a CBLAS library";
+  return configuration.substr(0, configuration.find(' ', configuration.find(' ') + 1));
+}
+
+std::string blas_kernel() {
+  const std::string name = ask_openblas("openblas_get_corename");
+  return name.empty() ? "unknown" : name;
+}
+
+}  // namespace ambidex::cpu

@@ -1,0 +1,75 @@
+#include "cpu/linalg/lapack.hpp"
+
+#include <algorithm>
+
+#include "cpu/linalg/blas.hpp"
+#include "cpu/linalg/lapack_routines.hpp"
+#include "cpu/runtime/memory.hpp"
+#include "cpu/runtime/threads.hpp"
+
+namespace ambidex::cpu {
+
+void for_each_matrix(const backend::Matrices& matrices, std::size_t work_bytes,
+                     FunctionRef<void(std::int64_t, void*)> body) {
+  // OpenBLAS factors matrices with fewer elements than this on one thread.
+  constexpr std::int64_t serial_elements = 10'000;
+  const std::int64_t elements = matrices.rows * matrices.columns;
+  const bool is_serial = elements < serial_elements;
+  const std::int64_t grain =
+      is_serial ? divide_up(1 << 20, elements * std::min(matrices.rows, matrices.columns) + 4096)
+                : matrices.count;
+  parallel_ranges(matrices.count, grain, [&](std::int64_t begin, std::int64_t end) {
+    const Scratch work(std::max<std::size_t>(work_bytes, 1));
+    for (std::int64_t index = begin; index < end; ++index) {
+      if (index > 0 && (index == begin || !is_serial)) poll_interrupt_in_task();
+      body(index, work.data());
+    }
+  });
+}
+
+void for_each_matrix(const backend::Matrices& matrices, FunctionRef<void(std::int64_t)> body) {
+  for_each_matrix(matrices, 0, [&](std::int64_t index, void* /*work*/) { body(index); });
+}
+
+void lu_factor(const backend::LuFactors& lu, std::int32_t* zero_pivots) {
+  const int n = blas_int(lu.factors.rows);
+  with_routine(lu.factors.dtype, AMBIDEX_LAPACK(getrf), [&]<class T>(auto getrf, T) {
+    for_each_matrix(lu.factors, [&](std::int64_t i) {
+      zero_pivots[i] = getrf(LAPACK_COL_MAJOR, n, n, static_cast<T*>(lu.factors.at(i)), n, lu.pivots + i * n);
+    });
+  });
+}
+
+void lu_solve(const backend::LuFactors& lu, backend::Transpose transpose, const backend::Matrices& sides) {
+  const int n = blas_int(sides.rows);
+  const int count = blas_int(sides.columns);
+  const char letter = "NTC"[static_cast<int>(transpose)];
+  with_routine(sides.dtype, AMBIDEX_LAPACK(getrs), [&]<class T>(auto getrs, T) {
+    for_each_matrix(lu.factors, [&](std::int64_t i) {
+      getrs(LAPACK_COL_MAJOR, letter, n, count, static_cast<const T*>(lu.factors.at(i)), n, lu.pivots + i * n,
+            static_cast<T*>(sides.at(i)), n);
+    });
+  });
+}
+
+void qr_solve(const backend::Matrices& matrices, const backend::Matrices& sides) {
+  constexpr std::int64_t block_size = 64;
+  const int n = blas_int(sides.rows);
+  const int count = blas_int(sides.columns);
+  const int work_size = blas_int(n + std::max(n, count) * block_size + 2 * block_size * block_size);
+  const Scratch work(work_size, itemsize(sides.dtype));
+  const std::int64_t elements = sides.rows * sides.columns;
+  const Scratch padded(elements + 1, itemsize(sides.dtype));  // See `gemv_overreads`.
+  with_routine(sides.dtype, AMBIDEX_LAPACK(gels), [&]<class T>(auto gels, T) {
+    for (std::int64_t i = 0; i < matrices.count; ++i) {
+      T* solution = padded.data<T>();
+      std::copy_n(static_cast<T*>(sides.at(i)), elements, solution);
+      const bool singular = gels(LAPACK_COL_MAJOR, 'N', n, n, count, static_cast<T*>(matrices.at(i)), n,
+                                 solution, n, work.data<T>(), work_size) != 0;
+      if (singular) std::fill_n(solution, elements, T(scalar::not_a_number<float>()));
+      std::copy_n(solution, elements, static_cast<T*>(sides.at(i)));
+    }
+  });
+}
+
+}  // namespace ambidex::cpu

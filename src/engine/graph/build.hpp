@@ -1,0 +1,39 @@
+// Making nodes. Callers have checked shapes and types; these functions decide what runs now and what waits.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "base/function_ref.hpp"
+#include "engine/graph/node.hpp"
+
+namespace ambidex::engine {
+
+Array constant(const Shape& shape, DType dtype, const ElementBits& value);
+
+/// The int64 array whose elements are their own offsets under `layout`. It takes no memory.
+Array positions(Layout layout);
+
+/// `op` of `operands`, which broadcast to `shape` and which it consumes. They have one type, apart from the
+/// condition of `where`.
+Array map(Op op, DType dtype, const Shape& shape, std::span<Array> operands);
+
+/// An operation that reads all of `table`, in row-major order, for each of `keys`. The keys of `gather` are
+/// int64 and within the table; those of a search have the table's type. The table is not empty.
+Array look_up(Op op, Array keys, const Array& table);
+
+/// `x` combined along `axes` by add, multiply, minimum or maximum. No axis among them is empty. The
+/// results, in row-major order, take `shape`, which may differ from the kept axes only in extents of 1.
+Array reduce(Op op, Array x, AxisMask axes, const Shape& shape);
+
+/// The product of floating matrices of one type, with no empty axis. `shape` is the result's.
+Array product(Array a, Array b, const Shape& shape);
+
+/// How a view changes a layout, or nothing when no strides can describe the result.
+using Relayout = FunctionRef<std::optional<Layout>(const Layout&)>;
+
+/// A view of `x`, or nothing when `change` cannot describe it. A view that drops no element leaves pending
+/// element-wise work pending.
+std::optional<Array> view(const Array& x, Relayout change);
+
+}  // namespace ambidex::engine

@@ -1,0 +1,40 @@
+// Work so small that recording it would cost more than doing it. It runs on the calling thread, unlocked.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "engine/graph/node.hpp"
+
+namespace ambidex::engine {
+
+inline constexpr std::int64_t immediate_size = 1024;
+
+/// Whether the node's elements can be read on the host right now.
+inline bool is_at_hand(const Node& node) {
+  const Kind kind = node.kind();
+  return kind == Kind::data ? node.buffer->is_on(Device::cpu) && node.buffer->home() == Device::cpu
+                            : kind < Kind::map;
+}
+
+/// `op` of operands that are at hand, for a result of 1 to `immediate_size` elements.
+Array map_immediately(Op op, DType dtype, const Shape& shape, std::span<const Array> operands);
+
+/// A short cut for the commonest case, which makes no node for the operands: small row-major arrays of type
+/// `dtype` and of one shape, perhaps with plain numbers. It gives nothing for any other case.
+std::optional<Array> map_plain_operands(std::string_view operation, Op op, DType dtype,
+                                        std::span<const Operand> operands);
+
+/// The reduction of a small array that is at hand, if it runs along the trailing axes.
+std::optional<Array> reduce_immediately(Op op, const Array& x, AxisMask axes, const Shape& result_shape);
+
+/// The elements of `values` where `mask` is set. Both are small, at hand, of one size and not empty.
+Array compact_immediately(const Array& mask, const Array& values);
+
+/// A copy of the element at `offset` from the first of a data node that is at hand.
+Array element_immediately(const Node& source, std::int64_t offset);
+
+/// Writes the elements of a small array that is at hand to `destination`, broadcast to its layout.
+void copy_immediately(void* destination, const Shape& shape, const Strides& strides, const Array& x);
+
+}  // namespace ambidex::engine

@@ -1,0 +1,127 @@
+#include "engine/runtime/streaming.hpp"
+
+#include <algorithm>
+
+#include "backend/blas_layout.hpp"
+#include "base/stopwatch.hpp"
+#include "engine/runtime/counters.hpp"
+#include "engine/runtime/gpu.hpp"
+#include "engine/runtime/trace.hpp"
+
+namespace ambidex::engine {
+namespace {
+
+using backend::Status;
+
+// Below this the copies take too little time to be worth hiding.
+constexpr std::size_t smallest_streamed_bytes = 24 << 20;
+
+/// One of the product's arrays. Room that was reserved for it on the GPU is given up unless it was filled.
+class Traveller {
+ public:
+  explicit Traveller(const Array& array)
+      : node_(node_of(array)), buffer_(*node_.buffer), blank_(buffer_.is_blank()) {
+    buffer_.hold();
+  }
+  ~Traveller() {
+    if (!arrived_ && blank_) buffer_.clear();
+    if (!arrived_ || buffer_.is_exposed()) give_up_room();
+    buffer_.let_go();
+  }
+  Traveller(const Traveller&) = delete;
+  Traveller& operator=(const Traveller&) = delete;
+
+  /// A view of part of a buffer cannot become the buffer's copy.
+  bool reserve_room() {
+    if (buffer_.is_on(Device::gpu)) return true;
+    if (node_.bytes() != buffer_.bytes() || !is_dense(node_.shape(), node_.layout.strides)) return false;
+    reserved_ = with_eviction(buffer_.bytes(), [&] { return buffer_.reserve_on_gpu(); }).ok();
+    return reserved_;
+  }
+  void give_up_room() {
+    if (std::exchange(reserved_, false)) buffer_.keep_only(Device::cpu);
+  }
+
+  backend::TravellingMatrix describe(const backend::BlasOperand& layout,
+                                     const backend::GpuBackend& gpu) const {
+    const bool travels = buffer_.is_on(Device::cpu) && (reserved_ || !buffer_.is_on(Device::gpu));
+    return {travels ? node_.address(Device::cpu) : nullptr,
+            buffer_.is_on(Device::gpu) ? node_.address(Device::gpu) : nullptr,
+            travels && buffer_.host_bytes(gpu).pinned, layout.transposed, layout.leading};
+  }
+
+  void note_arrival() {
+    arrived_ = true;
+    buffer_.forgone_seconds = 0;
+  }
+
+ private:
+  const Node& node_;
+  Buffer& buffer_;
+  bool blank_;
+  bool reserved_ = false;
+  bool arrived_ = false;
+};
+
+/// For a profiler, the time that the arithmetic does not hide counts as copying.
+Status run_tallied(const backend::GpuBackend& gpu, backend::StreamedProduct call) {
+  if (!is_tracing()) return gpu.streamed_product(call);
+  backend::StreamingTally tally;
+  call.tally = &tally;
+  const double loading = gpu.state().load_seconds;
+  const Stopwatch stopwatch(counters().copy_seconds);
+  Status status = gpu.streamed_product(call);
+  counters().copy_seconds -= tally.arithmetic_seconds + gpu.state().load_seconds - loading;
+  counters().streamed_up_bytes += tally.uploaded_bytes;
+  counters().streamed_down_bytes += tally.downloaded_bytes;
+  return status;
+}
+
+}  // namespace
+
+bool is_streamable(const Job& job) {
+  const Node& a = node_of(job.reads[0]);
+  const Node& b = node_of(job.reads[1]);
+  const Node& c = node_of(job.writes[0]);
+  const auto is_shared_on_gpu = [](const Node& x) {
+    return x.buffer->is_exposed() && x.buffer->home() == Device::gpu;
+  };
+  return a.bytes() + b.bytes() + c.bytes() >= smallest_streamed_bytes &&
+         element_count(drop_last(c.shape(), 2)) == 1 && !is_shared_on_gpu(a) && !is_shared_on_gpu(b) &&
+         settings().enabled(Feature::streamed_product);
+}
+
+bool stream_product(const Job& job, const backend::Product& layout) {
+  const backend::GpuBackend& gpu = require_gpu(job.name);
+  const auto is_on_gpu = [](const Array& x) { return node_of(x).buffer->is_on(Device::gpu); };
+  const bool resident = std::all_of(job.reads.begin(), job.reads.end(), is_on_gpu);
+  // Room for one buffer cannot be filled on behalf of two operands, so that travels whole.
+  Buffer& shared = *node_of(job.reads[0]).buffer;
+  const bool one_buffer = &shared == node_of(job.reads[1]).buffer.get();
+  Traveller a(job.reads[0]);
+  Traveller b(job.reads[1]);
+  Traveller c(job.writes[0]);
+  const bool fits =
+      (one_buffer ? !shared.is_exposed() &&
+                        with_eviction(shared.bytes(), [&] { return shared.bring_to(Device::gpu); }).ok()
+                  : a.reserve_room() && b.reserve_room()) &&
+      c.reserve_room();
+  if (fits && resident && !job.wanted_on_host) return false;
+  if (!fits) {
+    for (Traveller* traveller : {&a, &b, &c}) traveller->give_up_room();
+  }
+  if (!fits || job.wanted_on_host) node_of(job.writes[0]).buffer->allocate_on_host(job.name);
+
+  // The column-major view of a row-major product has the operands the other way round.
+  const backend::BlasProduct p(layout);
+  const Status status = run_tallied(gpu, {p.dtype, p.m, p.n, p.k, b.describe(p.left, gpu),
+                                          a.describe(p.right, gpu), c.describe(p.result, gpu), layout.alpha});
+  if (status.code == Status::Code::out_of_memory) return false;
+  check(job.name, status);
+  for (Traveller* traveller : {&a, &b, &c}) traveller->note_arrival();
+  ++counters().gpu_calls;
+  ++counters().streamed_products;
+  return true;
+}
+
+}  // namespace ambidex::engine

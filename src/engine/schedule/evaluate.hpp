@@ -1,0 +1,41 @@
+// Turning pending nodes into data.
+#pragma once
+
+#include <span>
+
+#include "engine/runtime/job.hpp"
+#include "engine/schedule/fusion.hpp"
+
+namespace ambidex::engine {
+
+/// Makes every root data, with as few passes over memory as their shapes allow. GPU work may still be queued
+/// on return. `wanted_on_host` tells placement that the roots are about to be read there.
+void evaluate(std::span<const Array> roots, bool wanted_on_host = false);
+
+/// Computes `value`, broadcast, straight into `target`. That is data of the same type, which is blank or
+/// which only its owner can see, and which `value` does not read.
+void evaluate_into(const Array& target, const Array& value, bool wanted_on_host = false);
+
+/// `x`, evaluated.
+const Array& stored(const Array& x);
+
+/// A new array with the values of `x`, which is row-major unless `strides` gives another order without gaps.
+/// Pending element-wise work runs straight into it.
+Array packed_copy(const Array& x, const std::optional<Strides>& strides = std::nullopt);
+
+/// `x` as row-major data, copied only if it lies otherwise.
+Array packed(const Array& x);
+
+/// `x` as data with a copy on the host, which stays there for as long as the result lives.
+Array on_host(const Array& x);
+
+/// Stores whatever cannot be fused into the element-wise `values`. Needs the lock.
+void evaluate_prerequisites(std::span<const Array> values);
+
+/// Completes the launch with the job's `writes`, whose strides have the rank of the loop nest, and runs it.
+void run_fusion(Fusion& fusion, Job job, std::span<const Strides> target_strides);
+
+/// Makes the pending node data, with the memory of `result`.
+void publish(Node& node, const Array& result);
+
+}  // namespace ambidex::engine

@@ -1,0 +1,95 @@
+#include "ops/indexing/selection.hpp"
+
+#include "ambidex/elementwise.hpp"
+#include "ambidex/reduction.hpp"
+#include "base/text.hpp"
+#include "engine/graph/build.hpp"
+#include "engine/graph/immediate.hpp"
+#include "engine/runtime/job.hpp"
+#include "engine/schedule/evaluate.hpp"
+#include "ops/elementwise/loop_trace.hpp"
+#include "ops/indexing/writing.hpp"
+#include "ops/operands.hpp"
+
+namespace ambidex::ops {
+namespace {
+
+using engine::node_of;
+
+/// Keeps the flagged elements of `values`, or their positions when that is null.
+Array compact(const Array& mask, const Array* values) {
+  if (mask.size() > 0 && is_tiny_on_host(mask) && (values == nullptr || is_tiny_on_host(*values)))
+    return engine::compact_immediately(mask,
+                                       values != nullptr ? *values : engine::positions({{mask.size()}, {1}}));
+  const Array flags = engine::packed(mask);
+  const auto kept = sum(flags).item<std::int64_t>();
+  const DType dtype = values != nullptr ? values->dtype() : DType::int64;
+  Array result = engine::blank_array({kept}, dtype);
+  if (kept == 0) return result;
+  const auto size = static_cast<double>(flags.size());
+  engine::Job job = {
+      "mask",
+      {engine::Work::Kind::indexed, dtype, size * static_cast<double>(1 + itemsize(dtype)), size},
+      {flags},
+      {result}};
+  if (values != nullptr) job.reads.push_back(engine::packed(*values));
+  engine::execute(job, [&](const engine::Site& site) {
+    return site.backend.compact({site.address<std::uint8_t>(flags), flags.size(),
+                                 values != nullptr ? site.address(job.reads.back()) : nullptr, dtype,
+                                 site.address(result), kept});
+  });
+  return result;
+}
+
+Array indices_checked_in_loop(std::string_view operation, const Array& indices, std::int64_t extent,
+                              std::size_t axis) {
+  if (extent == 0) refuse_index(operation, "any index", extent, axis);
+  const Array wide = cast(indices, DType::int64);
+  const Array inside = (wide >= (is_signed_integer(indices.dtype()) ? -extent : 0)) & (wide < extent);
+  defer_check(inside, {true, text("{}: an index is out of range for axis {}, which has {} elements",
+                                  operation, axis, extent)});
+  return where(inside, where(wide < 0, wide + extent, wide), 0);
+}
+
+}  // namespace
+
+Array true_positions(const Array& mask) { return compact(mask, nullptr); }
+
+Array keep_where(const Array& x, const Array& mask) { return compact(mask, &x); }
+
+void refuse_index(std::string_view operation, std::string_view index, std::int64_t extent, std::size_t axis) {
+  throw IndexError(
+      text("{}: {} is out of range for axis {}, which has {} elements", operation, index, axis, extent));
+}
+
+Array checked_indices(std::string_view operation, const Array& indices, std::int64_t extent,
+                      std::size_t axis) {
+  if (indices.size() == 0) return cast(indices, DType::int64);
+  if (!is_integer(indices.dtype())) {
+    throw IndexError(text("{}: positions must be integers, not {}. Convert them with astype", operation,
+                          to_string(indices.dtype())));
+  }
+  if (engine::node_of(indices).varies) return indices_checked_in_loop(operation, indices, extent, axis);
+  // Other code could change borrowed indices between the check and their use.
+  const Array fixed = engine::is_exposed(indices) ? engine::packed_copy(indices) : indices;
+  const std::array<Array, 2> ends = {min(fixed), max(fixed)};
+  engine::evaluate(ends, true);
+  if (ends[1].item<double>() >= 0 && ends[1].item<std::uint64_t>() >= static_cast<std::uint64_t>(extent)) {
+    refuse_index(operation, text("{}", ends[1].item<std::uint64_t>()), extent, axis);
+  }
+  const auto lowest = ends[0].item<std::int64_t>();
+  if (lowest < -extent) refuse_index(operation, text("{}", lowest), extent, axis);
+  const Array wide = cast(fixed, DType::int64);
+  return lowest < 0 ? where(wide < 0, wide + extent, wide) : wide;
+}
+
+Array at_offsets(const Array& x, Array offsets) {
+  const engine::Node& node = node_of(x);
+  if (offsets.size() == 0) return engine::blank_array(offsets.shape(), node.dtype);
+  if (!node.is_data()) return offsets;
+  const auto length = static_cast<std::int64_t>(node.buffer->bytes() / itemsize(node.dtype));
+  return engine::look_up(Op::gather, std::move(offsets),
+                         engine::data_array(node.dtype, {{length}, {1}}, node.buffer));
+}
+
+}  // namespace ambidex::ops

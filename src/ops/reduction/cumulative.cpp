@@ -1,0 +1,80 @@
+// Running totals, and the differences that undo them.
+#include "ambidex/creation.hpp"
+#include "ambidex/elementwise.hpp"
+#include "ambidex/manipulation.hpp"
+#include "ambidex/reduction.hpp"
+#include "base/text.hpp"
+#include "engine/runtime/job.hpp"
+#include "engine/schedule/evaluate.hpp"
+#include "ops/manipulation/views.hpp"
+#include "ops/operands.hpp"
+
+namespace ambidex {
+namespace {
+
+Array scan(std::string_view operation, Op combine, const Array& x, std::size_t axis) {
+  if (x.size() == 0) return x;
+  const Array input = engine::packed(x);
+  Array result = engine::blank_array(x.shape(), x.dtype());
+  const std::int64_t length = x.shape()[axis];
+  const std::int64_t inner = engine::node_of(result).layout.strides[axis];
+  const engine::Work work = {engine::Work::Kind::indexed, x.dtype(),
+                             2 * static_cast<double>(engine::node_of(result).bytes()),
+                             static_cast<double>(x.size())};
+  engine::execute({operation, work, {input}, {result}}, [&](const engine::Site& site) {
+    return site.backend.scan({site.address(input), site.address(result), x.dtype(), combine,
+                              x.size() / (length * inner), length, inner});
+  });
+  return result;
+}
+
+Array running_total(std::string_view operation, Op combine, const Array& x, std::optional<int> axis,
+                    std::optional<DType> dtype, bool include_initial) {
+  if (!axis && x.ndim() > 1) {
+    throw ValueError(text("{}: shape {} has several axes. Say which one", operation, to_string(x.shape())));
+  }
+  Operand operand(x.ndim() == 0 ? reshape(x, {1}) : x);
+  const Array terms = ops::take_as(operation, operand, dtype.value_or(ops::total_type(x.dtype())));
+  const std::size_t along = normalize_axis(operation, axis.value_or(0), terms.shape().size());
+  // The back ends would add booleans as bytes, which wrap.
+  Array totals = terms.dtype() == DType::boolean
+                     ? scan(operation, combine, ops::cast(terms, DType::int64), along) != 0
+                     : scan(operation, combine, terms, along);
+  if (!include_initial) return totals;
+  const Array initial =
+      full(reduced_shape(terms.shape(), axis_bit(along), true), combine == Op::multiply, terms.dtype());
+  return concat({initial, totals}, static_cast<int>(along));
+}
+
+}  // namespace
+
+Array cumulative_sum(const Array& x, std::optional<int> axis, std::optional<DType> dtype,
+                     bool include_initial) {
+  return running_total("cumulative_sum", Op::add, x, axis, dtype, include_initial);
+}
+
+Array cumulative_prod(const Array& x, std::optional<int> axis, std::optional<DType> dtype,
+                      bool include_initial) {
+  return running_total("cumulative_prod", Op::multiply, x, axis, dtype, include_initial);
+}
+
+Array diff(const Array& x, int axis, int n, const std::optional<Array>& prepend,
+           const std::optional<Array>& append) {
+  if (n < 0) throw ValueError(text("diff: the order {} is negative", n));
+  const std::size_t along = normalize_axis("diff", axis, x.shape().size());
+  const auto as_end = [&](const Array& end) {
+    return end.ndim() == 0 ? broadcast_to(end, reduced_shape(x.shape(), axis_bit(along), true)) : end;
+  };
+  std::vector<Array> parts = {x};
+  if (prepend) parts.insert(parts.begin(), as_end(*prepend));
+  if (append) parts.push_back(as_end(*append));
+  Array result = parts.size() == 1 ? x : concat(parts, axis);
+  for (; n > 0 && result.shape()[along] > 0; --n) {
+    const Array later = ops::along_axis(result, along, Slice{.start = 1});
+    const Array earlier = ops::along_axis(result, along, Slice{.stop = -1});
+    result = result.dtype() == DType::boolean ? later != earlier : later - earlier;
+  }
+  return result;
+}
+
+}  // namespace ambidex
