@@ -26,9 +26,9 @@ struct Backend {
   /// `zero_pivots` gets, for each matrix, the column of its first zero pivot counted from 1, or 0.
   Status (*lu_factor)(const LuFactors& lu, std::int32_t* zero_pivots) noexcept;
   /// Overwrites the column-major right-hand sides with the solutions.
-  Status (*lu_solve)(const LuFactors& lu, Transpose transpose, const Matrices& sides) noexcept;
+  Status (*lu_solve)(const LuFactors& lu, Transpose transpose, const Matrices& rhs) noexcept;
   /// The same by Householder QR, from the column-major matrices themselves, which it destroys.
-  Status (*qr_solve)(const Matrices& matrices, const Matrices& sides) noexcept;
+  Status (*qr_solve)(const Matrices& matrices, const Matrices& rhs) noexcept;
   /// Inverts column-major matrices in place, by Gauss-Jordan elimination with partial pivoting, or declines.
   /// A zero pivot leaves values that are not finite.
   Status (*invert)(const Matrices& matrices) noexcept;

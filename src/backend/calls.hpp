@@ -26,7 +26,7 @@ struct Product {
 };
 
 /// A column-major matrix, or the transpose of one, with the same layout wherever it lies.
-struct TravellingMatrix {
+struct StreamedMatrix {
   void* host;    ///< Where an operand comes from or a result goes, or null if it need not travel.
   void* device;  ///< Room for all of it on the GPU, or null if it must pass through in pieces.
   bool pinned;
@@ -47,9 +47,9 @@ struct StreamedProduct {
   std::int64_t m;
   std::int64_t n;
   std::int64_t k;
-  TravellingMatrix a;
-  TravellingMatrix b;
-  TravellingMatrix c;
+  StreamedMatrix a;
+  StreamedMatrix b;
+  StreamedMatrix c;
   double alpha = 1;
   StreamingTally* tally = nullptr;
 };
@@ -82,7 +82,7 @@ inline constexpr std::int64_t largest_small_order = 32;
 /// meaningless results, for the general path to judge.
 struct SmallSystems {
   Matrices matrices;  ///< As many as the results, or one for all.
-  const void* sides;  ///< Shaped as the results. Null asks for the inverses.
+  const void* rhs;    ///< Shaped as the results. Null asks for the inverses.
   Matrices results;
   bool exact_rcond;  ///< Otherwise a lower bound will do, if that is not below epsilon.
   void* rcond;       ///< One real number for each result.

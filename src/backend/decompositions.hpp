@@ -16,12 +16,12 @@ struct TriangleUse {
   bool unit_diagonal = false;
 };
 
-/// Overwrites `sides` with the solutions. Each triangle lies in the top left corner of its matrix, and has as
-/// many rows as the sides. A zero on its diagonal leaves values that are not finite.
+/// Overwrites `rhs` with the solutions. Each triangle lies in the top left corner of its matrix, and has as
+/// many rows as the right-hand sides. A zero on its diagonal leaves values that are not finite.
 struct TriangularSystems {
   Matrices triangles;
   TriangleUse use;
-  Matrices sides;
+  Matrices rhs;
 };
 
 /// A = Q R in place, as LAPACK's geqrf leaves it.
@@ -67,8 +67,8 @@ struct Decompositions {
   Status (*qr_factor)(const Reflectors& qr) noexcept;
   /// Fills `q` with the first columns of Q, of which it takes at least as many as there are reflectors.
   Status (*form_q)(const Reflectors& qr, const Matrices& q) noexcept;
-  /// Multiplies `sides` by Q, or by Qᴴ.
-  Status (*apply_q)(const Reflectors& qr, bool adjoint, const Matrices& sides) noexcept;
+  /// Multiplies `rhs` by Q, or by Qᴴ.
+  Status (*apply_q)(const Reflectors& qr, bool adjoint, const Matrices& rhs) noexcept;
 
   Status (*eigh)(const Eigenproblems& problems) noexcept;
   Status (*svd)(const SingularProblems& problems) noexcept;

@@ -15,14 +15,14 @@
 namespace ambidex::backend {
 
 /// The first two are steps on a uniform 2-D grid, of which a pass can make several.
-enum class StencilForm : std::uint8_t { plate, heated_plate, uniform, varying };
+enum class StencilForm : std::uint8_t { five_point, five_point_with_source, uniform, varying };
 
 inline StencilForm stencil_form(const Relaxation& call) {
   if (call.resistivity != nullptr) return StencilForm::varying;
   if (call.axes[0].points > 1 || call.axes[0].holds(0) || call.result == Relaxation::Result::change) {
     return StencilForm::uniform;
   }
-  return call.source != nullptr ? StencilForm::heated_plate : StencilForm::plate;
+  return call.source != nullptr ? StencilForm::five_point_with_source : StencilForm::five_point;
 }
 
 /// A point and its neighbours along the row, in the rows beside it and in the planes beside it.
@@ -84,9 +84,9 @@ AMBIDEX_STENCIL_INLINE T relaxed(const StencilWeights<T>& weights, T step, const
   if constexpr (Form == StencilForm::uniform) {
     balance = multiply_add<Fused>(weights.planes, (u.front - u.centre) + (u.back - u.centre), balance);
   }
-  if constexpr (Form != StencilForm::plate) balance = multiply_add<Fused>(weights.gain, source, balance);
-  return multiply_add<Fused>(step, balance,
-                             Form <= StencilForm::heated_plate ? u.centre : weights.keep * u.centre);
+  if constexpr (Form != StencilForm::five_point) balance = multiply_add<Fused>(weights.gain, source, balance);
+  return multiply_add<Fused>(
+      step, balance, Form <= StencilForm::five_point_with_source ? u.centre : weights.keep * u.centre);
 }
 
 }  // namespace ambidex::backend

@@ -17,7 +17,7 @@ using engine::Work;
 constexpr std::size_t mebibyte = 1 << 20;
 constexpr backend::GpuRates fast_card = {3e12, 60e12, 60e12};
 
-constexpr engine::Unpaid cold = {true, true, true, true, true};
+constexpr engine::StartUp cold = {true, true, true, true, true};
 
 Device choice(const Work& work, const engine::Situation& situation,
               const backend::GpuRates& card = fast_card) {
@@ -32,23 +32,24 @@ TEST(CostRule, CountsCopiesAndStartUp) {
   EXPECT_EQ(choice(sum_of_two, {.upload_bytes = 8e8, .return_bytes = 4e8}), Device::cpu);
   EXPECT_EQ(choice(sum_of_two, {.download_bytes = 8e8}), Device::gpu);
   EXPECT_EQ(choice(product(2000), {.upload_bytes = 64e6, .return_bytes = 32e6}), Device::gpu);
-  EXPECT_EQ(choice(product(2000), {.upload_bytes = 64e6, .return_bytes = 32e6, .unpaid = cold}), Device::cpu);
-  EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8, .return_bytes = 8e8, .unpaid = cold}),
+  EXPECT_EQ(choice(product(2000), {.upload_bytes = 64e6, .return_bytes = 32e6, .start_up = cold}),
+            Device::cpu);
+  EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8, .return_bytes = 8e8, .start_up = cold}),
             Device::gpu);
   EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8}, {400e9, 20e12, 0.3e12}), Device::cpu);
 }
 
 TEST(CostRule, ChargesOnlyTheLibrariesThatTheWorkNeeds) {
   const Work transform = {Work::Kind::transform, DType::complex128, 32e6, 1e8};
-  EXPECT_EQ(choice(transform, {.unpaid = {.blas = true, .solver = true}}), Device::gpu);
-  EXPECT_EQ(choice(transform, {.unpaid = {.fft = true}}), Device::cpu);
-  EXPECT_EQ(choice(product(2000), {.unpaid = {.solver = true, .fft = true}}), Device::gpu);
-  EXPECT_EQ(choice(product(2000), {.unpaid = {.blas = true}}), Device::cpu);
+  EXPECT_EQ(choice(transform, {.start_up = {.blas = true, .solver = true}}), Device::gpu);
+  EXPECT_EQ(choice(transform, {.start_up = {.fft = true}}), Device::cpu);
+  EXPECT_EQ(choice(product(2000), {.start_up = {.solver = true, .fft = true}}), Device::gpu);
+  EXPECT_EQ(choice(product(2000), {.start_up = {.blas = true}}), Device::cpu);
 }
 
 TEST(CostRule, UnrelatedJobsPayForStartUpTogether) {
   const engine::Profile profile = engine::estimate_profile(16, &fast_card);
-  const engine::Situation situation = {.upload_bytes = 64e6, .return_bytes = 32e6, .unpaid = cold};
+  const engine::Situation situation = {.upload_bytes = 64e6, .return_bytes = 32e6, .start_up = cold};
   const engine::Forecast each = engine::forecast(product(2000), situation, profile);
   double forgone_before_start = 0;
   int jobs = 0;
@@ -92,12 +93,12 @@ TEST_F(Placement, ALibraryThatTheWorkDidNotLoadIsChargedOnce) {
   FakeGpu::state().fft_loaded = false;
   const Array x = random_array({2000}, DType::complex128, 1);
   const engine::Job transform = {"fft", {Work::Kind::transform, x.dtype(), 64e3, 1e5}, {x}, {}};
-  EXPECT_TRUE(engine::survey(transform).unpaid.fft);
+  EXPECT_TRUE(engine::survey(transform).start_up.fft);
   {
     const Use use(Device::gpu);
     eval(fft::fft(x));
   }
-  EXPECT_FALSE(engine::survey(transform).unpaid.fft);
+  EXPECT_FALSE(engine::survey(transform).start_up.fft);
 }
 
 TEST_F(Placement, ALoopOfLightStepsEndsUpOnTheGpu) {

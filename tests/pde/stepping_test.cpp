@@ -107,7 +107,7 @@ TEST_P(LargeStepping, BlockingKeepsTheBitsAcrossTiles) {
   }
 }
 
-// These have too many tiles for a GPU's small-plate kernel.
+// These have too many tiles for a GPU's small-grid kernel.
 TEST_P(LargeStepping, BlockingKeepsTheBitsAcrossStrips) {
   unsigned pattern = 0;
   for (const Shape& shape : {Shape{1800, 1800}, Shape{1701, 1973}, Shape{110'000, 14}, Shape{14, 60'001}}) {

@@ -91,11 +91,11 @@ Status streamed_product(const backend::StreamedProduct& call) noexcept {
   const auto bytes = [&](std::int64_t rows, std::int64_t columns) {
     return static_cast<std::size_t>(rows * columns) * itemsize(call.dtype);
   };
-  const auto lying = [](const backend::TravellingMatrix& matrix) {
+  const auto lying = [](const backend::StreamedMatrix& matrix) {
     return cpu::BlasMatrix{matrix.device != nullptr ? matrix.device : matrix.host, matrix.leading,
                            matrix.transposed};
   };
-  const auto is_on_both = [](const backend::TravellingMatrix& matrix) {
+  const auto is_on_both = [](const backend::StreamedMatrix& matrix) {
     return matrix.host != nullptr && matrix.device != nullptr;
   };
   if (is_on_both(call.a)) std::memcpy(call.a.device, call.a.host, bytes(call.m, call.k));

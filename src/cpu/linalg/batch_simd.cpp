@@ -16,12 +16,12 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 template <class T>
-class MatricesAbreast {
+class SimdBatch {
  public:
   using Tag = hn::ScalableTag<T>;
   static constexpr int lanes = hn::MaxLanes(Tag());
 
-  explicit MatricesAbreast(int n) : n_(n) {}
+  explicit SimdBatch(int n) : n_(n) {}
 
   void invert(const T* matrices, T* results, T* rconds, std::uint8_t* unsettled) {
     load(matrices);
@@ -43,8 +43,9 @@ class MatricesAbreast {
  private:
   using Vector = hn::Vec<Tag>;
   using Mask = hn::Mask<Tag>;
-  using Line = Vector[largest_order_abreast];
-  using Square = Vector[largest_order_abreast * largest_order_abreast];  ///< Row-major, without padding.
+  using Line = Vector[largest_simd_batch_order];
+  using Square =
+      Vector[largest_simd_batch_order * largest_simd_batch_order];  ///< Row-major, without padding.
 
   static HWY_INLINE Vector all(T value) { return hn::Set(Tag(), value); }
 
@@ -172,8 +173,8 @@ class MatricesAbreast {
 
 template <class T>
 std::int64_t invert_vectors(const backend::SmallSystems& call, std::int64_t begin, std::int64_t end) {
-  constexpr int lanes = MatricesAbreast<T>::lanes;
-  MatricesAbreast<T> group(static_cast<int>(call.matrices.rows));
+  constexpr int lanes = SimdBatch<T>::lanes;
+  SimdBatch<T> group(static_cast<int>(call.matrices.rows));
   const std::size_t group_bytes = lanes * sizeof(T) * call.matrices.rows * call.matrices.rows;
   for (; begin + lanes <= end; begin += lanes) {
     // The processor does not foresee reads and writes that hop between the matrices.
@@ -198,8 +199,8 @@ std::int64_t invert_vectors(const backend::SmallSystems& /*call*/, std::int64_t 
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-std::int64_t ambidex::cpu::invert_abreast(Simd simd, const backend::SmallSystems& call, std::int64_t begin,
-                                          std::int64_t end) {
+std::int64_t ambidex::cpu::invert_simd_batch(Simd simd, const backend::SmallSystems& call, std::int64_t begin,
+                                             std::int64_t end) {
   const auto invert = call.matrices.dtype == DType::float32
                           ? AMBIDEX_FOR_TARGET(simd, invert_vectors<float>)
                           : AMBIDEX_FOR_TARGET(simd, invert_vectors<double>);

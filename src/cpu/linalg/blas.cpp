@@ -152,23 +152,23 @@ void solve_triangular(const backend::TriangularSystems& systems, std::int64_t in
   const CBLAS_TRANSPOSE transpose = use.transpose == backend::Transpose::conjugate
                                         ? CblasConjTrans
                                         : transposition(use.transpose == backend::Transpose::plain);
-  const int n = blas_int(systems.sides.rows);
-  const int columns = blas_int(systems.sides.columns);
+  const int n = blas_int(systems.rhs.rows);
+  const int columns = blas_int(systems.rhs.columns);
   const int leading = blas_int(systems.triangles.rows);
-  visit_floating(systems.sides.dtype, [&]<class T>(T) {
+  visit_floating(systems.rhs.dtype, [&]<class T>(T) {
     const auto* a = static_cast<const T*>(systems.triangles.at(index));
-    auto* sides = static_cast<T*>(systems.sides.at(index));
+    auto* rhs = static_cast<T*>(systems.rhs.at(index));
     const T one = factor<T>(1);
     const auto call = [&](auto trsv, auto trsm, auto one_argument) {
       if (columns == 1) {
         const Scratch padded(n + 1, sizeof(T));  // See `gemv_overreads`.
-        std::copy_n(sides, n, padded.data<T>());
+        std::copy_n(rhs, n, padded.data<T>());
         trsv(CblasColMajor, triangle, transpose, diagonal, n, a, leading, padded.data<T>(), 1);
-        std::copy_n(padded.data<T>(), n, sides);
+        std::copy_n(padded.data<T>(), n, rhs);
         return;
       }
-      trsm(CblasColMajor, CblasLeft, triangle, transpose, diagonal, n, columns, one_argument, a, leading,
-           sides, n);
+      trsm(CblasColMajor, CblasLeft, triangle, transpose, diagonal, n, columns, one_argument, a, leading, rhs,
+           n);
     };
     if constexpr (std::is_same_v<T, float>) call(cblas_strsv, cblas_strsm, one);
     if constexpr (std::is_same_v<T, double>) call(cblas_dtrsv, cblas_dtrsm, one);

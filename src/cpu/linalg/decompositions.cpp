@@ -78,9 +78,8 @@ void cholesky_factor(const Matrices& matrices, std::int32_t* failed_minors) {
 }
 
 void substitute_each(const backend::TriangularSystems& systems) {
-  const Matrices& sides = systems.sides;
-  const Matrices extent = {nullptr, sides.dtype, sides.count, sides.rows,
-                           std::max(sides.rows, sides.columns)};
+  const Matrices& rhs = systems.rhs;
+  const Matrices extent = {nullptr, rhs.dtype, rhs.count, rhs.rows, std::max(rhs.rows, rhs.columns)};
   for_each_matrix(extent, [&](std::int64_t i) { solve_triangular(systems, i); });
 }
 
@@ -107,14 +106,14 @@ void form_q(const backend::Reflectors& qr, const Matrices& q) {
   });
 }
 
-void apply_q(const backend::Reflectors& qr, bool adjoint, const Matrices& sides) {
-  const int m = blas_int(sides.rows);
-  const int k = blas_int(std::min(sides.rows, qr.factors.columns));
-  const char letter = !adjoint ? 'N' : is_complex(sides.dtype) ? 'C' : 'T';
-  with_routine(sides.dtype, AMBIDEX_LAPACK_PAIR(ormqr, unmqr), [&]<class T>(auto ormqr, T) {
+void apply_q(const backend::Reflectors& qr, bool adjoint, const Matrices& rhs) {
+  const int m = blas_int(rhs.rows);
+  const int k = blas_int(std::min(rhs.rows, qr.factors.columns));
+  const char letter = !adjoint ? 'N' : is_complex(rhs.dtype) ? 'C' : 'T';
+  with_routine(rhs.dtype, AMBIDEX_LAPACK_PAIR(ormqr, unmqr), [&]<class T>(auto ormqr, T) {
     for_each_with_workspace<T>(qr.factors, [&](std::int64_t i, T* work, int size) {
-      ormqr(LAPACK_COL_MAJOR, 'L', letter, m, blas_int(sides.columns), k, typed_matrix<T>(qr.factors, i), m,
-            static_cast<T*>(qr.weights) + i * k, typed_matrix<T>(sides, i), m, work, size);
+      ormqr(LAPACK_COL_MAJOR, 'L', letter, m, blas_int(rhs.columns), k, typed_matrix<T>(qr.factors, i), m,
+            static_cast<T*>(qr.weights) + i * k, typed_matrix<T>(rhs, i), m, work, size);
     });
   });
 }

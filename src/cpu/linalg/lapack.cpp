@@ -40,34 +40,34 @@ void lu_factor(const backend::LuFactors& lu, std::int32_t* zero_pivots) {
   });
 }
 
-void lu_solve(const backend::LuFactors& lu, backend::Transpose transpose, const backend::Matrices& sides) {
-  const int n = blas_int(sides.rows);
-  const int count = blas_int(sides.columns);
+void lu_solve(const backend::LuFactors& lu, backend::Transpose transpose, const backend::Matrices& rhs) {
+  const int n = blas_int(rhs.rows);
+  const int count = blas_int(rhs.columns);
   const char letter = "NTC"[static_cast<int>(transpose)];
-  with_routine(sides.dtype, AMBIDEX_LAPACK(getrs), [&]<class T>(auto getrs, T) {
+  with_routine(rhs.dtype, AMBIDEX_LAPACK(getrs), [&]<class T>(auto getrs, T) {
     for_each_matrix(lu.factors, [&](std::int64_t i) {
       getrs(LAPACK_COL_MAJOR, letter, n, count, static_cast<const T*>(lu.factors.at(i)), n, lu.pivots + i * n,
-            static_cast<T*>(sides.at(i)), n);
+            static_cast<T*>(rhs.at(i)), n);
     });
   });
 }
 
-void qr_solve(const backend::Matrices& matrices, const backend::Matrices& sides) {
+void qr_solve(const backend::Matrices& matrices, const backend::Matrices& rhs) {
   constexpr std::int64_t block_size = 64;
-  const int n = blas_int(sides.rows);
-  const int count = blas_int(sides.columns);
+  const int n = blas_int(rhs.rows);
+  const int count = blas_int(rhs.columns);
   const int work_size = blas_int(n + std::max(n, count) * block_size + 2 * block_size * block_size);
-  const Scratch work(work_size, itemsize(sides.dtype));
-  const std::int64_t elements = sides.rows * sides.columns;
-  const Scratch padded(elements + 1, itemsize(sides.dtype));  // See `gemv_overreads`.
-  with_routine(sides.dtype, AMBIDEX_LAPACK(gels), [&]<class T>(auto gels, T) {
+  const Scratch work(work_size, itemsize(rhs.dtype));
+  const std::int64_t elements = rhs.rows * rhs.columns;
+  const Scratch padded(elements + 1, itemsize(rhs.dtype));  // See `gemv_overreads`.
+  with_routine(rhs.dtype, AMBIDEX_LAPACK(gels), [&]<class T>(auto gels, T) {
     for (std::int64_t i = 0; i < matrices.count; ++i) {
       T* solution = padded.data<T>();
-      std::copy_n(static_cast<T*>(sides.at(i)), elements, solution);
+      std::copy_n(static_cast<T*>(rhs.at(i)), elements, solution);
       const bool singular = gels(LAPACK_COL_MAJOR, 'N', n, n, count, static_cast<T*>(matrices.at(i)), n,
                                  solution, n, work.data<T>(), work_size) != 0;
       if (singular) std::fill_n(solution, elements, T(scalar::not_a_number<float>()));
-      std::copy_n(solution, elements, static_cast<T*>(sides.at(i)));
+      std::copy_n(solution, elements, static_cast<T*>(rhs.at(i)));
     }
   });
 }

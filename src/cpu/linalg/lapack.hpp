@@ -8,7 +8,7 @@
 namespace ambidex::cpu {
 
 void lu_factor(const backend::LuFactors& lu, std::int32_t* zero_pivots);
-void lu_solve(const backend::LuFactors& lu, backend::Transpose transpose, const backend::Matrices& sides);
-void qr_solve(const backend::Matrices& matrices, const backend::Matrices& sides);
+void lu_solve(const backend::LuFactors& lu, backend::Transpose transpose, const backend::Matrices& rhs);
+void qr_solve(const backend::Matrices& matrices, const backend::Matrices& rhs);
 
 }  // namespace ambidex::cpu

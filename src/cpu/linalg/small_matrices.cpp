@@ -59,11 +59,11 @@ class SmallSystem {
            probe(scaled_, work_) <= scalar::right_allowance * unit;
   }
 
-  bool solve(const T* sides, T* result, std::int64_t columns, bool exact_rcond, Real& rcond) {
+  bool solve(const T* rhs, T* result, std::int64_t columns, bool exact_rcond, Real& rcond) {
     factor();
     bool accurate = true;
     for (std::int64_t column = 0; column < columns; ++column)
-      accurate = solve_column(sides + column, result + column, columns) && accurate;
+      accurate = solve_column(rhs + column, result + column, columns) && accurate;
     rcond = exact_rcond ? 0 : 1 / (norm_ * bound_inverse_norm());
     if (!is_trusted(rcond)) rcond = gauss_jordan();
     return accurate && is_trusted(rcond);
@@ -240,9 +240,9 @@ void solve_range(const backend::SmallSystems& call, std::int64_t begin, std::int
     auto* result = static_cast<T*>(call.results.at(i));
     auto& rcond = static_cast<scalar::RealOf<T>*>(call.rcond)[i];
     const bool settled =
-        call.sides == nullptr
+        call.rhs == nullptr
             ? system.invert(result, rcond)
-            : system.solve(static_cast<const T*>(call.sides) + (result - static_cast<T*>(call.results.data)),
+            : system.solve(static_cast<const T*>(call.rhs) + (result - static_cast<T*>(call.results.data)),
                            result, call.results.columns, call.exact_rcond, rcond);
     call.unsettled[i] = settled ? 0 : 1;
   }
@@ -275,13 +275,14 @@ void solve_small(const backend::SmallSystems& call) {
     if (n <= 8) return n <= 4 ? solve_range<T, 4> : widest_solver<T, 8>();
     return n <= 16 ? widest_solver<T, 16>() : widest_solver<T, 32>();
   });
-  const bool abreast =
-      call.sides == nullptr && !is_complex(call.matrices.dtype) && n <= largest_order_abreast;
+  const bool in_simd_lanes =
+      call.rhs == nullptr && !is_complex(call.matrices.dtype) && n <= largest_simd_batch_order;
   const std::int64_t grain = divide_up(operations_per_task, n * n * (n + call.results.columns) + 256);
-  parallel_ranges(call.results.count, round_up(grain, abreast ? most_lanes : 1),
+  parallel_ranges(call.results.count, round_up(grain, in_simd_lanes ? most_lanes : 1),
                   [&](std::int64_t begin, std::int64_t end) {
                     if (begin > 0) poll_interrupt_in_task();
-                    solve(call, abreast ? invert_abreast(active_simd(), call, begin, end) : begin, end);
+                    solve(call, in_simd_lanes ? invert_simd_batch(active_simd(), call, begin, end) : begin,
+                          end);
                   });
   *call.any_unsettled = std::memchr(call.unsettled, 1, call.results.count) != nullptr ? 1 : 0;
 }

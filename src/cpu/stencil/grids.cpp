@@ -1,7 +1,7 @@
-// Stencils on the CPU. A thread takes a tile of a plate through all the sweeps of a pass at once: as a front
-// moves down the tile, each sweep works one row behind the sweep before it, and keeps only its last three
-// rows. So the grid crosses the memory bus once a pass. Tiles overlap by a point for each sweep still to
-// come, which makes them independent.
+// Stencils on the CPU. A thread takes a tile of a 2-D grid through all the sweeps of a pass at once: as a
+// front moves down the tile, each sweep works one row behind the sweep before it, and keeps only its last
+// three rows. So the grid crosses the memory bus once a pass. Tiles overlap by a point for each sweep still
+// to come, which makes them independent.
 #include "cpu/stencil/grids.hpp"
 
 #include <algorithm>
@@ -18,8 +18,8 @@ namespace ambidex::cpu {
 namespace {
 
 // Three rows of this length for each sweep of a pass take under 256 KiB, the smallest second-level cache.
-constexpr std::int64_t plate_tile_bytes = 4096;
-constexpr std::int64_t tallest_plate_tile = 512;
+constexpr std::int64_t tile_row_bytes = 4096;
+constexpr std::int64_t tallest_tile = 512;
 // Fewer point updates than this do not repay waking another thread.
 constexpr std::int64_t grid_points_per_task = 1 << 15;
 
@@ -48,7 +48,7 @@ class GridRelaxer {
   int run() const {
     const backend::GridAxis& rows = call_.axes[1];
     const backend::GridAxis& columns = call_.axes[2];
-    if (backend::stencil_form(call_) > backend::StencilForm::heated_plate || call_.sweeps == 1) {
+    if (backend::stencil_form(call_) > backend::StencilForm::five_point_with_source || call_.sweeps == 1) {
       parallel_ranges(call_.axes[0].points * rows.points, divide_up(grid_points_per_task, columns.points),
                       [&](std::int64_t begin, std::int64_t end) {
                         for (std::int64_t i = begin; i < end; ++i)
@@ -56,10 +56,10 @@ class GridRelaxer {
                       });
       return 1;
     }
-    const std::int64_t across = divide_up(columns.points, plate_tile_bytes / std::int64_t{sizeof(T)});
+    const std::int64_t across = divide_up(columns.points, tile_row_bytes / std::int64_t{sizeof(T)});
     const std::int64_t threads = std::clamp<std::int64_t>(
         rows.points * columns.points * call_.sweeps / grid_points_per_task, 1, thread_count());
-    const std::int64_t wanted = round_up(across * divide_up(rows.points, tallest_plate_tile), threads);
+    const std::int64_t wanted = round_up(across * divide_up(rows.points, tallest_tile), threads);
     const std::int64_t down = std::min(divide_up(wanted, across), divide_up(rows.points, call_.sweeps));
     const auto share = [](const backend::GridAxis& axis, std::int64_t i, std::int64_t count) {
       return GridStretch{axis.points * i / count, axis.points * (i + 1) / count};

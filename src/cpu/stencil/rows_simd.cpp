@@ -65,8 +65,8 @@ void relax_row(const StencilRow<T>& given, const backend::GridAxis& columns,
 template <class T>
 StencilRowKernel<T> row_kernel_for(StencilForm form) {
   switch (form) {
-    case StencilForm::plate: return relax_row<StencilForm::plate, T>;
-    case StencilForm::heated_plate: return relax_row<StencilForm::heated_plate, T>;
+    case StencilForm::five_point: return relax_row<StencilForm::five_point, T>;
+    case StencilForm::five_point_with_source: return relax_row<StencilForm::five_point_with_source, T>;
     case StencilForm::uniform: return relax_row<StencilForm::uniform, T>;
     default: return relax_row<StencilForm::varying, T>;
   }

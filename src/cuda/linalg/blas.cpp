@@ -159,8 +159,8 @@ void solve_triangular(const TriangularSolve& call, cudaStream_t stream) {
   const Factor one(1, call.dtype);
   check((*routines)[call.dtype](blas_handle(stream), CUBLAS_SIDE_LEFT, triangle_of(call.use),
                                 blas_operation(call.use.transpose), diagonal_of(call.use), call.order,
-                                call.columns, &one, call.factors.data, call.factors.leading, call.sides.data,
-                                call.sides.leading),
+                                call.columns, &one, call.factors.data, call.factors.leading, call.rhs.data,
+                                call.rhs.leading),
         "a triangular solve");
 }
 
@@ -169,8 +169,8 @@ void solve_triangular_batch(const TriangularSolve& call, std::int64_t count) {
   const Factor one(1, call.dtype);
   check((*routines)[call.dtype](blas_handle(context().stream), CUBLAS_SIDE_LEFT, triangle_of(call.use),
                                 blas_operation(call.use.transpose), diagonal_of(call.use), call.order,
-                                call.columns, &one, call.factors.data, call.factors.leading, call.sides.data,
-                                call.sides.leading, count),
+                                call.columns, &one, call.factors.data, call.factors.leading, call.rhs.data,
+                                call.rhs.leading, count),
         "a batch of triangular solves");
 }
 

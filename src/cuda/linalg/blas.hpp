@@ -46,14 +46,14 @@ struct Gemm {
 /// Through cuBLAS alone: its dot or gemv when a side is a vector, and else its gemm.
 void vendor_gemm(const Gemm& call, cudaStream_t stream);
 
-/// Overwrites the order × columns matrix `sides` with its solution by one triangle of `factors`.
+/// Overwrites the order × columns matrix `rhs` with its solution by one triangle of `factors`.
 struct TriangularSolve {
   DType dtype;
   backend::TriangleUse use;
   std::int64_t order;
   std::int64_t columns;
   BlasMatrix factors;
-  BlasMatrix sides;
+  BlasMatrix rhs;
 };
 void solve_triangular(const TriangularSolve& call, cudaStream_t stream = context().stream);
 

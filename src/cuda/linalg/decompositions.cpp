@@ -77,19 +77,18 @@ void cholesky_factor(const Matrices& a, std::int32_t* failed_minors) {
 
 void substitute_each(const backend::TriangularSystems& systems) {
   const Matrices& triangles = systems.triangles;
-  const Matrices& sides = systems.sides;
+  const Matrices& rhs = systems.rhs;
   const auto call = [&](void* factors, void* columns) {
-    return TriangularSolve{
-        sides.dtype,          systems.use, sides.rows, sides.columns, {factors, triangles.rows},
-        {columns, sides.rows}};
+    return TriangularSolve{rhs.dtype,          systems.use, rhs.rows, rhs.columns, {factors, triangles.rows},
+                           {columns, rhs.rows}};
   };
-  if (!suits_batched_call(sides) || sides.columns > longest_vendor_batch) {
-    for (std::int64_t i = 0; i < sides.count; ++i) solve_triangular(call(triangles.at(i), sides.at(i)));
+  if (!suits_batched_call(rhs) || rhs.columns > longest_vendor_batch) {
+    for (std::int64_t i = 0; i < rhs.count; ++i) solve_triangular(call(triangles.at(i), rhs.at(i)));
     return;
   }
   const AddressList factors(triangles);
-  const AddressList columns(sides);
-  for_each_vendor_batch(sides.count, [&](std::int64_t first, int length) {
+  const AddressList columns(rhs);
+  for_each_vendor_batch(rhs.count, [&](std::int64_t first, int length) {
     solve_triangular_batch(call(factors.from(first), columns.from(first)), length);
   });
 }
@@ -135,25 +134,25 @@ void form_q(const Reflectors& qr, const Matrices& q) {
   }
 }
 
-void apply_q(const Reflectors& qr, bool adjoint, const Matrices& sides) {
+void apply_q(const Reflectors& qr, bool adjoint, const Matrices& rhs) {
   if (suits_batched_qr(qr.factors))
-    return reflect_columns(qr, adjoint ? Reflection::adjoint : Reflection::plain, sides);
+    return reflect_columns(qr, adjoint ? Reflection::adjoint : Reflection::plain, rhs);
   const Matrices weights = weights_of(qr);
-  solver_int(sides.rows * std::max(sides.columns, weights.rows));
-  const int m = solver_int(sides.rows);
-  const int n = solver_int(sides.columns);
+  solver_int(rhs.rows * std::max(rhs.columns, weights.rows));
+  const int m = solver_int(rhs.rows);
+  const int n = solver_int(rhs.columns);
   const int k = solver_int(weights.rows);
-  const DType dtype = sides.dtype;
+  const DType dtype = rhs.dtype;
   const std::string name = is_complex(dtype) ? "unmqr" : "ormqr";
   const cublasOperation_t operation = !adjoint ? CUBLAS_OP_N : is_complex(dtype) ? CUBLAS_OP_C : CUBLAS_OP_T;
   int work_size = 0;
   call_solver(dtype, name + "_bufferSize", CUBLAS_SIDE_LEFT, operation, m, n, k, qr.factors.data, m,
-              weights.data, sides.data, m, &work_size);
+              weights.data, rhs.data, m, &work_size);
   const Scratch work(work_size, itemsize(dtype));
   const Scratch info(sizeof(int));
-  for (std::int64_t i = 0; i < sides.count; ++i) {
+  for (std::int64_t i = 0; i < rhs.count; ++i) {
     call_solver(dtype, name, CUBLAS_SIDE_LEFT, operation, m, n, k, qr.factors.at(i), m, weights.at(i),
-                sides.at(i), m, work.data(), work_size, info.data<int>());
+                rhs.at(i), m, work.data(), work_size, info.data<int>());
   }
 }
 

@@ -20,7 +20,7 @@ template <class T>
 struct Batch {
   const T* matrices;
   std::int64_t matrix_step;  ///< 0 when one matrix serves all.
-  const T* sides;
+  const T* rhs;
   T* results;  ///< Null when only the condition numbers are wanted.
   RealOf<T>* rcond;
   std::uint8_t* unsettled;
@@ -275,14 +275,14 @@ __global__ void __launch_bounds__(block_warps<T, Size>* warp_size)
   __shared__ typename Group<T, Size>::Tile tiles[block_warps<T, Size> * warp_size / Size];
   Group<T, Size> group = {batch, tiles[threadIdx.x / Size]};
   std::int64_t place = (group.index * group.n + group.lane) * batch.columns;
-  T given = group.inside ? batch.sides[place] : T{};
+  T given = group.inside ? batch.rhs[place] : T{};
   group.load_and_scale();
   RowFactors<T, Size> factors = {group};
   factors.factor();
   for (int left = batch.columns; left > 0; --left, ++place) {
     const Real given_size = group.total(scalar::pivot_size(given));
     T residual = scalar::scaled(given, group.row_scale);
-    if (left > 1 && group.inside) given = batch.sides[place + 1];
+    if (left > 1 && group.inside) given = batch.rhs[place + 1];
     T own = {};
     factors.substitute(
         residual, factors.inverse_pivot, [](T value) { return scalar::negative(value); },
@@ -305,7 +305,7 @@ template <class T, int Size>
 void run(Batch<T> batch) {
   constexpr int threads = block_warps<T, Size> * warp_size;
   const Geometry geometry = {divide_up(batch.count * Size, threads), threads};
-  if (batch.sides != nullptr) {
+  if (batch.rhs != nullptr) {
     launch(solve_each<T, Size>, geometry, batch);
     batch.results = nullptr;
   }
@@ -321,7 +321,7 @@ void solve_small(const backend::SmallSystems& call) {
     const auto n = static_cast<int>(call.matrices.rows);
     const Batch<T> batch = {static_cast<const T*>(call.matrices.data),
                             call.matrices.count == 1 ? 0 : n * n,
-                            static_cast<const T*>(call.sides),
+                            static_cast<const T*>(call.rhs),
                             static_cast<T*>(call.results.data),
                             static_cast<RealOf<T>*>(call.rcond),
                             call.unsettled,

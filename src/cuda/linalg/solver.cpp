@@ -64,25 +64,21 @@ void factor_one(const backend::LuFactors& lu, std::int64_t index, std::int32_t* 
   }
 }
 
-void solve_one(const backend::LuFactors& lu, std::int64_t index, Transpose transpose, const Matrices& sides) {
-  const int n = solver_int(sides.rows);
+void solve_one(const backend::LuFactors& lu, std::int64_t index, Transpose transpose, const Matrices& rhs) {
+  const int n = solver_int(rhs.rows);
   std::int32_t* pivots = lu.pivots + index * n;
-  if (sides.rows * std::max(sides.rows, sides.columns) <= most_solver_elements) {
+  if (rhs.rows * std::max(rhs.rows, rhs.columns) <= most_solver_elements) {
     const Scratch info(sizeof(int));
-    call_solver(sides.dtype, "getrs", blas_operation(transpose), n, solver_int(sides.columns),
-                lu.factors.at(index), n, pivots, sides.at(index), n, info.data<int>());
+    call_solver(rhs.dtype, "getrs", blas_operation(transpose), n, solver_int(rhs.columns),
+                lu.factors.at(index), n, pivots, rhs.at(index), n, info.data<int>());
     return;
   }
-  const Matrices one = {sides.at(index), sides.dtype, 1, n, sides.columns};
+  const Matrices one = {rhs.at(index), rhs.dtype, 1, n, rhs.columns};
   const bool forwards = transpose == Transpose::none;
   if (forwards) swap_rows(one, pivots, 0, n, false);
   for (const bool upper : {!forwards, forwards}) {
-    solve_triangular({sides.dtype,
-                      {upper, transpose, !upper},
-                      n,
-                      sides.columns,
-                      {lu.factors.at(index), n},
-                      {one.data, n}});
+    solve_triangular(
+        {rhs.dtype, {upper, transpose, !upper}, n, rhs.columns, {lu.factors.at(index), n}, {one.data, n}});
   }
   if (!forwards) swap_rows(one, pivots, 0, n, true);
 }
@@ -107,32 +103,32 @@ void lu_factor(const backend::LuFactors& lu, std::int32_t* zero_pivots) {
   }
 }
 
-void lu_solve(const backend::LuFactors& lu, Transpose transpose, const Matrices& sides) {
-  const bool is_wide = sides.count == 1 && sides.columns > 1024;
+void lu_solve(const backend::LuFactors& lu, Transpose transpose, const Matrices& rhs) {
+  const bool is_wide = rhs.count == 1 && rhs.columns > 1024;
   if (!is_batched(lu.factors) || is_wide) {
-    for (std::int64_t index = 0; index < sides.count; ++index) solve_one(lu, index, transpose, sides);
+    for (std::int64_t index = 0; index < rhs.count; ++index) solve_one(lu, index, transpose, rhs);
     return;
   }
-  const Scratch addresses(2 * sides.count, sizeof(void*));
+  const Scratch addresses(2 * rhs.count, sizeof(void*));
   void** factors = addresses.data<void*>();
-  void** solutions = factors + sides.count;
+  void** solutions = factors + rhs.count;
   list_addresses(lu.factors, factors);
-  list_addresses(sides, solutions);
-  const int n = solver_int(sides.rows);
+  list_addresses(rhs, solutions);
+  const int n = solver_int(rhs.rows);
   const std::int64_t step = std::min(largest_batch, most_solver_elements / n);
-  for (std::int64_t first = 0; first < sides.count; first += step) {
+  for (std::int64_t first = 0; first < rhs.count; first += step) {
     int bad_argument = 0;
-    call_blas(sides.dtype, "getrsBatched", blas_operation(transpose), n, solver_int(sides.columns),
+    call_blas(rhs.dtype, "getrsBatched", blas_operation(transpose), n, solver_int(rhs.columns),
               factors + first, n, lu.pivots + first * n, solutions + first, n, &bad_argument,
-              solver_int(std::min(step, sides.count - first)));
+              solver_int(std::min(step, rhs.count - first)));
   }
 }
 
-void qr_solve(const Matrices& matrices, const Matrices& sides) {
-  const DType dtype = sides.dtype;
-  solver_int(sides.rows * std::max(sides.rows, sides.columns));
-  const int n = solver_int(sides.rows);
-  const int columns = solver_int(sides.columns);
+void qr_solve(const Matrices& matrices, const Matrices& rhs) {
+  const DType dtype = rhs.dtype;
+  solver_int(rhs.rows * std::max(rhs.rows, rhs.columns));
+  const int n = solver_int(rhs.rows);
+  const int columns = solver_int(rhs.columns);
   const std::string apply_q = is_complex(dtype) ? "unmqr" : "ormqr";
   const cublasOperation_t adjoint = is_complex(dtype) ? CUBLAS_OP_C : CUBLAS_OP_T;
   const Scratch reflectors(n, itemsize(dtype));
@@ -141,15 +137,15 @@ void qr_solve(const Matrices& matrices, const Matrices& sides) {
   int apply_size = 0;
   call_solver(dtype, "geqrf_bufferSize", n, n, matrices.data, n, &factor_size);
   call_solver(dtype, apply_q + "_bufferSize", CUBLAS_SIDE_LEFT, adjoint, n, columns, n, matrices.data, n,
-              reflectors.data(), sides.data, n, &apply_size);
+              reflectors.data(), rhs.data, n, &apply_size);
   const int work_size = std::max(factor_size, apply_size);
   const Scratch work(work_size, itemsize(dtype));
   for (std::int64_t i = 0; i < matrices.count; ++i) {
     call_solver(dtype, "geqrf", n, n, matrices.at(i), n, reflectors.data(), work.data(), work_size,
                 info.data<int>());
     call_solver(dtype, apply_q, CUBLAS_SIDE_LEFT, adjoint, n, columns, n, matrices.at(i), n,
-                reflectors.data(), sides.at(i), n, work.data(), work_size, info.data<int>());
-    solve_triangular({dtype, {true}, n, columns, {matrices.at(i), n}, {sides.at(i), n}});
+                reflectors.data(), rhs.at(i), n, work.data(), work_size, info.data<int>());
+    solve_triangular({dtype, {true}, n, columns, {matrices.at(i), n}, {rhs.at(i), n}});
   }
 }
 

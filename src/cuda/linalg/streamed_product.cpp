@@ -17,7 +17,7 @@
 namespace ambidex::cuda {
 namespace {
 
-using backend::TravellingMatrix;
+using backend::StreamedMatrix;
 
 // Products this deep run at full rate. More, smaller pieces would start sooner but multiply more slowly.
 constexpr std::int64_t panel_depth = 1024;
@@ -79,7 +79,7 @@ Tiling choose_tiling(const backend::StreamedProduct& call) {
 /// One of the three matrices, as its pieces come or go.
 class Route {
  public:
-  Route(const TravellingMatrix& matrix, DType dtype, std::int64_t most_rows, std::int64_t most_columns)
+  Route(const StreamedMatrix& matrix, DType dtype, std::int64_t most_rows, std::int64_t most_columns)
       : matrix_(matrix),
         itemsize_(static_cast<std::int64_t>(itemsize(dtype))),
         window_bytes_(round_up(most_rows * most_columns * itemsize_, 256)),
@@ -116,7 +116,7 @@ class Route {
            itemsize_;
   }
 
-  TravellingMatrix matrix_;
+  StreamedMatrix matrix_;
   std::int64_t itemsize_;
   std::int64_t window_bytes_;
   Scratch windows_;

@@ -62,9 +62,9 @@ struct LowerSystem {
   const T* corner;
   std::int64_t row_step;
   std::int64_t column_step;
-  T* sides;
+  T* rhs;
   int side_step;
-  std::int64_t sides_leading;
+  std::int64_t rhs_leading;
   int order;
   int columns;
   bool conjugate;
@@ -170,7 +170,7 @@ __global__ void __launch_bounds__(band_threads<T>) substitute_bands(const LowerS
   const int top = first_row + down * warp_size;
   const int row = top + lane;
   PostedUnknown<T>* const posted = system.posted + std::int64_t{column} * system.order;
-  T* const side = system.sides + column * system.sides_leading + row * system.side_step;
+  T* const side = system.rhs + column * system.rhs_leading + row * system.side_step;
 
   // What the band's own triangle needs is fetched before any waiting.
   if (across <= down) {
@@ -233,9 +233,9 @@ void launch_bands(const TriangularSolve& call) {
   const LowerSystem<T> system = {.corner = static_cast<const T*>(call.factors.data) + first * (leading + 1),
                                  .row_step = step * (ByRows ? leading : 1),
                                  .column_step = step * (ByRows ? 1 : leading),
-                                 .sides = static_cast<T*>(call.sides.data) + first,
+                                 .rhs = static_cast<T*>(call.rhs.data) + first,
                                  .side_step = step,
-                                 .sides_leading = call.sides.leading,
+                                 .rhs_leading = call.rhs.leading,
                                  .order = static_cast<int>(n),
                                  .columns = static_cast<int>(call.columns),
                                  .conjugate = call.use.transpose == backend::Transpose::conjugate,

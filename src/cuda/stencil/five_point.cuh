@@ -1,4 +1,4 @@
-// What the kernels for uniform plates share. A lane keeps four columns in registers, and trades the outer
+// What the kernels for uniform 2-D grids share. A lane keeps four columns in registers, and trades the outer
 // ones with its neighbours by shuffle. Every sweep spoils one more point on each side of the piece in hand,
 // so pieces overlap by the depth of the pass. Beyond the grid lies its mirror image, which evolves as an
 // insulated edge requires.
@@ -19,9 +19,9 @@ struct alignas(16) LaneValues {
   T at[lane_columns];
 };
 
-/// An axis of a plate. Points up to `held_to`, and from `held_from` on, keep their values.
-struct PlateAxis {
-  explicit PlateAxis(const backend::GridAxis& axis)
+/// An axis of a 2-D grid. Points up to `held_to`, and from `held_from` on, keep their values.
+struct FivePointAxis {
+  explicit FivePointAxis(const backend::GridAxis& axis)
       : points(static_cast<int>(axis.points)),
         held_to(axis.insulated_start ? INT_MIN : 0),
         held_from(axis.insulated_end ? INT_MAX : points - 1) {}
@@ -39,8 +39,8 @@ struct PlateAxis {
 enum class Reach : std::uint8_t { aligned, inner, edge };
 
 template <class T>
-struct PlatePass {
-  explicit PlatePass(const backend::Relaxation& call)
+struct FivePointPass {
+  explicit FivePointPass(const backend::Relaxation& call)
       : input(static_cast<const T*>(call.input)),
         source(static_cast<const T*>(call.source)),
         output(static_cast<T*>(call.output)),
@@ -111,8 +111,8 @@ struct PlatePass {
   const T* input;
   const T* source;
   T* output;
-  PlateAxis rows;
-  PlateAxis columns;
+  FivePointAxis rows;
+  FivePointAxis columns;
   backend::StencilWeights<T> weights;
   bool aligned;  ///< Whether every lane's columns start on a multiple of 16 bytes.
   T steps[backend::most_sweeps_per_pass];
@@ -124,12 +124,13 @@ inline int deepest_pass(const backend::Relaxation& call) {
   return wider < INT_MAX / 2 ? static_cast<int>(std::min<std::int64_t>(call.sweeps, narrower - 1)) : 0;
 }
 
-/// Calls `visitor.operator()<T, Form>()` for a plate.
+/// Calls `visitor.operator()<T, Form>()` for a 2-D grid.
 template <class Visitor>
-int visit_plate(const backend::Relaxation& call, Visitor visitor) {
+int visit_five_point(const backend::Relaxation& call, Visitor visitor) {
   const auto in_type = [&]<class T>(T) {
-    return call.source != nullptr ? visitor.template operator()<T, backend::StencilForm::heated_plate>()
-                                  : visitor.template operator()<T, backend::StencilForm::plate>();
+    return call.source != nullptr
+               ? visitor.template operator()<T, backend::StencilForm::five_point_with_source>()
+               : visitor.template operator()<T, backend::StencilForm::five_point>();
   };
   return call.dtype == DType::float32 ? in_type(float{}) : in_type(double{});
 }

@@ -20,7 +20,7 @@ constexpr int border_cuts = 4;
 
 /// The most sweeps whose rows fit in registers with two warps to a scheduler.
 template <class T, StencilForm Form>
-constexpr int full_depth = (sizeof(T) == 4 ? 12 : 8) - (Form == StencilForm::heated_plate ? 4 : 0);
+constexpr int full_depth = (sizeof(T) == 4 ? 12 : 8) - (Form == StencilForm::five_point_with_source ? 4 : 0);
 
 /// Some strips between two rows, cut into bands. A warp takes each band of each strip.
 struct Region {
@@ -33,13 +33,13 @@ struct Region {
   __host__ __device__ int warps() const { return strips * ((bottom - top + band_rows - 1) / band_rows); }
 };
 
-/// The inside of the plate, then its four borders.
+/// The inside of the 2-D grid, then its four borders.
 using Regions = std::array<Region, 5>;
 
 /// Writes the rows from `top` to below `bottom`. `column` is the first of this lane's.
 template <class T, StencilForm Form, int Depth, Reach Kind>
-__device__ __forceinline__ void walk_strip(const PlatePass<T>& pass, int top, int bottom, int column) {
-  constexpr bool heated = Form == StencilForm::heated_plate;
+__device__ __forceinline__ void walk_strip(const FivePointPass<T>& pass, int top, int bottom, int column) {
+  constexpr bool heated = Form == StencilForm::five_point_with_source;
   constexpr int spoilt_lanes = Depth / lane_columns;
   const int lane = static_cast<int>(threadIdx.x);
   const bool writes = lane >= spoilt_lanes && lane < warp_size - spoilt_lanes && column < pass.columns.points;
@@ -89,7 +89,7 @@ __device__ __forceinline__ void walk_strip(const PlatePass<T>& pass, int top, in
 
 template <class T, StencilForm Form, int Depth>
 __global__ void __launch_bounds__(warp_size, fewest_resident_warps)
-    strip_kernel(const PlatePass<T> pass, const __grid_constant__ Regions regions) {
+    strip_kernel(const FivePointPass<T> pass, const __grid_constant__ Regions regions) {
   static_assert(Depth % lane_columns == 0);
   int warp = static_cast<int>(blockIdx.x);
   int index = 0;
@@ -110,7 +110,7 @@ __global__ void __launch_bounds__(warp_size, fewest_resident_warps)
 
 /// A row takes twice as long where edges must be watched for. So the borders are thin, and are cut into short
 /// bands, which fill the gaps that the inside leaves.
-Regions cut_plate(int rows, int columns, int depth, int resident_warps) {
+Regions cut_grid(int rows, int columns, int depth, int resident_warps) {
   const int stride = strip_columns - 2 * depth;
   const auto strips = static_cast<int>(divide_up(columns, stride));
   const int inner_strips = std::max((columns - depth - 1) / stride - 1, 0);
@@ -134,8 +134,8 @@ int launch_strips(const backend::Relaxation& call) {
           "loading a kernel");
     return blocks * context().multiprocessors();
   }();
-  const PlatePass<T> pass(call);
-  const Regions regions = cut_plate(pass.rows.points, pass.columns.points, Depth, resident_warps);
+  const FivePointPass<T> pass(call);
+  const Regions regions = cut_grid(pass.rows.points, pass.columns.points, Depth, resident_warps);
   std::int64_t warps = 0;
   for (const Region& region : regions) warps += region.warps();
   launch(strip_kernel<T, Form, Depth>, {warps, warp_size}, pass, regions);
@@ -146,7 +146,7 @@ int launch_strips(const backend::Relaxation& call) {
 
 int sweep_in_strips(const backend::Relaxation& call) {
   const int deepest = deepest_pass(call);
-  return visit_plate(call, [&]<class T, StencilForm Form>() {
+  return visit_five_point(call, [&]<class T, StencilForm Form>() {
     if (deepest >= full_depth<T, Form>) return launch_strips<T, Form, full_depth<T, Form>>(call);
     return deepest >= shallow_depth ? launch_strips<T, Form, shallow_depth>(call) : 0;
   });

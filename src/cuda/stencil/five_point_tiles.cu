@@ -1,5 +1,5 @@
-// A block keeps a tile of the plate in registers through all the sweeps of a pass. Each thread has a patch of
-// it, and trades its first and last rows through shared memory.
+// A block keeps a tile of the 2-D grid in registers through all the sweeps of a pass. Each thread has a patch
+// of it, and trades its first and last rows through shared memory.
 #include "cuda/stencil/five_point.cuh"
 
 namespace ambidex::cuda {
@@ -17,7 +17,7 @@ constexpr std::int64_t most_bytes_per_multiprocessor = 96 << 10;
 
 template <class T, StencilForm Form>
 __global__ void __launch_bounds__(patches_across* patches_down)
-    tile_kernel(const __grid_constant__ PlatePass<T> pass, int sweeps, int overlap, int tiles_across) {
+    tile_kernel(const __grid_constant__ FivePointPass<T> pass, int sweeps, int overlap, int tiles_across) {
   // Two sets take turns, so that a sweep needs one barrier.
   __shared__ LaneValues<T> first_rows[2][patches_down][patches_across];
   __shared__ LaneValues<T> last_rows[2][patches_down][patches_across];
@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(patches_across* patches_down)
   LaneValues<T> sources[patch_rows] = {};
   unsigned held[patch_rows];
   fetch_patch(pass.input, patch);
-  if (Form == StencilForm::heated_plate) fetch_patch(pass.source, sources);
+  if (Form == StencilForm::five_point_with_source) fetch_patch(pass.source, sources);
 #pragma unroll
   for (int r = 0; r < patch_rows; ++r) held[r] = pass.rows.holds(top + r) ? ~0U : pass.held_columns(column);
 
@@ -88,9 +88,9 @@ int sweep_in_tiles(const backend::Relaxation& call) {
   const std::int64_t tiles = across * divide_up(call.axes[1].points, kept_rows);
   const std::int64_t bytes = tiles * kept_rows * kept_columns * static_cast<int>(itemsize(call.dtype));
   if (sweeps < 2 || bytes > most_bytes_per_multiprocessor * context().multiprocessors()) return 0;
-  return visit_plate(call, [&]<class T, StencilForm Form>() {
-    launch(tile_kernel<T, Form>, {tiles, patches_across * patches_down}, PlatePass<T>(call), sweeps, overlap,
-           static_cast<int>(across));
+  return visit_five_point(call, [&]<class T, StencilForm Form>() {
+    launch(tile_kernel<T, Form>, {tiles, patches_across * patches_down}, FivePointPass<T>(call), sweeps,
+           overlap, static_cast<int>(across));
     return sweeps;
   });
 }

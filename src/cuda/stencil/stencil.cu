@@ -49,7 +49,7 @@ struct PointSweep {
 template <class T, StencilForm Form>
 int relax_in_form(const backend::Relaxation& call) {
   const auto& [planes, rows, columns] = call.axes;
-  if constexpr (Form <= StencilForm::heated_plate) {
+  if constexpr (Form <= StencilForm::five_point_with_source) {
     if (const int done = sweep_in_tiles(call)) return done;
     if (const int done = sweep_in_strips(call)) return done;
   }
@@ -64,8 +64,9 @@ int relax_in_form(const backend::Relaxation& call) {
 template <class T>
 int relax_in_type(const backend::Relaxation& call) {
   switch (backend::stencil_form(call)) {
-    case StencilForm::plate: return relax_in_form<T, StencilForm::plate>(call);
-    case StencilForm::heated_plate: return relax_in_form<T, StencilForm::heated_plate>(call);
+    case StencilForm::five_point: return relax_in_form<T, StencilForm::five_point>(call);
+    case StencilForm::five_point_with_source:
+      return relax_in_form<T, StencilForm::five_point_with_source>(call);
     case StencilForm::uniform: return relax_in_form<T, StencilForm::uniform>(call);
     default: return relax_in_form<T, StencilForm::varying>(call);
   }

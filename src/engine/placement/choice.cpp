@@ -27,9 +27,9 @@ std::uint64_t fingerprint(const backend::Launch& launch) {
   return hash;
 }
 
-Unpaid unpaid_for(const Job& job, const Situation& situation, const GpuHistory& history) {
+StartUp start_up_for(const Job& job, const Situation& situation, const GpuHistory& history) {
   const backend::GpuBackend* running = running_gpu();
-  if (running == nullptr && !history.is_rehearsed) return {true, true, true, true, true};
+  if (running == nullptr && !history.started_in_dry_run) return {true, true, true, true, true};
   const backend::GpuState state = running != nullptr ? running->state() : backend::GpuState();
   // Data that is on the GPU stays for a compilation, which the disk cache makes the last one.
   const bool compiles = job.launch != nullptr && situation.download_bytes == 0 &&
@@ -77,7 +77,7 @@ bool may_have_gpu() {
   return has_driver ? gpu_is_possible() : gpu() != nullptr;
 }
 
-Choice pinned_or_placed(const Job& job, FunctionRef<Whereabouts(const Buffer&)> find, GpuHistory& history) {
+Choice pinned_or_placed(const Job& job, FunctionRef<Residency(const Buffer&)> find, GpuHistory& history) {
   if (job.pin == Device::gpu && exposed_target(job) == nullptr) require_gpu(job.name);
   const Profile& profile = current_profile();  // Pinned work wants its knobs too.
   if (const Buffer* target = exposed_target(job)) return {target->home(), 0};
@@ -95,7 +95,7 @@ GpuHistory& gpu_history() {
   return history;
 }
 
-Situation survey(const Job& job, FunctionRef<Whereabouts(const Buffer&)> find, const GpuHistory& history) {
+Situation survey(const Job& job, FunctionRef<Residency(const Buffer&)> find, const GpuHistory& history) {
   Situation situation = {.uploads = 0, .downloads = 0};
   double result_bytes = job.promised_bytes;
   each_buffer(job, [&](const Buffer& buffer, bool written) {
@@ -110,11 +110,11 @@ Situation survey(const Job& job, FunctionRef<Whereabouts(const Buffer&)> find, c
   // What is computed from host data alone usually goes back to the host in the end.
   if (job.wanted_on_host || (situation.upload_bytes > 0 && situation.download_bytes == 0))
     situation.return_bytes = result_bytes;
-  situation.unpaid = unpaid_for(job, situation, history);
+  situation.start_up = start_up_for(job, situation, history);
   return situation;
 }
 
-Choice choose(const Job& job, FunctionRef<Whereabouts(const Buffer&)> find, GpuHistory& history) {
+Choice choose(const Job& job, FunctionRef<Residency(const Buffer&)> find, GpuHistory& history) {
   const Choice choice = pinned_or_placed(job, find, history);
   if (choice.device == Device::gpu) history.kinds_placed.set(static_cast<std::size_t>(job.work.kind));
   return choice;

@@ -8,30 +8,30 @@
 
 namespace ambidex::engine {
 
-/// Where a buffer's copies are. A rehearsal keeps these apart from the buffers.
-struct Whereabouts {
+/// Where a buffer's copies are. A dry run keeps these apart from the buffers.
+struct Residency {
   bool on_cpu;
   bool on_gpu;
   double forgone_seconds;
 };
-inline constexpr auto whereabouts_of = [](const Buffer& buffer) {
-  return Whereabouts{buffer.is_on(Device::cpu), buffer.is_on(Device::gpu),
-                     buffer.is_exposed() ? 0 : buffer.forgone_seconds};
+inline constexpr auto residency_of = [](const Buffer& buffer) {
+  return Residency{buffer.is_on(Device::cpu), buffer.is_on(Device::gpu),
+                   buffer.is_exposed() ? 0 : buffer.forgone_seconds};
 };
 
 /// What the GPU has done so far, as far as placement goes.
 struct GpuHistory {
   double forgone_before_start = 0;
   std::bitset<Work::kind_count> kinds_placed;
-  bool is_rehearsed = false;  ///< Whether an earlier step of a rehearsal would have started it.
+  bool started_in_dry_run = false;  ///< Whether an earlier step of a dry run would have started it.
 };
 GpuHistory& gpu_history();
 
-Situation survey(const Job& job, FunctionRef<Whereabouts(const Buffer&)> find = whereabouts_of,
+Situation survey(const Job& job, FunctionRef<Residency(const Buffer&)> find = residency_of,
                  const GpuHistory& history = gpu_history());
 
 /// Starts the GPU if that is the choice. A pin to a missing one throws.
-Choice choose(const Job& job, FunctionRef<Whereabouts(const Buffer&)> find = whereabouts_of,
+Choice choose(const Job& job, FunctionRef<Residency(const Buffer&)> find = residency_of,
               GpuHistory& history = gpu_history());
 
 /// Notes that the job's kernel has been compiled.

@@ -20,14 +20,14 @@ double transfer_seconds(const Curve& curve, double bytes, int count) {
   return bytes > 0 ? count * curve(bytes / count) : 0;
 }
 
-double start_seconds(const Work& work, const Unpaid& unpaid, const StartCosts& costs) {
+double start_seconds(const Work& work, const StartUp& start_up, const StartCosts& costs) {
   using Kind = Work::Kind;
   const bool needs_solver = work.kind == Kind::factorisation;
   const bool needs_blas = needs_solver || work.kind == Kind::product || work.kind == Kind::inverse;
-  return (unpaid.cuda ? costs.cuda : 0) + (unpaid.blas && needs_blas ? costs.blas : 0) +
-         (unpaid.solver && needs_solver ? costs.solver : 0) +
-         (unpaid.fft && work.kind == Kind::transform ? costs.fft : 0) +
-         (unpaid.compilation ? costs.compilation : 0);
+  return (start_up.cuda ? costs.cuda : 0) + (start_up.blas && needs_blas ? costs.blas : 0) +
+         (start_up.solver && needs_solver ? costs.solver : 0) +
+         (start_up.fft && work.kind == Kind::transform ? costs.fft : 0) +
+         (start_up.compilation ? costs.compilation : 0);
 }
 
 Choice stay_or_move(const Forecast& costs, double forgone_seconds) {
@@ -46,7 +46,7 @@ Forecast forecast(const Work& work, const Situation& situation, const Profile& p
   const double chain = work.kind == Work::Kind::factorisation ? work.serial_steps * serial_step_seconds : 0;
   return {{transfer_seconds(profile.download, situation.download_bytes, situation.downloads),
            running_seconds(work, profile.cpu)},
-          {start_seconds(work, situation.unpaid, profile.start) +
+          {start_seconds(work, situation.start_up, profile.start) +
                transfer_seconds(profile.upload, situation.upload_bytes, situation.uploads) +
                transfer_seconds(profile.download, situation.return_bytes, 1),
            std::max(running_seconds(work, profile.gpu), chain)}};
@@ -56,7 +56,7 @@ Choice place(const Work& work, const Situation& situation, const Profile& profil
              double& forgone_before_start) {
   const Forecast costs = forecast(work, situation, profile);
   const Choice choice = stay_or_move(costs, situation.forgone_seconds);
-  const double start = start_seconds(work, situation.unpaid, profile.start);
+  const double start = start_seconds(work, situation.start_up, profile.start);
   if (choice.device == Device::gpu || start == 0) return choice;
   const double saving = costs.cpu.total() - (costs.gpu.total() - start);
   if (saving <= 0) return choice;

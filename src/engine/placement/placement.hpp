@@ -1,4 +1,4 @@
-// Which device should do a piece of work. A pure function of the work, the data's whereabouts and the
+// Which device should do a piece of work. A pure function of the work, the data's residency and the
 // profile.
 #pragma once
 
@@ -8,7 +8,7 @@
 namespace ambidex::engine {
 
 /// What the GPU has yet to pay for once.
-struct Unpaid {
+struct StartUp {
   bool cuda = false;
   bool blas = false;
   bool solver = false;
@@ -23,7 +23,7 @@ struct Situation {
   double return_bytes = 0;    ///< Results that will be wanted on the host.
   int uploads = 1;            ///< The number of transfers that those bytes take.
   int downloads = 1;
-  Unpaid unpaid = {};
+  StartUp start_up = {};
   double forgone_seconds = 0;  ///< See `Choice`.
 };
 

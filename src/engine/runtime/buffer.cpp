@@ -17,7 +17,7 @@ using backend::Status;
 Buffer* newest = nullptr;
 Buffer* oldest = nullptr;
 
-backend::HostBytes travelling(void* data, std::size_t bytes, const backend::GpuBackend& gpu, bool ours) {
+backend::HostBytes for_transfer(void* data, std::size_t bytes, const backend::GpuBackend& gpu, bool ours) {
   const bool may_pin = ours && settings().enabled(Feature::pinning);
   return {data, bytes, may_pin && cpu::prepare_for_transfer(data, {gpu.pin, gpu.unpin})};
 }
@@ -99,7 +99,7 @@ void* Buffer::allocate_on_host(std::string_view operation) {
 }
 
 backend::HostBytes Buffer::host_bytes(const backend::GpuBackend& gpu) const {
-  return travelling(address(Device::cpu), bytes_, gpu, foreign_ == nullptr);
+  return for_transfer(address(Device::cpu), bytes_, gpu, foreign_ == nullptr);
 }
 
 Status Buffer::copy_to_host() {
@@ -111,7 +111,7 @@ Status Buffer::copy_to_host() {
   if (data == nullptr) return no_host_memory(bytes_);
   if (device_ != nullptr) {
     const Stopwatch stopwatch(counters().copy_seconds);
-    if (Status status = gpu_->download(travelling(data, bytes_, *gpu_, true), device_); !status.ok()) {
+    if (Status status = gpu_->download(for_transfer(data, bytes_, *gpu_, true), device_); !status.ok()) {
       if (data != local_) cpu::release(data, bytes_);
       return status;
     }

@@ -11,28 +11,28 @@
 namespace ambidex::engine {
 namespace {
 
-class Rehearsal {
+class DryRun {
  public:
-  Rehearsal() { current = this; }
-  ~Rehearsal() { current = nullptr; }
-  Rehearsal(const Rehearsal&) = delete;
-  Rehearsal& operator=(const Rehearsal&) = delete;
+  DryRun() { current = this; }
+  ~DryRun() { current = nullptr; }
+  DryRun(const DryRun&) = delete;
+  DryRun& operator=(const DryRun&) = delete;
 
   void play(const Job& job) {
     const auto find = [&](const Buffer& buffer) {
       const auto found = imagined_.find(&buffer);
-      return found != imagined_.end() ? found->second : whereabouts_of(buffer);
+      return found != imagined_.end() ? found->second : residency_of(buffer);
     };
     const Situation situation = survey(job, find, history_);
     Step& step = steps.emplace_back(describe(job, situation));
     const Choice choice = choose(job, find, history_);
     const bool on_gpu = choice.device == Device::gpu;
-    history_.is_rehearsed = history_.is_rehearsed || on_gpu;
+    history_.started_in_dry_run = history_.started_in_dry_run || on_gpu;
     step.device = choice.device;
     step.uploaded_bytes = static_cast<std::int64_t>(on_gpu ? situation.upload_bytes : 0);
     step.downloaded_bytes = static_cast<std::int64_t>(on_gpu ? 0 : situation.download_bytes);
     each_buffer(job, [&](const Buffer& buffer, bool written) {
-      const Whereabouts old = find(buffer);
+      const Residency old = find(buffer);
       if (buffer.is_exposed()) return;
       imagined_[&buffer] = {!on_gpu || (old.on_cpu && !written), on_gpu || (old.on_gpu && !written),
                             choice.forgone_seconds};
@@ -41,12 +41,12 @@ class Rehearsal {
     kept_.insert(kept_.end(), job.writes.begin(), job.writes.end());
   }
 
-  static inline Rehearsal* current = nullptr;
+  static inline DryRun* current = nullptr;
   std::vector<Step> steps;
 
  private:
   GpuHistory history_ = gpu_history();
-  std::map<const Buffer*, Whereabouts> imagined_;
+  std::map<const Buffer*, Residency> imagined_;
   std::vector<Array> kept_;
 };
 
@@ -82,18 +82,18 @@ std::vector<Array> copy_graph(const Array& root) {
 
 }  // namespace
 
-std::vector<Step> rehearse(const Array& array) {
+std::vector<Step> dry_run(const Array& array) {
   const Lock lock;
-  current_profile();  // It may warn, and a handler's own work must not be rehearsed.
+  current_profile();  // It may warn, and a handler's own work must not be part of the dry run.
   const std::vector<Array> held = copy_graph(array);
-  Rehearsal rehearsal;
+  DryRun run;
   evaluate({&held.back(), 1});
-  return std::move(rehearsal.steps);
+  return std::move(run.steps);
 }
 
-bool play_in_rehearsal(const Job& job) {
-  if (Rehearsal::current != nullptr) Rehearsal::current->play(job);
-  return Rehearsal::current != nullptr;
+bool play_in_dry_run(const Job& job) {
+  if (DryRun::current != nullptr) DryRun::current->play(job);
+  return DryRun::current != nullptr;
 }
 
 }  // namespace ambidex::engine

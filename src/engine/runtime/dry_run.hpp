@@ -10,9 +10,9 @@ namespace ambidex::engine {
 
 /// The steps that evaluating `array` would take. The real evaluator runs on a copy of the pending graph, so
 /// the two cannot drift apart.
-std::vector<Step> rehearse(const Array& array);
+std::vector<Step> dry_run(const Array& array);
 
-/// During a rehearsal, notes the job in place of running it, and returns true. Needs the evaluation lock.
-bool play_in_rehearsal(const Job& job);
+/// During a dry run, notes the job in place of running it, and returns true. Needs the evaluation lock.
+bool play_in_dry_run(const Job& job);
 
 }  // namespace ambidex::engine

@@ -117,7 +117,7 @@ void run_as_one(const Job& job, FunctionRef<void()> algorithm) {
 
 bool execute(const Job& job, FunctionRef<Status(const Site&)> call) {
   const Lock lock;
-  if (play_in_rehearsal(job)) return true;
+  if (play_in_dry_run(job)) return true;
   Span span(job);
   Choice choice = choose(job);
   const Buffers buffers(job);

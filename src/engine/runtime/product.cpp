@@ -57,7 +57,7 @@ void run_product(Node& node, bool wanted_on_host) {
   const auto layout = [](const Array& x) {
     return backend::View{nullptr, x.dtype(), x.shape(), node_of(x).layout.strides};
   };
-  if (play_in_rehearsal(job)) return publish(node, c);
+  if (play_in_dry_run(job)) return publish(node, c);
   Span span(job);
   if (factors.beta == 0 && is_streamable(job)) job.chosen = choose_device(job);
   Device device = Device::gpu;

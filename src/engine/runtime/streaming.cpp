@@ -17,19 +17,19 @@ using backend::Status;
 constexpr std::size_t smallest_streamed_bytes = 24 << 20;
 
 /// One of the product's arrays. Room that was reserved for it on the GPU is given up unless it was filled.
-class Traveller {
+class StreamedArray {
  public:
-  explicit Traveller(const Array& array)
+  explicit StreamedArray(const Array& array)
       : node_(node_of(array)), buffer_(*node_.buffer), blank_(buffer_.is_blank()) {
     buffer_.hold();
   }
-  ~Traveller() {
+  ~StreamedArray() {
     if (!arrived_ && blank_) buffer_.clear();
     if (!arrived_ || buffer_.is_exposed()) give_up_room();
     buffer_.let_go();
   }
-  Traveller(const Traveller&) = delete;
-  Traveller& operator=(const Traveller&) = delete;
+  StreamedArray(const StreamedArray&) = delete;
+  StreamedArray& operator=(const StreamedArray&) = delete;
 
   /// A view of part of a buffer cannot become the buffer's copy.
   bool reserve_room() {
@@ -42,8 +42,7 @@ class Traveller {
     if (std::exchange(reserved_, false)) buffer_.keep_only(Device::cpu);
   }
 
-  backend::TravellingMatrix describe(const backend::BlasOperand& layout,
-                                     const backend::GpuBackend& gpu) const {
+  backend::StreamedMatrix describe(const backend::BlasOperand& layout, const backend::GpuBackend& gpu) const {
     const bool travels = buffer_.is_on(Device::cpu) && (reserved_ || !buffer_.is_on(Device::gpu));
     return {travels ? node_.address(Device::cpu) : nullptr,
             buffer_.is_on(Device::gpu) ? node_.address(Device::gpu) : nullptr,
@@ -98,9 +97,9 @@ bool stream_product(const Job& job, const backend::Product& layout) {
   // Room for one buffer cannot be filled on behalf of two operands, so that travels whole.
   Buffer& shared = *node_of(job.reads[0]).buffer;
   const bool one_buffer = &shared == node_of(job.reads[1]).buffer.get();
-  Traveller a(job.reads[0]);
-  Traveller b(job.reads[1]);
-  Traveller c(job.writes[0]);
+  StreamedArray a(job.reads[0]);
+  StreamedArray b(job.reads[1]);
+  StreamedArray c(job.writes[0]);
   const bool fits =
       (one_buffer ? !shared.is_exposed() &&
                         with_eviction(shared.bytes(), [&] { return shared.bring_to(Device::gpu); }).ok()
@@ -108,7 +107,7 @@ bool stream_product(const Job& job, const backend::Product& layout) {
       c.reserve_room();
   if (fits && resident && !job.wanted_on_host) return false;
   if (!fits) {
-    for (Traveller* traveller : {&a, &b, &c}) traveller->give_up_room();
+    for (StreamedArray* array : {&a, &b, &c}) array->give_up_room();
   }
   if (!fits || job.wanted_on_host) node_of(job.writes[0]).buffer->allocate_on_host(job.name);
 
@@ -118,7 +117,7 @@ bool stream_product(const Job& job, const backend::Product& layout) {
                                           a.describe(p.right, gpu), c.describe(p.result, gpu), layout.alpha});
   if (status.code == Status::Code::out_of_memory) return false;
   check(job.name, status);
-  for (Traveller* traveller : {&a, &b, &c}) traveller->note_arrival();
+  for (StreamedArray* array : {&a, &b, &c}) array->note_arrival();
   ++counters().gpu_calls;
   ++counters().streamed_products;
   return true;

@@ -49,19 +49,19 @@ Array ScaledCholesky::lower() const {
   return where(depths_below_diagonal(factors_) >= 0, factors_ * (1 / scales_), 0);
 }
 
-Array ScaledCholesky::solve_scaled(const Array& sides) const {
+Array ScaledCholesky::solve_scaled(const Array& rhs) const {
   return substitute(operation_, factors_, {false, backend::Transpose::conjugate},
-                    substitute(operation_, factors_, {false}, sides));
+                    substitute(operation_, factors_, {false}, rhs));
 }
 
-Array ScaledCholesky::solve(const Array& sides) const { return solve_scaled(sides * scales_) * scales_; }
+Array ScaledCholesky::solve(const Array& rhs) const { return solve_scaled(rhs * scales_) * scales_; }
 
 Solution ScaledCholesky::verdict(bool reports_rcond) const {
   const std::int64_t n = factors_.shape()[1];
   const Array finite = all(isfinite(original_), {1, 2}, true);
   // Neither vendor's library notices a pivot that is NaN.
   const Array positive = real_diagonals(factors_) > 0;
-  const auto inverse = [&](const Array& sides, bool /*adjoint*/) { return solve_scaled(sides); };
+  const auto inverse = [&](const Array& rhs, bool /*adjoint*/) { return solve_scaled(rhs); };
   const Invertible matrices = {factors_.shape()[0], n, factors_.dtype(), inverse};
   Solution solution;
   if (!reports_rcond) {

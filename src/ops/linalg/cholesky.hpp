@@ -14,7 +14,7 @@ class ScaledCholesky {
   /// Pending work for the factor of A.
   Array lower() const;
   /// Solves with A.
-  Array solve(const Array& sides) const;
+  Array solve(const Array& rhs) const;
   /// All but the value. Unless `reports_rcond` is set, `all_ok` may be all that it says.
   Solution verdict(bool reports_rcond) const;
 
@@ -22,7 +22,7 @@ class ScaledCholesky {
 
  private:
   Array scaled() const;
-  Array solve_scaled(const Array& sides) const;
+  Array solve_scaled(const Array& rhs) const;
 
   std::string_view operation_;
   Array original_;

@@ -11,8 +11,9 @@ struct Invertible {
   std::int64_t count;
   std::int64_t order;
   DType dtype;
-  /// Solves with each matrix, or with its conjugate transpose, for sides of shape (count, order, k).
-  FunctionRef<Array(const Array& sides, bool adjoint)> solve;
+  /// Solves with each matrix, or with its conjugate transpose, for right-hand sides of shape (count, order,
+  /// k).
+  FunctionRef<Array(const Array& rhs, bool adjoint)> solve;
 };
 
 /// A lower bound on the 1-norm of each inverse, nearly always within a factor of 3.

@@ -57,19 +57,18 @@ engine::Job elimination_job(const Problem& problem, double operations_per_cube, 
                     factorisation_work(stack, operations_per_cube, engine::Work::Kind::small_matrices));
 }
 
-engine::Job substitution_job(std::string_view operation, const Array& stack, const Array& sides,
+engine::Job substitution_job(std::string_view operation, const Array& stack, const Array& rhs,
                              double triangles) {
   constexpr double rows_per_step = 32;
-  engine::Job job = {operation, factorisation_work(sides, triangles), {stack}, {}};
+  engine::Job job = {operation, factorisation_work(rhs, triangles), {stack}, {}};
   job.work.bytes += triangles * static_cast<double>(engine::node_of(stack).bytes());
   job.work.serial_steps = triangles * (1 + job.work.serial_steps / rows_per_step);
-  if (sides.size() > 0) job.reads.push_back(engine::stored(sides));
+  if (rhs.size() > 0) job.reads.push_back(engine::stored(rhs));
   return job;
 }
 
-Array substitute(std::string_view operation, const Array& stack, backend::TriangleUse use,
-                 const Array& sides) {
-  Array result = column_major_copy(sides);
+Array substitute(std::string_view operation, const Array& stack, backend::TriangleUse use, const Array& rhs) {
+  Array result = column_major_copy(rhs);
   if (result.size() == 0) return result;
   const auto lies_by_rows = [](const Array& x) {
     return is_row_major(x.shape(), engine::node_of(x).layout.strides);
@@ -116,8 +115,8 @@ Array Lu::zero_pivots() const {
   return engine::stored(where(modest | (zero_pivots_ == 0), zero_pivots_, -1));
 }
 
-Array Lu::solve(const Array& sides, Transpose transpose) const {
-  Array result = column_major_copy(sides);
+Array Lu::solve(const Array& rhs, Transpose transpose) const {
+  Array result = column_major_copy(rhs);
   engine::execute({operation_, factorisation_work(result, 2), {factors_, pivots_}, {result}},
                   [&](const engine::Site& site) {
                     backend::Matrices columns = matrices_at(site, result);
@@ -130,8 +129,8 @@ Array Lu::solve(const Array& sides, Transpose transpose) const {
 }
 
 Array Lu::estimate_inverse_norms() const {
-  const auto inverse = [&](const Array& sides, bool adjoint) {
-    return solve(sides, adjoint ? Transpose::conjugate : Transpose::none);
+  const auto inverse = [&](const Array& rhs, bool adjoint) {
+    return solve(rhs, adjoint ? Transpose::conjugate : Transpose::none);
   };
   return ops::estimate_inverse_norms({factors_.shape()[0], factors_.shape()[1], factors_.dtype(), inverse});
 }
@@ -177,9 +176,9 @@ Array Householder::q(std::int64_t columns) const {
   return result;
 }
 
-Array Householder::apply(const Array& sides, bool adjoint) const {
-  Array result = column_major_copy(sides);
-  const double share = static_cast<double>(weights_.shape()[1]) / static_cast<double>(sides.shape()[1]);
+Array Householder::apply(const Array& rhs, bool adjoint) const {
+  Array result = column_major_copy(rhs);
+  const double share = static_cast<double>(weights_.shape()[1]) / static_cast<double>(rhs.shape()[1]);
   engine::Work work = factorisation_work(result, 4 * share);
   work.serial_steps *= share;
   engine::execute({operation_, work, {factors_, weights_}, {result}}, [&](const engine::Site& site) {
@@ -220,9 +219,9 @@ std::optional<Array> invert_by_gauss_jordan(const Array& stack) {
   return done ? std::optional(std::move(result)) : std::nullopt;
 }
 
-Array solve_by_qr(std::string_view operation, const Array& stack, const Array& sides) {
+Array solve_by_qr(std::string_view operation, const Array& stack, const Array& rhs) {
   const Array matrices = column_major_copy(stack);
-  Array result = column_major_copy(sides);
+  Array result = column_major_copy(rhs);
   engine::execute({operation, factorisation_work(stack, 4), {}, {matrices, result}},
                   [&](const engine::Site& site) {
                     return site.backend.qr_solve(matrices_at(site, matrices), matrices_at(site, result));

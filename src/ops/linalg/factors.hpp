@@ -25,8 +25,8 @@ engine::Work decomposition_work(const Array& stack, double operations, double st
 engine::Job elimination_job(const Problem& problem, double operations_per_cube,
                             engine::Work::Kind kind = engine::Work::Kind::factorisation);
 
-/// Solving for `sides` with so many `triangles` of each matrix.
-engine::Job substitution_job(std::string_view operation, const Array& stack, const Array& sides,
+/// Solving for `rhs` with so many `triangles` of each matrix.
+engine::Job substitution_job(std::string_view operation, const Array& stack, const Array& rhs,
                              double triangles);
 
 Array column_major_copy(const Array& stack);
@@ -39,16 +39,16 @@ Array depths_below_diagonal(const Array& stack);
 /// The conjugate transposes.
 Array adjoints(const Array& stack);
 
-/// Solves with the triangle in the top left corner of each matrix, which has as many rows as the sides.
-Array substitute(std::string_view operation, const Array& stack, backend::TriangleUse use,
-                 const Array& sides);
+/// Solves with the triangle in the top left corner of each matrix, which has as many rows as the right-hand
+/// sides.
+Array substitute(std::string_view operation, const Array& stack, backend::TriangleUse use, const Array& rhs);
 
 class Lu {
  public:
   Lu(std::string_view operation, const Array& stack);
 
-  /// Solves with each matrix, or with a lone one for the whole stack of `sides`.
-  Array solve(const Array& sides, backend::Transpose transpose = backend::Transpose::none) const;
+  /// Solves with each matrix, or with a lone one for the whole stack of `rhs`.
+  Array solve(const Array& rhs, backend::Transpose transpose = backend::Transpose::none) const;
 
   /// A lower bound on the 1-norm of each inverse, nearly always within a factor of 3. Its shape is (count, 1,
   /// 1).
@@ -88,8 +88,8 @@ class Householder {
   Array r(std::int64_t rows) const;
   /// The first columns of Q, no fewer than min(m, n).
   Array q(std::int64_t columns) const;
-  /// Q or Qᴴ times `sides`.
-  Array apply(const Array& sides, bool adjoint) const;
+  /// Q or Qᴴ times `rhs`.
+  Array apply(const Array& rhs, bool adjoint) const;
   /// (count, min(m, n)): the determinant of each reflector.
   Array reflector_determinants() const;
 
@@ -122,7 +122,7 @@ class SmallBatch {
 std::optional<Array> invert_by_gauss_jordan(const Array& stack);
 
 /// Solves by Householder QR, which is stable for every matrix, at twice the work of LU.
-Array solve_by_qr(std::string_view operation, const Array& stack, const Array& sides);
+Array solve_by_qr(std::string_view operation, const Array& stack, const Array& rhs);
 
 /// The identity, once for each matrix of `stack`.
 Array identities_like(const Array& stack);

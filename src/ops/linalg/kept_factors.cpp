@@ -37,17 +37,17 @@ KeptFactors<Factors> factor_and_keep(const ops::Problem& problem, double operati
   return {problem, factors, problem.per_matrix(verdict.rcond)};
 }
 
-/// `solve` takes a stack of sides. Real factors solve for the two parts of a complex side in turn.
+/// `solve` takes a stack of right-hand sides. Real factors solve for the two parts of a complex side in turn.
 Array solve_with_kept(const ops::Problem& problem, const Array* factors, const Array& b,
                       FunctionRef<Array(const Array&)> solve) {
   if (is_complex(b.dtype()) && !is_complex(problem.matrices.dtype())) {
     return solve_with_kept(problem, factors, real(b), solve) +
            solve_with_kept(problem, factors, imag(b), solve) * std::complex<double>(0, 1);
   }
-  const ops::GatheredSides sides(problem, b);
-  if (sides.stack().size() == 0) return sides.scatter(sides.stack());
-  return ops::on_one_device(ops::substitution_job(problem.name, *factors, sides.stack(), 2),
-                            [&] { return sides.checked(engine::stored(solve(sides.stack()))); });
+  const ops::GatheredRhs rhs(problem, b);
+  if (rhs.stack().size() == 0) return rhs.scatter(rhs.stack());
+  return ops::on_one_device(ops::substitution_job(problem.name, *factors, rhs.stack(), 2),
+                            [&] { return rhs.checked(engine::stored(solve(rhs.stack()))); });
 }
 
 /// Only a residual shows whether the factors can be trusted for the condition number, so they solve one
@@ -73,7 +73,7 @@ LuFactors::LuFactors(const Array& a)
 Array LuFactors::solve(const Array& b) const {
   const std::optional<ops::FactoredMatrices>& factors = state_->factors;
   return solve_with_kept(state_->problem, factors ? &factors->lu.factors() : nullptr, b,
-                         [&](const Array& sides) { return factors->solve(sides).value; });
+                         [&](const Array& rhs) { return factors->solve(rhs).value; });
 }
 
 Array LuFactors::rcond() const { return state_->rcond; }
@@ -88,7 +88,7 @@ CholeskyFactor::CholeskyFactor(const Array& a)
 Array CholeskyFactor::solve(const Array& b) const {
   const std::optional<ops::ScaledCholesky>& factors = state_->factors;
   return solve_with_kept(state_->problem, factors ? &factors->factors() : nullptr, b,
-                         [&](const Array& sides) { return factors->solve(sides); });
+                         [&](const Array& rhs) { return factors->solve(rhs); });
 }
 
 Array CholeskyFactor::rcond() const { return state_->rcond; }

@@ -21,7 +21,7 @@ namespace {
 /// Scaled systems T y = b. T may have been reduced to its R, and b with it.
 struct ScaledSystems {
   Array matrices;
-  Array sides;
+  Array rhs;
   Array exponents;   ///< (count, n, 1): those of C, which are Inf for a column of zeros.
   Array tolerances;  ///< (count, 1)
 };
@@ -53,7 +53,7 @@ Fit fit_by_singular_values(const ScaledSystems& systems) {
   const auto [u, s, vh] = singular_parts("lstsq", t, Vectors::reduced);
   const Array kept = expand_dims(above_tolerance(s, systems.tolerances), 2);
   const Array v = adjoints(vh);
-  const Array z = where(kept, matmul(adjoints(u), systems.sides) / expand_dims(s, 2), 0);
+  const Array z = where(kept, matmul(adjoints(u), systems.rhs) / expand_dims(s, 2), 0);
   Fit fit = {where(isfinite(systems.exponents), matmul(v, z), 0), count_nonzero(kept, 1, true)};
   const Array unique = fit.rank == t.shape()[2];
   if (all(unique).item<bool>()) return fit;
@@ -77,21 +77,21 @@ Fit fit_by_qr(const ScaledSystems& systems) {
   const std::int64_t count = systems.matrices.shape()[0];
   const std::int64_t n = systems.matrices.shape()[2];
   const Householder qr("lstsq", systems.matrices);
-  const Array reduced_sides = qr.apply(systems.sides, true)(whole, Slice{0, n});
-  const auto inverse = [&](const Array& sides, bool adjoint) {
+  const Array reduced_rhs = qr.apply(systems.rhs, true)(whole, Slice{0, n});
+  const auto inverse = [&](const Array& rhs, bool adjoint) {
     return substitute("lstsq", qr.factors(),
-                      {true, adjoint ? backend::Transpose::conjugate : backend::Transpose::none}, sides);
+                      {true, adjoint ? backend::Transpose::conjugate : backend::Transpose::none}, rhs);
   };
-  Fit fit = {inverse(reduced_sides, false), full({count, 1, 1}, n)};
+  Fit fit = {inverse(reduced_rhs, false), full({count, 1, 1}, n)};
   // The 2-norm condition number is at most n times the 1-norm one, whose estimate may be 3 times too low.
   const Array conditions =
-      one_norms(qr.r(n)) * estimate_inverse_norms({count, n, reduced_sides.dtype(), inverse});
+      one_norms(qr.r(n)) * estimate_inverse_norms({count, n, reduced_rhs.dtype(), inverse});
   const Array doubtful = !(conditions * (3 * n) * expand_dims(systems.tolerances, 2) < 1);
   if (!any(doubtful).item<bool>()) return fit;
 
   const Array chosen = true_positions(doubtful);
   const auto of_chosen = [&](const Array& stack) { return take_matrices(stack, chosen); };
-  const Fit careful = fit_by_singular_values({engine::stored(of_chosen(qr.r(n))), of_chosen(reduced_sides),
+  const Fit careful = fit_by_singular_values({engine::stored(of_chosen(qr.r(n))), of_chosen(reduced_rhs),
                                               of_chosen(systems.exponents), of_chosen(systems.tolerances)});
   const Array by_qr = engine::stored(of_chosen(fit.solution));
   fit.solution.set({chosen},
@@ -102,17 +102,17 @@ Fit fit_by_qr(const ScaledSystems& systems) {
 }
 
 /// The fit, with x in the place of y.
-Fit fit_and_unscale(const Problem& problem, const GatheredSides& gathered, const Array& tolerances) {
+Fit fit_and_unscale(const Problem& problem, const GatheredRhs& gathered, const Array& tolerances) {
   const Array exponents = checked_exponents(problem, problem.matrices, 1);
   gathered.require_finite();
   // With no columns to solve for, the rank is still wanted.
   const std::int64_t width = gathered.stack().shape()[2];
-  const Array sides = width > 0 ? gathered.stack()
-                                : zeros({exponents.shape()[0], problem.rows(), 1}, problem.matrices.dtype());
+  const Array rhs = width > 0 ? gathered.stack()
+                              : zeros({exponents.shape()[0], problem.rows(), 1}, problem.matrices.dtype());
   const Array side_exponents =
-      engine::stored(usable(normalising_exponents(sides, zeros({}, exponents.dtype()), 1)));
+      engine::stored(usable(normalising_exponents(rhs, zeros({}, exponents.dtype()), 1)));
   const ScaledSystems systems = {scale_by_power_of_two(problem.matrices, usable(exponents)),
-                                 scale_by_power_of_two(sides, side_exponents), matrix_transpose(exponents),
+                                 scale_by_power_of_two(rhs, side_exponents), matrix_transpose(exponents),
                                  tolerances};
   Fit fit = problem.rows() >= problem.columns() ? fit_by_qr(systems) : fit_by_singular_values(systems);
   fit.solution = engine::stored(scale_by_power_of_two(
@@ -128,28 +128,28 @@ namespace ambidex::linalg {
 Lstsq lstsq(const Array& a, const Array& b, std::optional<double> rtol) {
   const DType dtype = result_type(ops::working_type(a.dtype()), ops::working_type(b.dtype()));
   const ops::Problem problem = ops::matrix_problem("lstsq", a, dtype);
-  const ops::GatheredSides sides(problem, b);
+  const ops::GatheredRhs rhs(problem, b);
   const Array tolerances = ops::rank_tolerances(problem, rtol ? std::optional<Operand>(*rtol) : std::nullopt);
-  ops::Fit fit = {zeros({problem.matrices.shape()[0], problem.columns(), sides.stack().shape()[2]}, dtype),
+  ops::Fit fit = {zeros({problem.matrices.shape()[0], problem.columns(), rhs.stack().shape()[2]}, dtype),
                   zeros({1, 1, 1}, DType::int64)};
   if (a.size() > 0) {
     engine::Job job = problem.rows() >= problem.columns()
                           ? ops::checked_job(problem, ops::decomposition_work(problem.matrices, 2, 1))
                           : ops::singular_job(problem, ops::Vectors::reduced);
     job.promised_bytes = static_cast<double>(fit.solution.size() * itemsize(dtype));
-    if (sides.stack().size() > 0) job.reads.push_back(sides.stack());
-    fit = ops::on_one_device(job, [&] { return ops::fit_and_unscale(problem, sides, tolerances); });
+    if (rhs.stack().size() > 0) job.reads.push_back(rhs.stack());
+    fit = ops::on_one_device(job, [&] { return ops::fit_and_unscale(problem, rhs, tolerances); });
   } else {
-    sides.require_finite();
+    rhs.require_finite();
   }
-  const Array solution = sides.checked(fit.solution);
+  const Array solution = rhs.checked(fit.solution);
   if (!fit.is_shortest) {
     warn(Warning::Kind::ill_conditioned,
          "lstsq: many solutions fit, and the columns differ too much in size to tell which is shortest. This "
          "one is the shortest once the columns are scaled alike");
   }
-  const Array squares = sum(square(abs(sides.stack() - matmul(problem.matrices, fit.solution))), 1, true);
-  return {solution, squeeze(sides.scatter(squares), b.ndim() == 1 ? -1 : -2), problem.per_matrix(fit.rank)};
+  const Array squares = sum(square(abs(rhs.stack() - matmul(problem.matrices, fit.solution))), 1, true);
+  return {solution, squeeze(rhs.scatter(squares), b.ndim() == 1 ? -1 : -2), problem.per_matrix(fit.rank)};
 }
 
 }  // namespace ambidex::linalg

@@ -28,28 +28,28 @@ Problem system_problem(const Array& a, const Array& b) {
 }
 
 Solution eliminate(const Problem& problem) {
-  std::optional<Array> sides = problem.sides;
+  std::optional<Array> rhs = problem.rhs;
   // With no columns to solve for, the matrices are still judged.
-  const bool no_columns = sides && sides->size() == 0;
-  if (no_columns) sides = zeros(joined(drop_last(sides->shape(), 1), {1}), sides->dtype());
+  const bool no_columns = rhs && rhs->size() == 0;
+  if (no_columns) rhs = zeros(joined(drop_last(rhs->shape(), 1), {1}), rhs->dtype());
   Solution solution;
   if (ops::is_small(problem.matrices)) {
-    solution = ops::solve_small(problem.matrices, sides, problem.reports_rcond);
+    solution = ops::solve_small(problem.matrices, rhs, problem.reports_rcond);
   } else {
-    solution = sides ? ops::solve_stack(problem.matrices, *sides) : ops::invert_stack(problem.matrices);
+    solution = rhs ? ops::solve_stack(problem.matrices, *rhs) : ops::invert_stack(problem.matrices);
   }
-  if (no_columns) solution.value = zeros(joined(drop_last(sides->shape(), 1), {0}), sides->dtype());
+  if (no_columns) solution.value = zeros(joined(drop_last(rhs->shape(), 1), {0}), rhs->dtype());
   return solution;
 }
 
 Solution place_and_eliminate(const Problem& problem) {
   if (problem.matrices.size() == 0 || element_count(problem.batch) == 0)
     return ops::trivial_solution(problem);
-  engine::Job job = problem.sides ? ops::elimination_job(problem, 2.0 / 3)
-                                  : ops::elimination_job(problem, 2, engine::Work::Kind::inverse);
-  if (problem.sides && problem.sides->size() > 0) {
-    job.reads.push_back(*problem.sides);
-    job.work.operations += ops::factorisation_work(*problem.sides, 2).operations;
+  engine::Job job = problem.rhs ? ops::elimination_job(problem, 2.0 / 3)
+                                : ops::elimination_job(problem, 2, engine::Work::Kind::inverse);
+  if (problem.rhs && problem.rhs->size() > 0) {
+    job.reads.push_back(*problem.rhs);
+    job.work.operations += ops::factorisation_work(*problem.rhs, 2).operations;
   }
   return ops::on_one_device(job, [&] { return eliminate(problem); });
 }
@@ -86,13 +86,13 @@ Outcome try_solve(const Array& a, const Array& b) { return outcome(system_proble
 Array solve_triangular(const Array& a, const Array& b, Triangle triangle, bool unit_diagonal) {
   const DType dtype = result_type(ops::working_type(a.dtype()), ops::working_type(b.dtype()));
   const Problem problem = ops::square_problem("solve_triangular", a, dtype);
-  const ops::GatheredSides sides(problem, b);
-  if (problem.matrices.size() == 0) return sides.scatter(sides.stack());
-  return ops::on_one_device(ops::substitution_job(problem.name, problem.matrices, sides.stack(), 1), [&] {
+  const ops::GatheredRhs rhs(problem, b);
+  if (problem.matrices.size() == 0) return rhs.scatter(rhs.stack());
+  return ops::on_one_device(ops::substitution_job(problem.name, problem.matrices, rhs.stack(), 1), [&] {
     ops::require_finite(problem, all(isfinite(problem.matrices), {1, 2}, true));
     if (!unit_diagonal) refuse_zero_on_diagonal(problem);
     const backend::TriangleUse use = {triangle == Triangle::upper, backend::Transpose::none, unit_diagonal};
-    return sides.checked(ops::substitute(problem.name, problem.matrices, use, sides.stack()));
+    return rhs.checked(ops::substitute(problem.name, problem.matrices, use, rhs.stack()));
   });
 }
 

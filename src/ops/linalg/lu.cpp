@@ -67,35 +67,34 @@ class PlainLu {
 
   Array upper() const { return where(depths_below_diagonal(original_) <= 0, lu_.factors(), 0); }
 
-  Array solve_factored(const Array& sides) const {
+  Array solve_factored(const Array& rhs) const {
     return substitute("lu", lu_.factors(), {true},
-                      substitute("lu", lu_.factors(), {false, backend::Transpose::none, true}, sides));
+                      substitute("lu", lu_.factors(), {false, backend::Transpose::none, true}, rhs));
   }
 
   /// For the scaled S = R A C, ‖S‖ is below 3n and ‖S⁻¹‖ is at most the largest entry of A times ‖A⁻¹‖. So
   /// the scaling need not be found. Nor does the order of the rows matter to the norm.
   bool is_plainly_sound(const Array& sound) const {
     const Array weights = matrix_transpose(scales_ * max(largest_, 2, true));
-    const auto inverse = [&](const Array& sides, bool /*adjoint*/) {
-      return solve_factored(sides) * weights;
-    };
+    const auto inverse = [&](const Array& rhs, bool /*adjoint*/) { return solve_factored(rhs) * weights; };
     return is_plainly_well_conditioned({original_.shape()[0], order(), original_.dtype(), inverse},
                                        3 * order(), sound);
   }
 
-  /// S⁻¹ = C⁻¹ D T⁻¹ R⁻¹. A common power of two moves between the sides, to keep T⁻¹'s input near 1.
+  /// S⁻¹ = C⁻¹ D T⁻¹ R⁻¹. A common power of two moves between the right-hand sides, to keep T⁻¹'s input
+  /// near 1.
   Array estimate_rcond() const {
     const ScaledMatrices equilibrated(original_);
     const Array common = min(equilibrated.rows, 1, true);
     const Array before = common - equilibrated.rows;
     const Array after = matrix_transpose(apply(Op::logb, scales_) - equilibrated.columns) - common;
-    const auto inverse = [&](const Array& sides, bool adjoint) {
+    const auto inverse = [&](const Array& rhs, bool adjoint) {
       if (adjoint) {
         return scale_by_power_of_two(
-            lu_.solve(scale_by_power_of_two(sides, after), backend::Transpose::conjugate), before);
+            lu_.solve(scale_by_power_of_two(rhs, after), backend::Transpose::conjugate), before);
       }
       return scale_by_power_of_two(
-          solve_factored(pick_along(engine::stored(scale_by_power_of_two(sides, before)), rows_, 1)), after);
+          solve_factored(pick_along(engine::stored(scale_by_power_of_two(rhs, before)), rows_, 1)), after);
     };
     return reciprocal_condition({original_.shape()[0], order(), original_.dtype(), inverse},
                                 one_norms(equilibrated.scaled()));

@@ -74,7 +74,7 @@ Array as_columns(std::string_view name, const Shape& matrices, const Array& b) {
   return columns;
 }
 
-GatheredSides::GatheredSides(const Problem& problem, const Array& b) : name_(problem.name), given_(b) {
+GatheredRhs::GatheredRhs(const Problem& problem, const Array& b) : name_(problem.name), given_(b) {
   const Array columns = as_columns(name_, joined(problem.batch, {problem.rows(), problem.columns()}), b);
   const Shape batch = broadcast(name_, problem.batch, drop_last(columns.shape(), 2));
   const Shape own = joined(Shape::filled(batch.size() - problem.batch.size(), 1), problem.batch);
@@ -95,7 +95,7 @@ GatheredSides::GatheredSides(const Problem& problem, const Array& b) : name_(pro
       as_stack(reshape(gathered, joined(count, {problem.rows(), width})), count, problem.matrices.dtype());
 }
 
-Array GatheredSides::scatter(const Array& solutions) const {
+Array GatheredRhs::scatter(const Array& solutions) const {
   Shape shape = gathered_shape_;
   shape[row_axis_] = solutions.shape()[1];
   Shape back = order_;
@@ -105,9 +105,9 @@ Array GatheredSides::scatter(const Array& solutions) const {
   return given_.ndim() == 1 ? squeeze(result, -1) : result;
 }
 
-void GatheredSides::require_finite() const { refuse_if_not_finite(name_, given_, "the right-hand side"); }
+void GatheredRhs::require_finite() const { refuse_if_not_finite(name_, given_, "the right-hand side"); }
 
-Array GatheredSides::checked(const Array& solutions) const {
+Array GatheredRhs::checked(const Array& solutions) const {
   if (all(isfinite(solutions)).item<bool>()) return scatter(solutions);
   require_finite();
   throw NotFinite(

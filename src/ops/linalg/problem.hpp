@@ -14,7 +14,7 @@ struct Problem {
   Shape batch;
   Shape result_shape;
   Array matrices;
-  std::optional<Array> sides = std::nullopt;
+  std::optional<Array> rhs = std::nullopt;
   bool reports_rcond = false;
 
   std::int64_t rows() const { return matrices.shape()[1]; }
@@ -47,9 +47,9 @@ Array as_columns(std::string_view name, const Shape& matrices, const Array& b);
 
 /// Right-hand sides, with all that meet one matrix gathered as its columns. So broadcasting repeats no
 /// matrix.
-class GatheredSides {
+class GatheredRhs {
  public:
-  GatheredSides(const Problem& problem, const Array& b);
+  GatheredRhs(const Problem& problem, const Array& b);
 
   /// (count, rows, k), in the type of the matrices.
   const Array& stack() const { return stack_; }
@@ -59,13 +59,14 @@ class GatheredSides {
 
   /// Throws NotFinite if a side is not.
   void require_finite() const;
-  /// `scatter`, which throws NotFinite for values that are not, blaming the sides or else overflow.
+  /// `scatter`, which throws NotFinite for values that are not, blaming the right-hand sides or else
+  /// overflow.
   Array checked(const Array& solutions) const;
 
  private:
   std::string_view name_;
   Array given_;
-  Shape order_;  ///< The axes of the broadcast sides, in the order in which the stack has them.
+  Shape order_;  ///< The axes of the broadcast right-hand sides, in the order in which the stack has them.
   Shape gathered_shape_;
   std::size_t row_axis_ = 0;
   Array stack_;

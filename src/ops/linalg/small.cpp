@@ -11,8 +11,8 @@ bool is_small(const Array& stack) {
   return stack.shape()[1] <= backend::largest_small_order && settings().enabled(Feature::small_matrices);
 }
 
-Solution solve_small(const Array& stack, const std::optional<Array>& sides, bool exact_rcond) {
-  const Shape& shape = sides ? sides->shape() : stack.shape();
+Solution solve_small(const Array& stack, const std::optional<Array>& rhs, bool exact_rcond) {
+  const Shape& shape = rhs ? rhs->shape() : stack.shape();
   const Shape each = {shape[0], 1, 1};
   const Array none = zeros({1, 1, 1}, DType::int32);
   Solution solution = {engine::blank_array(shape, stack.dtype()),
@@ -20,14 +20,14 @@ Solution solve_small(const Array& stack, const std::optional<Array>& sides, bool
   const Array unsettled = engine::blank_array(each, DType::boolean);
   const Array any_unsettled = engine::blank_array({}, DType::int32);
   {
-    engine::Job job = {sides ? "solve" : "inv",
+    engine::Job job = {rhs ? "solve" : "inv",
                        factorisation_work(solution.value, 2, engine::Work::Kind::small_matrices),
                        {engine::packed(stack)},
                        {solution.value, solution.rcond, unsettled, any_unsettled}};
-    if (sides) job.reads.push_back(engine::packed(*sides));
+    if (rhs) job.reads.push_back(engine::packed(*rhs));
     engine::execute(job, [&](const engine::Site& site) {
       return site.backend.solve_small(
-          {matrices_at(site, job.reads[0]), sides ? site.address(job.reads[1]) : nullptr,
+          {matrices_at(site, job.reads[0]), rhs ? site.address(job.reads[1]) : nullptr,
            matrices_at(site, solution.value), exact_rcond, site.address(solution.rcond),
            site.address<std::uint8_t>(unsettled), site.address<std::int32_t>(any_unsettled)});
     });
@@ -36,7 +36,7 @@ Solution solve_small(const Array& stack, const std::optional<Array>& sides, bool
   if (solution.all_ok) return solution;
   redo(solution, unsettled, [&](const Array& chosen) {
     const Array matrices = take_matrices(stack, chosen);
-    return sides ? solve_stack(matrices, take_matrices(*sides, chosen)) : invert_stack(matrices);
+    return rhs ? solve_stack(matrices, take_matrices(*rhs, chosen)) : invert_stack(matrices);
   });
   return solution;
 }

@@ -22,14 +22,14 @@ struct Solution {
 /// `stack` has shape (count, n, n), and is not empty.
 Solution invert_stack(const Array& stack);
 
-/// `sides` has shape (count, n, k), and `stack` has the same count or is one matrix.
-Solution solve_stack(const Array& stack, const Array& sides);
+/// `rhs` has shape (count, n, k), and `stack` has the same count or is one matrix.
+Solution solve_stack(const Array& stack, const Array& rhs);
 
-/// All of `solve_stack` that does not depend on the sides.
+/// All of `solve_stack` that does not depend on the right-hand sides.
 struct FactoredMatrices {
   FactoredMatrices(std::string_view operation, const Array& stack);
 
-  Solution solve(const Array& sides) const;
+  Solution solve(const Array& rhs) const;
 
   ScaledMatrices matrices;
   Lu lu;
@@ -38,10 +38,10 @@ struct FactoredMatrices {
   Array zero_pivots;
 };
 
-/// Whether `solve_small` takes the stack. That gives the inverses when there are no `sides`. Unless
+/// Whether `solve_small` takes the stack. That gives the inverses when there are no `rhs`. Unless
 /// `exact_rcond` is set, a well-conditioned system may get a lower bound instead.
 bool is_small(const Array& stack);
-Solution solve_small(const Array& stack, const std::optional<Array>& sides, bool exact_rcond);
+Solution solve_small(const Array& stack, const std::optional<Array>& rhs, bool exact_rcond);
 
 /// The status of each matrix, from what the work on it showed.
 Array judge(const Array& finite_input, const Array& zero_pivots, const Array& finite_result,

@@ -34,8 +34,8 @@ Array has_failed(const Solution& solution) {
 [[noreturn]] void refuse_matrix(const Problem& problem, const Solution& solution, std::int64_t index) {
   const std::string matrix = name_matrix(problem, index);
   refuse_if_not_finite(problem.name, entry_of(problem.matrices, index), matrix);
-  if (problem.sides)
-    refuse_if_not_finite(problem.name, entry_of(*problem.sides, index), "the right-hand side for " + matrix);
+  if (problem.rhs)
+    refuse_if_not_finite(problem.name, entry_of(*problem.rhs, index), "the right-hand side for " + matrix);
   const int pivot = entry_of(solution.zero_pivots, index).item<int>();
   if (entry_of(has_status(solution, Status::not_positive_definite), index).item<bool>()) {
     throw NotPositiveDefinite(

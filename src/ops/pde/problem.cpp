@@ -106,7 +106,7 @@ Array GridProblem::solve(DType precision, double sweeps,
   if (source_) job.reads.push_back(*source_);
   if (conductivity_) job.reads.push_back(*conductivity_);
   engine::evaluate(job.reads);
-  // A uniform plate takes about eight sweeps to a pass over memory.
+  // A uniform 2-D grid takes about eight sweeps to a pass over memory.
   const double passes = conductivity_ || u_.ndim() == 3 ? sweeps : std::ceil(sweeps / 8);
   const auto points = static_cast<double>(u_.size());
   job.work = {engine::Work::Kind::elementwise, precision,

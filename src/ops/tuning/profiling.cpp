@@ -94,7 +94,7 @@ std::string to_string(const Report& report) {
 
 std::ostream& operator<<(std::ostream& stream, const Report& report) { return stream << to_string(report); }
 
-Report explain(const Array& array) { return {engine::rehearse(array)}; }
+Report explain(const Array& array) { return {engine::dry_run(array)}; }
 
 struct Profiler::State {
   engine::Trace trace;
