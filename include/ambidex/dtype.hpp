@@ -27,17 +27,59 @@ enum class DType : std::uint8_t {
   complex128,
 };
 
-/// Bytes in one element.
-constexpr std::size_t itemsize(DType dtype) {
-  constexpr std::uint8_t sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 8, 16};
-  return sizes[static_cast<std::size_t>(dtype)];
+namespace detail {
+
+enum class TypeKind : std::uint8_t { boolean, signed_integer, unsigned_integer, real_floating, complex };
+
+struct TypeInfo {
+  DType dtype;
+  TypeKind kind;
+  std::uint8_t itemsize;
+  std::string_view name;
+};
+
+/// One row for each DType, at the index of its value. Every fact about a type comes from here.
+inline constexpr TypeInfo type_table[] = {
+    {DType::boolean, TypeKind::boolean, 1, "bool"},
+    {DType::int8, TypeKind::signed_integer, 1, "int8"},
+    {DType::int16, TypeKind::signed_integer, 2, "int16"},
+    {DType::int32, TypeKind::signed_integer, 4, "int32"},
+    {DType::int64, TypeKind::signed_integer, 8, "int64"},
+    {DType::uint8, TypeKind::unsigned_integer, 1, "uint8"},
+    {DType::uint16, TypeKind::unsigned_integer, 2, "uint16"},
+    {DType::uint32, TypeKind::unsigned_integer, 4, "uint32"},
+    {DType::uint64, TypeKind::unsigned_integer, 8, "uint64"},
+    {DType::float32, TypeKind::real_floating, 4, "float32"},
+    {DType::float64, TypeKind::real_floating, 8, "float64"},
+    {DType::complex64, TypeKind::complex, 8, "complex64"},
+    {DType::complex128, TypeKind::complex, 16, "complex128"},
+};
+
+constexpr const TypeInfo& type_info(DType dtype) { return type_table[static_cast<std::size_t>(dtype)]; }
+constexpr bool has_kind(DType dtype, TypeKind kind) { return type_info(dtype).kind == kind; }
+
+/// The type of that kind and size, or float64 if there is none.
+constexpr DType find_type(TypeKind kind, std::size_t itemsize) {
+  for (const TypeInfo& row : type_table) {
+    if (row.kind == kind && row.itemsize == itemsize) return row.dtype;
+  }
+  return DType::float64;
 }
 
-constexpr bool is_signed_integer(DType t) { return t >= DType::int8 && t <= DType::int64; }
-constexpr bool is_unsigned_integer(DType t) { return t >= DType::uint8 && t <= DType::uint64; }
-constexpr bool is_integer(DType t) { return t >= DType::int8 && t <= DType::uint64; }
-constexpr bool is_real_floating(DType t) { return t == DType::float32 || t == DType::float64; }
-constexpr bool is_complex(DType t) { return t >= DType::complex64; }
+}  // namespace detail
+
+/// Bytes in one element.
+constexpr std::size_t itemsize(DType dtype) { return detail::type_info(dtype).itemsize; }
+
+constexpr bool is_signed_integer(DType t) { return detail::has_kind(t, detail::TypeKind::signed_integer); }
+constexpr bool is_unsigned_integer(DType t) {
+  return detail::has_kind(t, detail::TypeKind::unsigned_integer);
+}
+constexpr bool is_integer(DType t) { return is_signed_integer(t) || is_unsigned_integer(t); }
+constexpr bool is_real_floating(DType t) { return detail::has_kind(t, detail::TypeKind::real_floating); }
+constexpr bool is_complex(DType t) { return detail::has_kind(t, detail::TypeKind::complex); }
+/// Real or complex.
+constexpr bool is_floating(DType t) { return is_real_floating(t) || is_complex(t); }
 
 /// NumPy's name for the type, such as "bool" or "float32".
 std::string_view to_string(DType dtype);
@@ -59,8 +101,8 @@ inline constexpr DType dtype_of = [] {
   if constexpr (std::same_as<T, bool>) {
     return DType::boolean;
   } else if constexpr (std::integral<T>) {
-    constexpr int widening = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
-    return static_cast<DType>(static_cast<int>(std::is_signed_v<T> ? DType::int8 : DType::uint8) + widening);
+    using Kind = detail::TypeKind;
+    return detail::find_type(std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer, sizeof(T));
   } else if constexpr (std::floating_point<T>) {
     return sizeof(T) == 4 ? DType::float32 : DType::float64;
   } else {

@@ -95,7 +95,7 @@ Value relate(Binary relation, const Value& a, const Value& b) {
   const DType second = b.array.dtype();
   if ((is_complex(first) || is_complex(second)) && relation != equal && relation != not_equal)
     return relate(relation, real(floating(a.array)), real(floating(b.array)));
-  if (first < DType::float32 && second < DType::float32) return relation(a.array, b.array);
+  if (!is_floating(first) && !is_floating(second)) return relation(a.array, b.array);
   const DType dtype = joined_type(first, second);
   if (is_wide_integer(dtype)) return compare_wide(relation, a.array, b.array);
   return in_floating_point(relation, a, b, dtype);

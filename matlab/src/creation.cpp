@@ -29,8 +29,7 @@ DType take_class(Call& call, DType otherwise) {
 }
 
 void require_floating(DType dtype) {
-  if (dtype < DType::float32)
-    throw DTypeError("the class must be single or double, not " + class_name(dtype));
+  if (!is_floating(dtype)) throw DTypeError("the class must be single or double, not " + class_name(dtype));
 }
 
 }  // namespace

@@ -174,7 +174,7 @@ void stretch_colons(std::vector<Subscript>& subscripts, const Array& values) {
 /// An array keeps its class, unless it is `[]`. It may become complex.
 DType assigned_type(const Array& x, DType values) {
   if (is_null(x) && x.dtype() == DType::float64) return values;
-  return is_complex(values) && x.dtype() >= DType::float32 ? complex_type(x.dtype()) : x.dtype();
+  return is_complex(values) && is_floating(x.dtype()) ? complex_type(x.dtype()) : x.dtype();
 }
 
 /// The inputs are the array, the values and the subscripts.

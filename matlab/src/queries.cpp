@@ -90,7 +90,7 @@ void add_queries(Operations& table) {
   add_test(
       "isinteger", [](In x) { return is_integer(x.dtype()); }, true);
   add_test(
-      "isfloat", [](In x) { return x.dtype() >= DType::float32; }, true);
+      "isfloat", [](In x) { return is_floating(x.dtype()); }, true);
 
   const auto name_class = [](Call& call) {
     call.give(mxCreateString(class_name(call.array(0).dtype()).c_str()));

@@ -47,7 +47,7 @@ void give_total(Call& call, bool is_sum) {
   call.take("default");
   const Reduction r = read_reduction(call, 1);
   Array x = in_double ? convert(r.x, DType::float64) : r.x;
-  if (r.omit_nan && x.dtype() >= DType::float32) x = where(isnan(x), is_sum ? 0 : 1, x);
+  if (r.omit_nan && is_floating(x.dtype())) x = where(isnan(x), is_sum ? 0 : 1, x);
   const Array result =
       accumulate(x, [&](const Array& y) { return is_sum ? sum(y, r.axes, true) : prod(y, r.axes, true); });
   call.give({native ? convert(result, r.x.dtype()) : result, call.value(0).nonnegative});

@@ -88,12 +88,11 @@ Array convert(const Array& x, DType dtype) {
 }
 
 Array truth_of(const Array& x) {
-  if (x.dtype() >= DType::float32 && any(isnan(x)).item<bool>())
-    throw ValueError("NaN is neither true nor false");
+  if (is_floating(x.dtype()) && any(isnan(x)).item<bool>()) throw ValueError("NaN is neither true nor false");
   return convert(x, DType::boolean);
 }
 
-Array floating(const Array& x) { return x.dtype() < DType::float32 ? astype(x, DType::float64) : x; }
+Array floating(const Array& x) { return !is_floating(x.dtype()) ? astype(x, DType::float64) : x; }
 
 Array round_away(const Array& x) {
   const Array inner = trunc(x);

@@ -12,10 +12,6 @@
 namespace ambidex {
 namespace {
 
-constexpr std::array<std::string_view, dtype_count> names = {
-    "bool",   "int8",   "int16",   "int32",   "int64",     "uint8",     "uint16",
-    "uint32", "uint64", "float32", "float64", "complex64", "complex128"};
-
 bool needs_double_precision(DType t) {
   return is_floating(t) ? real_type(t) == DType::float64 : itemsize(t) > 2;
 }
@@ -45,29 +41,33 @@ std::string describe(const Scalar& number) {
 
 }  // namespace
 
-std::string_view to_string(DType dtype) { return names.at(static_cast<std::size_t>(dtype)); }
+std::string_view to_string(DType dtype) { return detail::type_info(dtype).name; }
 
 DType parse_dtype(std::string_view name) {
-  const auto* found = std::find(names.begin(), names.end(), name);
-  if (found != names.end()) return static_cast<DType>(found - names.begin());
+  for (const detail::TypeInfo& row : detail::type_table) {
+    if (row.name == name) return row.dtype;
+  }
   std::string known;
-  for (const std::string_view candidate : names) known += text("{}{}", known.empty() ? "" : ", ", candidate);
+  for (const detail::TypeInfo& row : detail::type_table)
+    known += text("{}{}", known.empty() ? "" : ", ", row.name);
   throw DTypeError(text("unknown dtype \"{}\". Choose one of {}", name, known));
 }
 
 DType result_type(DType a, DType b) {
-  if (a > b) std::swap(a, b);
   if (a == b || a == DType::boolean) return b;
-  if (is_floating(b)) {
+  if (b == DType::boolean) return a;
+  if (is_floating(a) || is_floating(b)) {
     const bool wide = needs_double_precision(a) || needs_double_precision(b);
-    if (is_complex(b)) return wide ? DType::complex128 : DType::complex64;
+    if (is_complex(a) || is_complex(b)) return wide ? DType::complex128 : DType::complex64;
     return wide ? DType::float64 : DType::float32;
   }
-  if (is_signed_integer(a) == is_signed_integer(b)) return b;
-  // Here `a` is signed and `b` is not: the result is the first signed type that holds both.
-  if (b == DType::uint64) return DType::float64;
-  return std::max(a, static_cast<DType>(static_cast<int>(b) - 3));
+  if (is_signed_integer(a) == is_signed_integer(b)) return itemsize(a) > itemsize(b) ? a : b;
+  // A signed type holds an unsigned one of half its width. None holds uint64, which leaves float64.
+  const auto signed_size = [](DType t) { return is_signed_integer(t) ? itemsize(t) : 2 * itemsize(t); };
+  return detail::find_type(detail::TypeKind::signed_integer, std::max(signed_size(a), signed_size(b)));
 }
+
+inline namespace base {
 
 DType default_dtype(const Scalar& number) {
   constexpr std::array by_alternative = {DType::boolean, DType::int64, DType::uint64, DType::float64,
@@ -117,4 +117,5 @@ ElementBits encode(std::string_view operation, const Scalar& number, DType dtype
   });
 }
 
+}  // namespace base
 }  // namespace ambidex

@@ -13,10 +13,9 @@
 #include "base/scalar/complex.hpp"
 
 namespace ambidex {
+inline namespace base {
 
-inline constexpr std::size_t dtype_count = 13;
-
-constexpr bool is_floating(DType t) { return t >= DType::float32; }
+inline constexpr std::size_t dtype_count = std::size(detail::type_table);
 
 /// The type of a complex type's parts; any other type is its own.
 constexpr DType real_type(DType t) {
@@ -26,8 +25,7 @@ constexpr DType real_type(DType t) {
 
 /// The unsigned type of the same width, for booleans and signed integers.
 constexpr DType without_sign(DType t) {
-  if (t == DType::boolean) return DType::uint8;
-  return is_signed_integer(t) ? static_cast<DType>(static_cast<int>(t) + 4) : t;
+  return is_floating(t) ? t : detail::find_type(detail::TypeKind::unsigned_integer, itemsize(t));
 }
 
 /// 0 for bool, 1 for integers, 2 for real floating types and 3 for complex ones.
@@ -116,4 +114,5 @@ bool fits(const Scalar& number, DType dtype);
 /// type's range, or is complex and the type is not.
 ElementBits encode(std::string_view operation, const Scalar& number, DType dtype);
 
+}  // namespace base
 }  // namespace ambidex

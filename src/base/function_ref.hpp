@@ -5,6 +5,7 @@
 #include <utility>
 
 namespace ambidex {
+inline namespace base {
 
 template <class Signature>
 class FunctionRef;
@@ -27,4 +28,5 @@ class FunctionRef<Result(Arguments...)> {
   Result (*call_)(const void*, Arguments...);
 };
 
+}  // namespace base
 }  // namespace ambidex

@@ -6,6 +6,7 @@
 #include <string_view>
 
 namespace ambidex {
+inline namespace base {
 
 enum class Knob {
   cpu_leaf_columns,    ///< Up to this many columns the CPU's inverse uses plain loops rather than products.
@@ -49,4 +50,5 @@ class Knobs {
   std::array<int, knob_table.size()> values_ = {};
 };
 
+}  // namespace base
 }  // namespace ambidex

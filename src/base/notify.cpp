@@ -31,6 +31,10 @@ WarningHandler set_warning_handler(WarningHandler replacement) {
   return std::exchange(handler().function, std::move(replacement));
 }
 
+InterruptCheck set_interrupt_check(InterruptCheck check) { return interrupt_check.exchange(check); }
+
+inline namespace base {
+
 void warn(Warning::Kind kind, std::string message) {
   WarningHandler function;
   {
@@ -39,8 +43,6 @@ void warn(Warning::Kind kind, std::string message) {
   }
   if (function) function(Warning{kind, std::move(message)});
 }
-
-InterruptCheck set_interrupt_check(InterruptCheck check) { return interrupt_check.exchange(check); }
 
 void poll_interrupt() {
   using Clock = std::chrono::steady_clock;
@@ -55,4 +57,5 @@ void poll_interrupt() {
   if (check()) throw Interrupted("interrupted");
 }
 
+}  // namespace base
 }  // namespace ambidex

@@ -6,10 +6,12 @@
 #include "ambidex/error.hpp"
 
 namespace ambidex {
+inline namespace base {
 
 void warn(Warning::Kind kind, std::string message);
 
 /// Throws Interrupted if the user's check is due and says so. Cheap enough to call every few microseconds.
 void poll_interrupt();
 
+}  // namespace base
 }  // namespace ambidex

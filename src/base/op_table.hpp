@@ -109,6 +109,7 @@
 // clang-format on
 
 namespace ambidex {
+inline namespace base {
 
 enum class Op : std::uint8_t {
 #define AMBIDEX_OP_NAME(name, ...) name,
@@ -209,4 +210,5 @@ inline ElementBits identity_of(Op op, DType dtype) {
   });
 }
 
+}  // namespace base
 }  // namespace ambidex

@@ -79,6 +79,8 @@ std::string_view to_string(Device device) { return device_names.at(static_cast<s
 
 Device parse_device(std::string_view name) { return choose<Device>("device", name, device_names); }
 
+inline namespace base {
+
 Settings read_settings() {
   Settings result;
   if (const auto value = variable("AMBIDEX_DEVICE"); !value.empty()) {
@@ -106,4 +108,5 @@ Settings& settings() {
   return *instance;
 }
 
+}  // namespace base
 }  // namespace ambidex

@@ -10,6 +10,7 @@
 #include "base/knobs.hpp"
 
 namespace ambidex {
+inline namespace base {
 
 /// The tuned paths that can be switched off, leaving the general path to run.
 enum class Feature : std::uint32_t {
@@ -48,4 +49,5 @@ Settings read_settings();
 /// The settings in force. Tests and benchmarks may change them while no work runs.
 Settings& settings();
 
+}  // namespace base
 }  // namespace ambidex

@@ -22,6 +22,8 @@ std::string to_string(const Shape& shape) {
   return result + (shape.size() == 1 ? ",)" : ")");
 }
 
+inline namespace base {
+
 std::int64_t checked_count(std::string_view operation, const Shape& shape) {
   // Leaves room for the widest element, and for a sum of two byte counts.
   constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max() / 32;
@@ -210,4 +212,5 @@ Shape joined(Shape front, const Shape& back) {
   return front;
 }
 
+}  // namespace base
 }  // namespace ambidex

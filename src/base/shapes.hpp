@@ -8,6 +8,7 @@
 #include "ambidex/shape.hpp"
 
 namespace ambidex {
+inline namespace base {
 
 /// A set of axes: bit `i` stands for axis `i`.
 using AxisMask = std::uint64_t;
@@ -78,4 +79,5 @@ Shape drop_last(Shape shape, std::size_t count);
 /// `front` followed by `back`.
 Shape joined(Shape front, const Shape& back);
 
+}  // namespace base
 }  // namespace ambidex

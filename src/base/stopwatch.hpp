@@ -4,6 +4,7 @@
 #include <chrono>
 
 namespace ambidex {
+inline namespace base {
 
 /// From an arbitrary start.
 inline double seconds_now() {
@@ -23,4 +24,5 @@ class [[nodiscard]] Stopwatch {
   double start_ = seconds_now();
 };
 
+}  // namespace base
 }  // namespace ambidex

@@ -6,6 +6,7 @@
 #include <array>
 
 namespace ambidex {
+inline namespace base {
 
 std::string format_text(fmt::string_view pattern, fmt::format_args arguments) {
   return fmt::vformat(pattern, arguments);
@@ -20,4 +21,5 @@ std::string describe_bytes(double bytes) {
   return text("{:.1f} {} ({:.0f} bytes)", scaled, units[unit], bytes);
 }
 
+}  // namespace base
 }  // namespace ambidex

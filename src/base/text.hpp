@@ -6,6 +6,7 @@
 #include <string>
 
 namespace ambidex {
+inline namespace base {
 
 std::string format_text(fmt::string_view pattern, fmt::format_args arguments);
 
@@ -18,4 +19,5 @@ std::string text(fmt::format_string<const Arguments&...> pattern, const Argument
 /// A byte count for people, such as "1.5 GiB (1610612736 bytes)".
 std::string describe_bytes(double bytes);
 
+}  // namespace base
 }  // namespace ambidex

@@ -68,7 +68,8 @@ cublasOperation_t blas_operation(backend::Transpose transpose);
 
 /// The letter by which BLAS names the floating type.
 constexpr char type_letter(DType dtype) {
-  return std::string_view("SDCZ")[static_cast<std::size_t>(dtype) - static_cast<std::size_t>(DType::float32)];
+  const bool is_single = real_type(dtype) == DType::float32;
+  return is_complex(dtype) ? (is_single ? 'C' : 'Z') : (is_single ? 'S' : 'D');
 }
 
 }  // namespace ambidex::cuda

@@ -26,9 +26,9 @@ Array divisor(const Array& x, const Axes& axes, bool keepdims, double correction
   return astype(where(count > 0, count, NAN), real_type(x.dtype()));
 }
 
-using Extreme = Array (*)(Array, const Axes&, bool);
+using Reduction = Array (*)(Array, const Axes&, bool);
 
-Array extreme_of_numbers(Extreme extreme, double neutral, const Array& x, const Axes& axes, bool keepdims) {
+Array extreme_of_numbers(Reduction extreme, double neutral, const Array& x, const Axes& axes, bool keepdims) {
   Array result = extreme(without_nan(x, neutral), axes, keepdims);
   return is_floating(x.dtype()) ? where(all(isnan(x), axes, keepdims), NAN, std::move(result)) : result;
 }
