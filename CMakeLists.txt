@@ -3,6 +3,7 @@ project(ambidex VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Arrays for scientific computing, on the CPU or an NVIDIA GPU")
 
 option(AMBIDEX_CUDA "Build the CUDA module if the toolkit is present" ON)
+option(AMBIDEX_PREBUILD_KERNELS "Compile the fused kernels of library algorithms at build time" ON)
 option(AMBIDEX_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_PYTHON "Build the Python package for Python_EXECUTABLE" OFF)
 option(AMBIDEX_OCTAVE "Build gpuArray if Octave is present" ${PROJECT_IS_TOP_LEVEL})

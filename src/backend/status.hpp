@@ -17,6 +17,7 @@ struct [[nodiscard]] Status {
     declined,       ///< A tuned kernel leaves this case to the general path. Nothing was written.
     out_of_memory,  ///< Nothing that the call reads was changed, so it can be tried again.
     interrupted,
+    unavailable,  ///< A library that the call needs is not installed.
     failed,
   };
   Code code = Code::ok;

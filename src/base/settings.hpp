@@ -25,6 +25,7 @@ enum class Feature : std::uint32_t {
   small_matrices,
   hopper,
   pinning,
+  memory_pool,
 };
 
 enum class Simd { baseline, avx2, avx512 };

@@ -25,9 +25,35 @@ target_include_directories(ambidex_generator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE
 set_source_files_properties(runtime/library.cpp
   PROPERTIES COMPILE_DEFINITIONS AMBIDEX_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 
+# The fused kernels of the library's algorithms, for the oldest card of each generation that the build serves.
+set(prebuilt_architectures ${AMBIDEX_CUDA_ARCHITECTURES})
+list(FILTER prebuilt_architectures INCLUDE REGEX "^[0-9]+$")
+list(SORT prebuilt_architectures COMPARE NATURAL)
+set(oldest_of_generations "")
+foreach(architecture IN LISTS prebuilt_architectures)
+  math(EXPR generation "${architecture} / 10")
+  if(AMBIDEX_PREBUILD_KERNELS AND NOT generation EQUAL last_generation)
+    list(APPEND oldest_of_generations ${architecture})
+  endif()
+  set(last_generation ${generation})
+endforeach()
+add_executable(ambidex_prebuild ../prebuild/main.cpp)
+target_link_libraries(ambidex_prebuild PRIVATE ambidex ambidex_generator)
+set_target_properties(ambidex_prebuild PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(prebuilt ${CMAKE_CURRENT_BINARY_DIR}/prebuilt.bin)
+add_custom_command(OUTPUT ${prebuilt} DEPENDS ambidex_prebuild
+  COMMAND ambidex_prebuild ${prebuilt} ${CMAKE_CURRENT_BINARY_DIR}/prebuilt-cache ${oldest_of_generations}
+  COMMENT "Building the kernels of library algorithms")
+add_library(ambidex_prebuilt OBJECT fused/prebuilt.cpp)
+target_link_libraries(ambidex_prebuilt PRIVATE ambidex_internals)
+set_source_files_properties(fused/prebuilt.cpp
+  PROPERTIES OBJECT_DEPENDS ${prebuilt} COMPILE_DEFINITIONS AMBIDEX_PREBUILT_FILE="${prebuilt}")
+set_target_properties(ambidex_prebuilt PROPERTIES CXX_COMPILER_LAUNCHER "")  # A cache would miss that file.
+
 file(GLOB module_sources CONFIGURE_DEPENDS */*.cpp */*.cu)
 list(FILTER module_sources EXCLUDE REGEX "/library.cpp$|/fused/[^/]*$")
-add_library(ambidex_cuda MODULE ${module_sources} fused/launch.cpp $<TARGET_OBJECTS:ambidex_common>)
-target_link_libraries(ambidex_cuda PRIVATE ambidex_generator Threads::Threads)
+add_library(ambidex_cuda MODULE ${module_sources} fused/kernel_code.cpp fused/launch.cpp
+  $<TARGET_OBJECTS:ambidex_common>)
+target_link_libraries(ambidex_cuda PRIVATE ambidex_prebuilt ambidex_generator Threads::Threads)
 target_link_options(ambidex_cuda PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

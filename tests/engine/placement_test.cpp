@@ -12,53 +12,8 @@ namespace ambidex::testing {
 namespace {
 
 using engine::counters;
-using engine::Work;
 
 constexpr std::size_t mebibyte = 1 << 20;
-constexpr backend::GpuRates fast_card = {3e12, 60e12, 60e12};
-
-constexpr engine::StartUp cold = {true, true, true, true, true};
-
-Device choice(const Work& work, const engine::Situation& situation,
-              const backend::GpuRates& card = fast_card) {
-  double forgone_before_start = 0;
-  return engine::place(work, situation, engine::estimate_profile(16, &card), forgone_before_start).device;
-}
-
-Work product(double n) { return {Work::Kind::product, DType::float64, 24 * n * n, 2 * n * n * n}; }
-
-TEST(CostRule, CountsCopiesAndStartUp) {
-  const Work sum_of_two = {Work::Kind::elementwise, DType::float32, 12e8, 1e8};
-  EXPECT_EQ(choice(sum_of_two, {.upload_bytes = 8e8, .return_bytes = 4e8}), Device::cpu);
-  EXPECT_EQ(choice(sum_of_two, {.download_bytes = 8e8}), Device::gpu);
-  EXPECT_EQ(choice(product(2000), {.upload_bytes = 64e6, .return_bytes = 32e6}), Device::gpu);
-  EXPECT_EQ(choice(product(2000), {.upload_bytes = 64e6, .return_bytes = 32e6, .start_up = cold}),
-            Device::cpu);
-  EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8, .return_bytes = 8e8, .start_up = cold}),
-            Device::gpu);
-  EXPECT_EQ(choice(product(10'000), {.upload_bytes = 16e8}, {400e9, 20e12, 0.3e12}), Device::cpu);
-}
-
-TEST(CostRule, ChargesOnlyTheLibrariesThatTheWorkNeeds) {
-  const Work transform = {Work::Kind::transform, DType::complex128, 32e6, 1e8};
-  EXPECT_EQ(choice(transform, {.start_up = {.blas = true, .solver = true}}), Device::gpu);
-  EXPECT_EQ(choice(transform, {.start_up = {.fft = true}}), Device::cpu);
-  EXPECT_EQ(choice(product(2000), {.start_up = {.solver = true, .fft = true}}), Device::gpu);
-  EXPECT_EQ(choice(product(2000), {.start_up = {.blas = true}}), Device::cpu);
-}
-
-TEST(CostRule, UnrelatedJobsPayForStartUpTogether) {
-  const engine::Profile profile = engine::estimate_profile(16, &fast_card);
-  const engine::Situation situation = {.upload_bytes = 64e6, .return_bytes = 32e6, .start_up = cold};
-  const engine::Forecast each = engine::forecast(product(2000), situation, profile);
-  double forgone_before_start = 0;
-  int jobs = 0;
-  while (jobs < 1000 &&
-         engine::place(product(2000), situation, profile, forgone_before_start).device == Device::cpu)
-    ++jobs;
-  EXPECT_GT(jobs, 1);
-  EXPECT_LT(jobs * each.cpu.total(), 2 * each.gpu.moving);
-}
 
 class Placement : public Isolated {
  protected:
@@ -86,19 +41,6 @@ TEST_F(Placement, AnAlgorithmsResultMustComeBackToo) {
   EXPECT_EQ(situation.upload_bytes, 50 * 8 * 8 * sizeof(double));
   EXPECT_EQ(situation.return_bytes, situation.upload_bytes);
   EXPECT_EQ(engine::survey(ops::spectrum_job(problem, {}, false)).return_bytes, 50 * 8 * sizeof(double));
-}
-
-TEST_F(Placement, ALibraryThatTheWorkDidNotLoadIsChargedOnce) {
-  const FakeGpu gpu;
-  FakeGpu::state().fft_loaded = false;
-  const Array x = random_array({2000}, DType::complex128, 1);
-  const engine::Job transform = {"fft", {Work::Kind::transform, x.dtype(), 64e3, 1e5}, {x}, {}};
-  EXPECT_TRUE(engine::survey(transform).start_up.fft);
-  {
-    const Use use(Device::gpu);
-    eval(fft::fft(x));
-  }
-  EXPECT_FALSE(engine::survey(transform).start_up.fft);
 }
 
 TEST_F(Placement, ALoopOfLightStepsEndsUpOnTheGpu) {
@@ -197,6 +139,20 @@ TEST_F(Placement, WorkTooLargeForTheGpuUsesTheCpuUnlessPinned) {
 }
 
 using GpuMemory = OnGpu;
+
+[[noreturn]] void work_without_a_pool() {
+  const Array a = random_array({1500, 1500}, DType::float64, 1);
+  const bool right = near(matmul(linalg::inv(a), a), eye(1500), 1e-7);
+  trim_memory();
+  std::exit(right ? 0 : 1);
+}
+
+TEST_F(GpuMemory, ACardWithoutPoolsWorksThroughPlainAllocations) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // The new process reads the variable.
+  setenv("AMBIDEX_DISABLE", "memory_pool", 1);
+  EXPECT_EXIT(work_without_a_pool(), ::testing::ExitedWithCode(0), "");
+  unsetenv("AMBIDEX_DISABLE");
+}
 
 TEST_F(GpuMemory, ALimitEvictsAndThenFailsWithTheByteCounts) {
   settings().gpu_memory_limit = 64 * mebibyte;

@@ -113,6 +113,17 @@ TEST_F(GpuProfiler, SplitsCopyingCompilingAndComputing) {
   EXPECT_GT(report.steps[1].measured.compiling, 0);
 }
 
+TEST_F(GpuProfiler, WaitingForAResultIsNotCopying) {
+  const Array a = contiguous(random_array({4000, 4000}, DType::float64, 2) + 0);
+  const Array b = contiguous(a[0]);
+  eval(linalg::solve(a, b));
+  const Profiler profiler;
+  eval(linalg::solve(a, b));
+  const Report report = profiler.report();
+  EXPECT_LT(report.steps.at(0).downloaded_bytes, 100);
+  EXPECT_LT(report.measured().copying, report.measured().computing) << report;
+}
+
 class SavedProfiles : public Explaining {
  protected:
   /// A machine on which products are far quicker on the CPU.

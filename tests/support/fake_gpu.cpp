@@ -10,7 +10,10 @@
 #include "base/text.hpp"
 #include "cpu/linalg/blas.hpp"
 #include "cpu/runtime/cpu_backend.hpp"
+#include "engine/placement/choice.hpp"
+#include "engine/placement/machine.hpp"
 #include "engine/runtime/gpu.hpp"
+#include "prebuild/host_memory_gpu.hpp"
 
 namespace ambidex::testing {
 namespace {
@@ -63,11 +66,6 @@ void release(void* address, std::size_t bytes) noexcept {
   std::free(address);
 }
 
-Status copy(void* to, const void* from, std::size_t bytes) {
-  std::memcpy(to, from, bytes);
-  return {};
-}
-
 Status run(const backend::Launch& launch) noexcept {
   for (const auto* streams : {&launch.inputs, &launch.outputs}) {
     for (const backend::Stream& stream : *streams) {
@@ -105,44 +103,79 @@ Status streamed_product(const backend::StreamedProduct& call) noexcept {
   return {};
 }
 
-backend::GpuBackend make_table() {
-  backend::GpuBackend table = {};
-  table.compute = cpu::table();
-  table.compute.run = run;
-  table.info = {"Stand-in", "9.0", "13.0", 132, std::size_t{80} << 30};
-  table.rates = {3e12, 60e12, 60e12};
-  table.allocate = allocate;
-  table.release = release;
-  table.trim = []() noexcept {};
-  table.upload = [](void* address, backend::HostBytes source) noexcept {
-    return copy(address, source.data, source.size);
-  };
-  table.download = [](backend::HostBytes target, const void* address) noexcept {
-    return copy(target.data, address, target.size);
-  };
-  table.pin = [](void*, std::size_t) noexcept { return false; };
-  table.unpin = [](void*) noexcept {};
-  table.streamed_product = streamed_product;
-  table.synchronize = []() noexcept { return Status{}; };
-  table.order_streams = [](void*, void*) noexcept { return Status{}; };
-  table.state = []() noexcept { return card().state; };
-  table.begin_range = [](const char*) noexcept {};
-  table.end_range = []() noexcept {};
-  return table;
+const backend::GpuBackend& stand_in_table() {
+  static const auto* const instance = [] {
+    auto* table = new backend::GpuBackend(backend::host_memory_gpu());
+    table->compute.run = run;
+    table->allocate = allocate;
+    table->release = release;
+    table->streamed_product = streamed_product;
+    table->state = []() noexcept { return card().state; };
+    return table;
+  }();
+  return *instance;
 }
+
+void reset_card(std::size_t capacity, bool has_libraries) {
+  card().capacity = capacity;
+  card().programs.clear();
+  card().state = {
+      has_libraries, has_libraries, has_libraries, 0, card().state.bytes_in_use, card().state.bytes_in_use};
+}
+
+ColdGpu* cold = nullptr;
+
+/// Like the module's functions, a step is done once, and a second caller waits for the first.
+void take_step(ColdGpu::Step& step) {
+  std::call_once(step.once, [&] {
+    step.has_begun = true;
+    step.ran_in_background = std::this_thread::get_id() != cold->own_thread;
+    std::this_thread::sleep_for(cold->delay);
+    step.has_ended = true;
+  });
+}
+
+constexpr backend::GpuModule cold_module = {
+    [](const char**) noexcept {
+      take_step(cold->start);
+      return &stand_in_table();
+    },
+    [](backend::GpuLibrary library) noexcept {
+      take_step(cold->start);
+      take_step(cold->libraries[static_cast<std::size_t>(library)]);
+      return library == cold->missing ? Status{Status::Code::unavailable, "libmissing.so: not found"}
+                                      : Status{};
+    },
+    [](const backend::Launch&, int) noexcept {
+      take_step(cold->compilation);
+      ++cold->compilations;
+      return Status{};
+    },
+    []() noexcept { return cold->start.has_begun.load(); }};
 
 }  // namespace
 
 FakeGpu::FakeGpu(std::size_t capacity) {
-  static const auto* const table = new backend::GpuBackend(make_table());
-  card().capacity = capacity;
-  card().programs.clear();
-  card().state = {true, true, true, 0, card().state.bytes_in_use, card().state.bytes_in_use};
-  engine::substitute_gpu(table);
+  reset_card(capacity, true);
+  engine::substitute_gpu(&stand_in_table());
 }
 
 FakeGpu::~FakeGpu() { engine::substitute_gpu(nullptr); }
 
 backend::GpuState& FakeGpu::state() { return card().state; }
+
+ColdGpu::ColdGpu(backend::Card described) : description(std::move(described)) {
+  reset_card(std::numeric_limits<std::size_t>::max(), false);
+  cold = this;
+  engine::gpu_history() = {};
+  engine::forget_profile();
+  engine::substitute_gpu_source({[]() -> const backend::Card* {
+                                   take_step(cold->inquiry);
+                                   return &cold->description;
+                                 },
+                                 [](const char**) { return &cold_module; }});
+}
+
+ColdGpu::~ColdGpu() { engine::substitute_gpu(nullptr); }
 
 }  // namespace ambidex::testing

@@ -120,20 +120,13 @@ class Workers {
   }
 
   void hire(int wanted) noexcept {
-    if (workers_ >= wanted) return;
-    // Workers inherit the mask, which leaves signals to the program's own threads.
-    sigset_t every_signal;
-    sigset_t old_mask;
-    sigfillset(&every_signal);
-    pthread_sigmask(SIG_SETMASK, &every_signal, &old_mask);
     for (; workers_ < wanted; ++workers_) {
       try {
-        std::thread([this] { serve(); }).detach();
+        start_thread([this] { serve(); }).detach();
       } catch (const std::exception&) {
         break;  // Fewer threads do the same work.
       }
     }
-    pthread_sigmask(SIG_SETMASK, &old_mask, nullptr);
   }
 
   [[noreturn]] void serve() {
@@ -179,6 +172,20 @@ Workers& workers() {
 int thread_count() {
   static const int processors = usable_processors();
   return settings().threads > 0 ? settings().threads : processors;
+}
+
+std::thread start_thread(std::function<void()> body) {
+  struct BlockedSignals {  // A new thread inherits the mask.
+    BlockedSignals() {
+      sigset_t every_signal;
+      sigfillset(&every_signal);
+      pthread_sigmask(SIG_SETMASK, &every_signal, &old_mask);
+    }
+    ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &old_mask, nullptr); }
+    sigset_t old_mask = {};
+  };
+  const BlockedSignals blocked;
+  return std::thread(std::move(body));
 }
 
 void parallel_for(std::int64_t count, FunctionRef<void(std::int64_t)> body) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <thread>
 
 #include "base/function_ref.hpp"
 
@@ -9,6 +11,10 @@ namespace ambidex::cpu {
 
 /// The threads that share parallel work, the caller included.
 int thread_count();
+
+/// A thread that leaves signals to the program's own threads. Throws std::system_error if there is none to be
+/// had.
+std::thread start_thread(std::function<void()> body);
 
 /// Calls `body(i)` for each i from 0 to below `count`, on any thread and in any order, and waits. The first
 /// exception cancels the calls that have not begun, stops the workers at their next poll, and is rethrown.

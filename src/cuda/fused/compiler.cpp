@@ -98,4 +98,14 @@ std::string compiler_signature(const Target& target) {
   return signature;
 }
 
+std::string compile_through(const DiskCache& cache, const std::string& source, const Target& target,
+                            Reuse reuse) {
+  const std::string key = compiler_signature(target) + "\n" + source;
+  if (std::optional<std::string> code = reuse == Reuse::cached ? cache.read(key) : std::nullopt)
+    return std::move(*code);
+  std::string code = compile(source, target);
+  cache.write(key, code);
+  return code;
+}
+
 }  // namespace ambidex::cuda

@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include "cuda/fused/disk_cache.hpp"
+
 namespace ambidex::cuda {
 
 /// Throws backend::Failure when NVRTC is not installed.
@@ -18,5 +20,11 @@ std::string compile(const std::string& source, const Target& target);
 
 /// Everything beside the source on which the result of `compile` depends.
 std::string compiler_signature(const Target& target);
+
+enum class Reuse { cached, nothing };
+
+/// `compile`, with the result kept in `cache`.
+std::string compile_through(const DiskCache& cache, const std::string& source, const Target& target,
+                            Reuse reuse);
 
 }  // namespace ambidex::cuda

@@ -7,9 +7,9 @@
 
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
-#include "cuda/fused/compiler.hpp"
-#include "cuda/fused/disk_cache.hpp"
 #include "cuda/fused/form.hpp"
+#include "cuda/fused/kernel_code.hpp"
+#include "cuda/fused/prebuilt.hpp"
 #include "cuda/fused/source.hpp"
 #include "cuda/runtime/context.hpp"
 #include "cuda/runtime/memory.hpp"
@@ -23,29 +23,26 @@ using backend::Launch;
 constexpr std::int64_t shortest_part = 4;
 constexpr std::int64_t widest_total = 16;
 
-cudaError_t load_kernel(const std::string& code, cudaKernel_t* kernel) {
+cudaError_t load_kernel(std::string_view code, cudaKernel_t* kernel) {
   cudaLibrary_t library = nullptr;
-  const auto* lasting = new std::string(code);  // Loading is lazy, and a kernel is never unloaded.
-  cudaError_t result =
-      cudaLibraryLoadData(&library, lasting->data(), nullptr, nullptr, 0, nullptr, nullptr, 0);
+  cudaError_t result = cudaLibraryLoadData(&library, code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0);
   if (result == cudaSuccess) result = cudaLibraryGetKernel(kernel, library, fused_kernel_name);
+  if (result != cudaSuccess) cudaGetLastError();
   return result;
 }
 
-cudaKernel_t build_kernel(const Launch& launch, const Form& form) {
+/// Code that was stored may be refused by this driver, and is then compiled again.
+cudaKernel_t build_kernel(const Launch& launch, const Form& form, const std::string& key) {
   const Stopwatch stopwatch(context().state.compile_seconds);
-  const int architecture = context().properties.major * 10 + context().properties.minor;
-  const std::string source = kernel_source(launch, form);
-  const std::string key = compiler_signature({architecture, form.contracts}) + "\n" + source;
-  const DiskCache cache(context().host.settings->cache_directory);
+  const int architecture = context().architecture();
   cudaKernel_t kernel = nullptr;
-  if (const std::optional<std::string> code = cache.read(key)) {
-    if (load_kernel(*code, &kernel) == cudaSuccess) return kernel;
-    cudaGetLastError();
+  if (const std::string_view code = prebuilt_code(key, architecture);
+      !code.empty() && load_kernel(code, &kernel) == cudaSuccess) {
+    return kernel;
   }
-  const std::string code = compile(source, {architecture, form.contracts});
-  cache.write(key, code);
-  check(load_kernel(code, &kernel), "loading a kernel");
+  ++context().state.compilations;
+  if (load_kernel(kernel_code(launch, form, architecture), &kernel) != cudaSuccess)
+    check(load_kernel(recompiled_code(launch, form, architecture), &kernel), "loading a kernel");
   return kernel;
 }
 
@@ -53,8 +50,7 @@ cudaKernel_t find_kernel(const Launch& launch, const Form& form) {
   static auto* const kernels = new std::unordered_map<std::string, cudaKernel_t>;
   std::string key = kernel_key(launch, form);
   if (const auto found = kernels->find(key); found != kernels->end()) return found->second;
-  cudaKernel_t kernel = build_kernel(launch, form);
-  ++context().state.compilations;
+  cudaKernel_t kernel = build_kernel(launch, form, key);
   return (*kernels)[std::move(key)] = kernel;
 }
 

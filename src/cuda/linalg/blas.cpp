@@ -1,8 +1,8 @@
 #include "cuda/linalg/blas.hpp"
 
 #include <map>
+#include <mutex>
 
-#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cuda/linalg/substitution.hpp"
 #include "cuda/runtime/context.hpp"
@@ -98,7 +98,7 @@ void vendor_gemv(const Gemm& g, cublasHandle_t handle) {
 
 const Library& blas_library() {
   static const auto* const library = [] {
-    const Stopwatch stopwatch(context().state.load_seconds);
+    const Stopwatch stopwatch = time_loading();
     return new Library("libcublas.so.13");
   }();
   return *library;
@@ -115,15 +115,17 @@ void check(cublasStatus_t status, const char* what) {
 cublasHandle_t blas_handle(cudaStream_t stream) {
   // A handle owns a workspace, which two streams must not share.
   static auto* const handles = new std::map<cudaStream_t, cublasHandle_t>;
+  static std::mutex mutex;  // The first handle may be made in the background.
+  const std::scoped_lock lock(mutex);
   if (const auto found = handles->find(stream); found != handles->end()) return found->second;
   const Library& library = blas_library();
-  const Stopwatch stopwatch(context().state.load_seconds);
+  const Stopwatch stopwatch = time_loading();
   cublasHandle_t handle = nullptr;
   check(AMBIDEX_IMPORT(library, cublasCreate_v2)(&handle), "start-up");
   check(AMBIDEX_IMPORT(library, cublasSetStream_v2)(handle, stream), "start-up");
   // The environment could otherwise switch on emulation at a lower precision.
   check(AMBIDEX_IMPORT(library, cublasSetMathMode)(handle, CUBLAS_DEFAULT_MATH), "start-up");
-  context().state.blas_loaded = true;
+  context().note_loaded(backend::GpuLibrary::blas);
   return (*handles)[stream] = handle;
 }
 

@@ -1,18 +1,16 @@
 #include "cuda/linalg/solver_calls.hpp"
 
-#include "base/stopwatch.hpp"
-
 namespace ambidex::cuda {
 
 const Solver& solver() {
   static const auto* const instance = [] {
     blas_library();  // cuSOLVER needs it, and may not know where to look.
-    const Stopwatch stopwatch(context().state.load_seconds);
+    const Stopwatch stopwatch = time_loading();
     Solver made;
     check(AMBIDEX_IMPORT(made.library, cusolverDnCreate)(&made.handle), "start-up");
     check(AMBIDEX_IMPORT(made.library, cusolverDnSetStream)(made.handle, context().stream), "start-up");
     check(AMBIDEX_IMPORT(made.library, cusolverDnCreateParams)(&made.defaults), "start-up");
-    context().state.solver_loaded = true;
+    context().note_loaded(backend::GpuLibrary::solver);
     return new Solver(made);
   }();
   return *instance;

@@ -1,13 +1,12 @@
 #include "cuda/runtime/context.hpp"
 
-#include <pthread.h>
-
 #include "base/text.hpp"
 
 namespace ambidex::cuda {
 namespace {
 
 constexpr int needed_driver = 13000;
+std::atomic<bool> has_begun = false;
 bool forked = false;
 
 void check_driver() {
@@ -27,6 +26,16 @@ void check_driver() {
   check(result, "starting CUDA");
 }
 
+[[noreturn]] void explain_new_ptx(const char* what) {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  backend::fail(
+      text("{} failed with CUDA error 222: there is no machine code for the {}, and the driver, for CUDA "
+           "{}.{}, cannot compile PTX from a newer toolkit. Update the driver, or build with {} in "
+           "AMBIDEX_CUDA_ARCHITECTURES",
+           what, context().properties.name, driver / 1000, driver % 1000 / 10, context().architecture()));
+}
+
 }  // namespace
 
 Context& context() {
@@ -34,26 +43,28 @@ Context& context() {
   return *instance;
 }
 
-void start_context(const backend::HostServices& host) {
+void start_context() {
+  has_begun = true;
   check_driver();
   Context& card = context();
-  card.host = host;
   check(cudaGetDeviceProperties(&card.properties, 0), "starting CUDA");
-  if (card.properties.major * 10 + card.properties.minor < 75) {
+  if (card.architecture() < 75) {
     backend::fail(text("the {} has compute capability {}.{}, but CUDA 13 needs 7.5", card.properties.name,
                        card.properties.major, card.properties.minor));
   }
   const DeviceScope scope;
   // A blocking stream is ordered with the default one, which most code that shares our memory uses.
   check(cudaStreamCreate(&card.stream), "starting CUDA");
-  pthread_atfork(nullptr, nullptr, [] { forked = true; });
 }
 
 bool is_usable() noexcept { return !forked; }
 
+bool note_fork() noexcept { return forked = has_begun; }
+
 void check(cudaError_t result, const char* what) {
   if (result == cudaSuccess) return;
   cudaGetLastError();  // Or the next launch would report it again.
+  if (result == cudaErrorUnsupportedPtxVersion) explain_new_ptx(what);
   using Code = backend::Status::Code;
   throw backend::Failure{{result == cudaErrorMemoryAllocation ? Code::out_of_memory : Code::failed,
                           text("{} failed on the GPU: {}", what, cudaGetErrorString(result))}};

@@ -3,7 +3,11 @@
 
 #include <cuda_runtime_api.h>
 
-#include "backend/backend.hpp"
+#include <array>
+#include <atomic>
+
+#include "backend/gpu.hpp"
+#include "base/stopwatch.hpp"
 
 namespace ambidex::cuda {
 
@@ -11,23 +15,37 @@ namespace ambidex::cuda {
 struct Context {
   backend::HostServices host;
   cudaDeviceProp properties;
-  cudaStream_t stream;  ///< Every call starts after the work on this stream, and is complete when it is.
-  backend::GpuState state;
+  cudaStream_t stream;      ///< Every call starts after the work on this stream, and is complete when it is.
+  backend::GpuState state;  ///< Only the engine's calls, which come one at a time, may touch it.
+  std::array<std::atomic<bool>, 3> loaded;  ///< For each backend::GpuLibrary.
 
   bool enabled(Feature feature) const { return host.settings->enabled(feature); }
   int knob(Knob which) const { return host.settings->knobs[which]; }
   /// Whether kernels may use clusters, the tensor copy engine and warp-group products.
   bool is_hopper() const { return properties.major == 9 && enabled(Feature::hopper); }
+  int architecture() const { return properties.major * 10 + properties.minor; }
+  void note_loaded(backend::GpuLibrary library) { loaded[static_cast<std::size_t>(library)] = true; }
   int multiprocessors() const { return properties.multiProcessorCount; }
 };
 
 Context& context();
 
 /// Starts CUDA on the first visible card. Throws backend::Failure with the reason when it cannot.
-void start_context(const backend::HostServices& host);
+void start_context();
 
 /// False in a forked child, where no CUDA call is allowed.
 bool is_usable() noexcept;
+/// See backend::GpuModule.
+bool note_fork() noexcept;
+
+/// Set while this thread starts a library ahead of need.
+inline thread_local bool is_loading_ahead = false;
+
+/// Counts its lifetime as time that the program spent on waiting for a library.
+inline Stopwatch time_loading() {
+  thread_local double uncounted = 0;
+  return Stopwatch(is_loading_ahead ? uncounted : context().state.load_seconds);
+}
 
 /// Throws backend::Failure unless `result` is success. `what` names the step for the message.
 void check(cudaError_t result, const char* what);

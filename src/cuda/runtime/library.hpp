@@ -1,14 +1,21 @@
 // NVIDIA's libraries are opened when they are first needed: together they take most of a second to load.
 #pragma once
 
+#include <filesystem>
 #include <string>
+#include <vector>
 
 namespace ambidex::cuda {
 
-/// A shared library that stays loaded. Both calls throw backend::Failure.
+/// The folders that may hold NVIDIA's libraries, beyond the system's path, in the order of searching: under
+/// CUDA_HOME, where pip and conda install them, and where the toolkit was at build time. `own_folder` holds
+/// this module.
+std::vector<std::filesystem::path> library_folders(const std::filesystem::path& own_folder);
+
+/// A shared library that stays loaded. Both calls throw backend::Failure, with the code `unavailable`.
 class Library {
  public:
-  /// Looks on the system's path, then under CUDA_HOME, and then where the toolkit was at build time.
+  /// Looks on the system's path, and then in `library_folders`.
   explicit Library(const std::string& file);
 
   template <class Function>

@@ -22,6 +22,9 @@ constexpr std::size_t threshold_step = std::size_t{256} << 20;
 constexpr std::size_t recent_share = 128;
 constexpr std::size_t recent_block_count = 16;
 
+/// Null on a card without memory pools, such as a virtual one, which gets plain allocations.
+cudaMemPool_t driver_pool = nullptr;
+
 struct PoolBlock {
   void* address = nullptr;
   std::size_t bytes = 0;
@@ -29,14 +32,15 @@ struct PoolBlock {
   void free() const noexcept {
     if (address == nullptr) return;
     const DeviceScope scope;
-    // At exit the runtime may be gone already, and with it the memory.
-    if (cudaFreeAsync(address, context().stream) != cudaSuccess) cudaGetLastError();
+    // At exit the runtime may be gone already, and with it the memory. A plain free waits for queued work.
+    if ((driver_pool != nullptr ? cudaFreeAsync(address, context().stream) : cudaFree(address)) !=
+        cudaSuccess)
+      cudaGetLastError();
   }
 };
 
 struct Pool {
   std::mutex mutex;  ///< Arrays are freed on any thread, outside the engine's lock.
-  cudaMemPool_t handle = nullptr;
   PoolUse use = {};
   std::uint64_t threshold = 0;
   std::vector<void (*)() noexcept> caches;
@@ -68,7 +72,8 @@ struct Pool {
   void follow_use() {
     std::uint64_t wanted =
         (use.in_use + context().properties.totalGlobalMem / cached_share) / threshold_step * threshold_step;
-    if (wanted != threshold) cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &wanted);
+    if (wanted != threshold && driver_pool != nullptr)
+      cudaMemPoolSetAttribute(driver_pool, cudaMemPoolAttrReleaseThreshold, &wanted);
     threshold = wanted;
   }
 
@@ -76,7 +81,7 @@ struct Pool {
     for (PoolBlock& block : recent) std::exchange(block, {}).free();
     for (const auto empty_cache : caches) empty_cache();
     cudaStreamSynchronize(context().stream);
-    cudaMemPoolTrimTo(handle, 0);
+    if (driver_pool != nullptr) cudaMemPoolTrimTo(driver_pool, 0);
   }
 };
 
@@ -103,7 +108,9 @@ std::size_t free_on_card() {
 void* allocate_from_driver(Pool& state, std::size_t bytes) {
   void* address = nullptr;
   const auto attempt = [&] {
-    return cudaMallocFromPoolAsync(&address, std::max<std::size_t>(bytes, 1), state.handle, context().stream);
+    const std::size_t size = std::max<std::size_t>(bytes, 1);
+    return driver_pool != nullptr ? cudaMallocFromPoolAsync(&address, size, driver_pool, context().stream)
+                                  : cudaMalloc(&address, size);
   };
   cudaError_t result = bytes <= context().properties.totalGlobalMem ? attempt() : cudaErrorMemoryAllocation;
   if (result == cudaErrorMemoryAllocation) {
@@ -120,10 +127,11 @@ void* allocate_from_driver(Pool& state, std::size_t bytes) {
 }  // namespace
 
 void start_pool() {
+  if (context().properties.memoryPoolsSupported == 0 || !context().enabled(Feature::memory_pool)) return;
   cudaMemPoolProps properties = {};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, 0};
-  check(cudaMemPoolCreate(&pool().handle, &properties), "making the memory pool");
+  check(cudaMemPoolCreate(&driver_pool, &properties), "making the memory pool");
 }
 
 void* allocate(std::size_t bytes) {
@@ -165,9 +173,11 @@ void release_when_short(void (*empty_cache)() noexcept) {
 std::size_t available_bytes() {
   Pool& state = pool();
   const std::scoped_lock lock(state.mutex);
-  std::uint64_t reserved = 0;
-  check(cudaMemPoolGetAttribute(state.handle, cudaMemPoolAttrReservedMemCurrent, &reserved),
-        "asking for free memory");
+  std::uint64_t reserved = state.use.in_use;
+  if (driver_pool != nullptr) {
+    check(cudaMemPoolGetAttribute(driver_pool, cudaMemPoolAttrReservedMemCurrent, &reserved),
+          "asking for free memory");
+  }
   const std::size_t capacity = std::min(context().host.settings->gpu_memory_limit, free_on_card() + reserved);
   return capacity - std::min(capacity, state.use.in_use);
 }

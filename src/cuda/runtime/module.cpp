@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "cuda/fused/compiler.hpp"
+#include "cuda/fused/kernel_code.hpp"
 #include "cuda/fused/launch.hpp"
 #include "cuda/linalg/decompositions.hpp"
 #include "cuda/linalg/gauss_jordan.hpp"
@@ -10,12 +11,14 @@
 #include "cuda/linalg/pivots.hpp"
 #include "cuda/linalg/small_matrices.hpp"
 #include "cuda/linalg/solver.hpp"
+#include "cuda/linalg/solver_calls.hpp"
 #include "cuda/linalg/streamed_product.hpp"
 #include "cuda/runtime/context.hpp"
 #include "cuda/runtime/entry.hpp"
 #include "cuda/runtime/memory.hpp"
 #include "cuda/runtime/ranges.hpp"
 #include "cuda/runtime/transfer.hpp"
+#include "cuda/signal/fourier.hpp"
 #include "cuda/signal/signals.hpp"
 #include "cuda/sort/compact.hpp"
 #include "cuda/sort/scan.hpp"
@@ -26,6 +29,8 @@
 namespace ambidex::cuda {
 namespace {
 
+using backend::GpuLibrary;
+
 void allocate_into(std::size_t bytes, void** address) { *address = allocate(bytes); }
 
 void order_foreign_streams(void* first, void* then) {
@@ -34,6 +39,12 @@ void order_foreign_streams(void* first, void* then) {
 
 backend::GpuState current_state() noexcept {
   backend::GpuState state = context().state;
+  const auto is_loaded = [](GpuLibrary library) {
+    return context().loaded[static_cast<std::size_t>(library)].load();
+  };
+  state.blas_loaded = is_loaded(GpuLibrary::blas);
+  state.solver_loaded = is_loaded(GpuLibrary::solver);
+  state.fft_loaded = is_loaded(GpuLibrary::fft);
   const PoolUse use = pool_use();
   state.bytes_in_use = use.in_use;
   state.peak_bytes = use.peak;
@@ -46,14 +57,16 @@ double attribute(cudaDeviceAttr which) {
   return value;
 }
 
-backend::GpuRates peak_rates() {
+backend::Card describe_speed() {
   const cudaDeviceProp& card = context().properties;
-  const int lanes = card.major == 7 || (card.major == 8 && card.minor == 0) ? 64 : 128;
-  const double float32 = 2.0 * lanes * card.multiProcessorCount * attribute(cudaDevAttrClockRate) * 1e3;
-  const double ratio = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio);
-  // Cards with full double precision also have tensor cores for it, which double its rate.
-  return {2 * attribute(cudaDevAttrMemoryClockRate) * 1e3 * card.memoryBusWidth / 8, float32,
-          ratio <= 2 ? float32 : float32 / ratio};
+  const int lanes = context().architecture() <= 80 ? 64 : 128;
+  return {
+      .name = card.name,
+      .architecture = context().architecture(),
+      .float32_lanes = static_cast<double>(lanes) * card.multiProcessorCount,
+      .clock_hertz = attribute(cudaDevAttrClockRate) * 1e3,
+      .memory_bytes_per_second = 2 * attribute(cudaDevAttrMemoryClockRate) * 1e3 * card.memoryBusWidth / 8,
+      .float64_ratio = static_cast<int>(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio))};
 }
 
 GpuInfo describe() {
@@ -66,8 +79,8 @@ GpuInfo describe() {
 
 const backend::GpuBackend* table = nullptr;
 
-void open(const backend::HostServices* host) {
-  start_context(*host);
+void make_table() {
+  start_context();
   const DeviceScope scope;
   if (!has_code_for_card()) {
     const GpuInfo card = describe();
@@ -92,7 +105,7 @@ void open(const backend::HostServices* host) {
                                               .signals = signals(),
                                               .grids = grids()},
                                   .info = describe(),
-                                  .rates = peak_rates(),
+                                  .card = describe_speed(),
                                   .allocate = entry<allocate_into>,
                                   .release = release,
                                   .trim = trim,
@@ -109,18 +122,42 @@ void open(const backend::HostServices* host) {
                                   .end_range = end_range};
 }
 
+const backend::GpuBackend* start(const char** reason) noexcept {
+  static const auto* const status = new backend::Status(backend::guarded<make_table>());
+  *reason = status->message.c_str();
+  return table;
+}
+
+void load_library(GpuLibrary library) {
+  // Opening a library needs no context, so that overlaps with another thread's start of CUDA.
+  if (library == GpuLibrary::fft) {
+    load_fft();
+  } else {
+    blas_library();
+  }
+  const char* reason = "";
+  if (start(&reason) == nullptr) backend::fail(reason);
+  const DeviceScope scope;
+  if (library == GpuLibrary::blas) blas_handle(context().stream);
+  if (library == GpuLibrary::solver) solver();
+}
+
+backend::Status load(GpuLibrary library) noexcept {
+  is_loading_ahead = true;
+  backend::Status status = backend::guarded<load_library>(library);
+  is_loading_ahead = false;
+  return status;
+}
+
 }  // namespace
 }  // namespace ambidex::cuda
 
-extern "C" const ambidex::backend::GpuBackend* ambidex_open_gpu(std::uint32_t version,
-                                                                const ambidex::backend::HostServices* host,
-                                                                const char** reason) {
+extern "C" const ambidex::backend::GpuModule* ambidex_open_gpu(std::uint32_t version,
+                                                               const ambidex::backend::HostServices* host) {
   using namespace ambidex;
-  if (version != backend::interface_version) {
-    *reason = "the CUDA module comes from another build of Ambidex. Install both libraries together";
-    return nullptr;
-  }
-  static const auto* const status = new backend::Status(backend::guarded<cuda::open>(host));
-  *reason = status->message.c_str();
-  return cuda::table;
+  if (version != backend::interface_version) return nullptr;
+  cuda::context().host = *host;
+  static constexpr backend::GpuModule module = {cuda::start, cuda::load,
+                                                backend::guarded<cuda::compile_ahead>, cuda::note_fork};
+  return &module;
 }

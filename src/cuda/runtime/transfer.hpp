@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-#include "backend/backend.hpp"
+#include "backend/gpu.hpp"
 
 namespace ambidex::cuda {
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "backend/plan_cache.hpp"
-#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cuda/runtime/context.hpp"
 #include "cuda/runtime/library.hpp"
@@ -40,10 +39,10 @@ struct Cufft {
 
 const Cufft& cufft() {
   static const auto* const functions = [] {
-    const Stopwatch stopwatch(context().state.load_seconds);
+    const Stopwatch stopwatch = time_loading();
     return new Cufft;
   }();
-  context().state.fft_loaded = true;
+  context().note_loaded(backend::GpuLibrary::fft);
   return *functions;
 }
 
@@ -129,6 +128,8 @@ std::shared_ptr<const FourierPlan> find_fourier_plan(const Transform& call) {
 }
 
 }  // namespace
+
+void load_fft() { cufft(); }
 
 void fourier_transform(const Transform& call) {
   const std::shared_ptr<const FourierPlan> plan = find_fourier_plan(call);

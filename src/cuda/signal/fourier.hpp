@@ -7,4 +7,7 @@ namespace ambidex::cuda {
 
 void fourier_transform(const backend::Transform& call);
 
+/// Opens cuFFT, which needs no CUDA context.
+void load_fft();
+
 }  // namespace ambidex::cuda

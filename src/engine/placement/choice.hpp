@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bitset>
+#include <string_view>
 
 #include "ambidex/profiling.hpp"
 #include "engine/runtime/job.hpp"
@@ -21,23 +22,24 @@ inline constexpr auto residency_of = [](const Buffer& buffer) {
 
 /// What the GPU has done so far, as far as placement goes.
 struct GpuHistory {
-  double forgone_before_start = 0;
-  std::bitset<Work::kind_count> kinds_placed;
-  bool started_in_dry_run = false;  ///< Whether an earlier step of a dry run would have started it.
+  StartUp start_up;
+  std::bitset<component_count> confirmed;       ///< Libraries that have been waited for, and are there.
+  std::bitset<Work::kind_count> kinds_refused;  ///< Work that needs a library that is missing.
+  bool is_dry_run = false;                      ///< Whether choices start nothing.
 };
 GpuHistory& gpu_history();
 
-Situation survey(const Job& job, FunctionRef<Residency(const Buffer&)> find = residency_of,
-                 const GpuHistory& history = gpu_history());
+Situation survey(const Job& job, FunctionRef<Residency(const Buffer&)> find = residency_of);
 
-/// Starts the GPU if that is the choice. A pin to a missing one throws.
+/// Waits for the GPU if that is the choice, and begins its start-up if that is due. A pin to a missing one
+/// throws.
 Choice choose(const Job& job, FunctionRef<Residency(const Buffer&)> find = residency_of,
               GpuHistory& history = gpu_history());
 
-/// Notes that the job's kernel has been compiled.
-void note_gpu_run(const Job& job);
+/// Sends work of this kind to the CPU from now on, unless it is pinned. The first call warns.
+void refuse_for_missing_library(Work::Kind kind, std::string_view reason);
 
 /// The job's row in a report, without its device and copies.
-Step describe(const Job& job, const Situation& situation);
+Step describe(const Job& job, const Situation& situation, const GpuHistory& history);
 
 }  // namespace ambidex::engine

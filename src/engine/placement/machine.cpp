@@ -8,7 +8,9 @@
 #include "base/text.hpp"
 #include "cpu/runtime/cpu_backend.hpp"
 #include "cpu/runtime/threads.hpp"
+#include "engine/placement/card.hpp"
 #include "engine/placement/profile_file.hpp"
+#include "engine/runtime/background.hpp"
 #include "engine/runtime/gpu.hpp"
 
 namespace ambidex::engine {
@@ -21,7 +23,7 @@ struct Machine {
   std::optional<SavedProfile> saved;
   // What `profile` was put together for.
   int threads = 0;
-  const backend::GpuBackend* gpu = nullptr;
+  const backend::Card* card = nullptr;
   Profile profile;
 };
 
@@ -41,7 +43,8 @@ std::optional<SavedProfile> read_saved_profile(const std::string& path) {
   return parse_profile(json);
 }
 
-/// The GPU's name is known only once CUDA runs, so a change of card shows late.
+/// A profile has CUDA's name for the card, which is known only once CUDA runs, so a change of card shows
+/// late.
 void refuse_if_foreign(const SavedProfile& saved, const backend::GpuBackend* gpu) {
   if (const std::string processor = cpu::processor_name(); saved.processor != processor)
     throw ValueError(text("it was measured on \"{}\", and this is \"{}\"", saved.processor, processor));
@@ -62,7 +65,9 @@ void take_measured(DeviceCosts& costs, const DeviceCosts& measured) {
 }
 
 void take_measured(Profile& profile, const SavedProfile& saved, int threads) {
+  const int parallel_compilations = profile.start.parallel_compilations;
   profile.start = saved.costs.start;
+  profile.start.parallel_compilations = parallel_compilations;
   take_measured(profile.gpu, saved.costs.gpu);
   if (saved.threads != threads) return;
   take_measured(profile.cpu, saved.costs.cpu);
@@ -74,17 +79,18 @@ void take_measured(Profile& profile, const SavedProfile& saved, int threads) {
 
 const Profile& current_profile() {
   Machine& state = machine();
-  const backend::GpuBackend* gpu = running_gpu();
+  const backend::Card* card = known_card();
   const int threads = cpu::thread_count();
-  if (state.has_read && state.gpu == gpu && state.threads == threads) return state.profile;
-  state.gpu = gpu;
+  if (state.has_read && state.card == card && state.threads == threads) return state.profile;
+  state.card = card;
   state.threads = threads;
-  state.profile = estimate_profile(threads, gpu != nullptr ? &gpu->rates : nullptr);
+  state.profile = estimate_profile(threads, card != nullptr ? *card : modest_card());
+  state.profile.start.parallel_compilations = std::min(threads, background_threads());
   try {
     const bool is_first = !std::exchange(state.has_read, true);
     if (is_first) state.saved = read_saved_profile(settings().profile_path);
     if (!state.saved) return state.profile;
-    refuse_if_foreign(*state.saved, gpu);
+    refuse_if_foreign(*state.saved, running_gpu());
     if (is_first) settings().knobs = state.saved->knobs;
     take_measured(state.profile, *state.saved, threads);
   } catch (const ValueError& error) {

@@ -20,16 +20,6 @@ double transfer_seconds(const Curve& curve, double bytes, int count) {
   return bytes > 0 ? count * curve(bytes / count) : 0;
 }
 
-double start_seconds(const Work& work, const StartUp& start_up, const StartCosts& costs) {
-  using Kind = Work::Kind;
-  const bool needs_solver = work.kind == Kind::factorisation;
-  const bool needs_blas = needs_solver || work.kind == Kind::product || work.kind == Kind::inverse;
-  return (start_up.cuda ? costs.cuda : 0) + (start_up.blas && needs_blas ? costs.blas : 0) +
-         (start_up.solver && needs_solver ? costs.solver : 0) +
-         (start_up.fft && work.kind == Kind::transform ? costs.fft : 0) +
-         (start_up.compilation ? costs.compilation : 0);
-}
-
 Choice stay_or_move(const Forecast& costs, double forgone_seconds) {
   const bool gpu_is_nearer = costs.gpu.moving < costs.cpu.moving;
   const Cost& nearer = gpu_is_nearer ? costs.gpu : costs.cpu;
@@ -46,24 +36,32 @@ Forecast forecast(const Work& work, const Situation& situation, const Profile& p
   const double chain = work.kind == Work::Kind::factorisation ? work.serial_steps * serial_step_seconds : 0;
   return {{transfer_seconds(profile.download, situation.download_bytes, situation.downloads),
            running_seconds(work, profile.cpu)},
-          {start_seconds(work, situation.start_up, profile.start) +
-               transfer_seconds(profile.upload, situation.upload_bytes, situation.uploads) +
+          {transfer_seconds(profile.upload, situation.upload_bytes, situation.uploads) +
                transfer_seconds(profile.download, situation.return_bytes, 1),
            std::max(running_seconds(work, profile.gpu), chain)}};
 }
 
-Choice place(const Work& work, const Situation& situation, const Profile& profile,
-             double& forgone_before_start) {
+Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up) {
   const Forecast costs = forecast(work, situation, profile);
-  const Choice choice = stay_or_move(costs, situation.forgone_seconds);
-  const double start = start_seconds(work, situation.start_up, profile.start);
-  if (choice.device == Device::gpu || start == 0) return choice;
-  const double saving = costs.cpu.total() - (costs.gpu.total() - start);
-  if (saving <= 0) return choice;
-  forgone_before_start += saving;
-  if (forgone_before_start <= start) return choice;
-  forgone_before_start = 0;
-  return {Device::gpu, 0};
+  const double wait = start_up.wait_for(situation.needs, profile.start);
+  Decision decision = {stay_or_move(costs, situation.forgone_seconds)};
+  if (wait > 0) {
+    double saving = 0;
+    if (decision.choice.device == Device::gpu) {
+      // The data's account pays for copies. It does not pay for waiting, since the CPU can work meanwhile.
+      const double copies = costs.gpu.moving - costs.cpu.moving;
+      const double gain = costs.cpu.running - costs.gpu.running;
+      saving = gain - (copies > 0 ? std::max(copies - situation.forgone_seconds, 0.0) : copies);
+      if (saving <= wait) decision.choice = {Device::cpu, std::max(situation.forgone_seconds + gain, 0.0)};
+    }
+    // Work on data that is heading for the GPU will follow it there, so its kernel is wanted too.
+    const bool is_heading_there = saving > 0 || decision.choice.forgone_seconds > 0;
+    if (decision.choice.device == Device::gpu ||
+        (is_heading_there && start_up.repays_start(std::max(saving, 0.0))))
+      decision.to_begin = start_up.begin(situation.needs, profile.start);
+  }
+  start_up.advance(decision.choice.device == Device::gpu ? wait + costs.gpu.total() : costs.cpu.total());
+  return decision;
 }
 
 }  // namespace ambidex::engine

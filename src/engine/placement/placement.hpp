@@ -3,18 +3,9 @@
 #pragma once
 
 #include "ambidex/device.hpp"
-#include "engine/placement/profile.hpp"
+#include "engine/placement/start_up.hpp"
 
 namespace ambidex::engine {
-
-/// What the GPU has yet to pay for once.
-struct StartUp {
-  bool cuda = false;
-  bool blas = false;
-  bool solver = false;
-  bool fft = false;
-  bool compilation = false;
-};
 
 /// What must happen before the work can start on either side.
 struct Situation {
@@ -23,13 +14,13 @@ struct Situation {
   double return_bytes = 0;    ///< Results that will be wanted on the host.
   int uploads = 1;            ///< The number of transfers that those bytes take.
   int downloads = 1;
-  StartUp start_up = {};
+  Needs needs = {};
   double forgone_seconds = 0;  ///< See `Choice`.
 };
 
 /// Predicted seconds on one device.
 struct Cost {
-  double moving;  ///< Copies and start-up.
+  double moving;  ///< Copies.
   double running;
 
   double total() const { return moving + running; }
@@ -40,6 +31,7 @@ struct Forecast {
   Cost gpu;
 };
 
+/// For a GPU that is ready.
 Forecast forecast(const Work& work, const Situation& situation, const Profile& profile);
 
 struct Choice {
@@ -49,9 +41,14 @@ struct Choice {
   double forgone_seconds;
 };
 
-/// Start-up serves all data, so it has an account of its own, `forgone_before_start`. Only jobs that would
-/// repay their copies add to it.
-Choice place(const Work& work, const Situation& situation, const Profile& profile,
-             double& forgone_before_start);
+struct Decision {
+  Choice choice;
+  Needs to_begin = {};  ///< What should now start in the background.
+};
+
+/// Work uses the GPU only if what it saves there covers the wait for its needs. Until then it runs on the
+/// CPU, and the saving that it gives up may justify beginning them. The start-up's clock moves on by the
+/// work's time.
+Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up);
 
 }  // namespace ambidex::engine

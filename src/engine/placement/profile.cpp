@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/placement/card.hpp"
+
 namespace ambidex::engine {
 namespace {
 
@@ -52,7 +54,7 @@ DeviceCosts estimate_cpu(double cores) {
   return costs;
 }
 
-DeviceCosts estimate_gpu(const backend::GpuRates& card) {
+DeviceCosts estimate_gpu(const PeakRates& card) {
   const double bandwidth = 0.85 * card.memory_bytes_per_second;
   DeviceCosts costs = {on_card(10e-6, bandwidth), {}};
   for (const std::size_t precision : {0, 1}) {
@@ -81,10 +83,9 @@ double Curve::operator()(double amount) const {
   return std::lerp(below.seconds, above->seconds, (amount - below.amount) / (above->amount - below.amount));
 }
 
-Profile estimate_profile(int threads, const backend::GpuRates* gpu) {
-  constexpr backend::GpuRates modest_gpu = {400e9, 12e12, 0.4e12};
+Profile estimate_profile(int threads, const backend::Card& card) {
   const Curve transfer = on_cores(10e-6, 12e9, std::min(6e9 * threads, 24e9), 2e6);
-  return {estimate_cpu(threads), estimate_gpu(gpu != nullptr ? *gpu : modest_gpu), transfer, transfer, {}};
+  return {estimate_cpu(threads), estimate_gpu(peak_rates(card)), transfer, transfer, {}};
 }
 
 }  // namespace ambidex::engine

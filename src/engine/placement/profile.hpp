@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "backend/gpu.hpp"
 
 namespace ambidex::engine {
 
@@ -50,8 +50,9 @@ struct StartCosts {
   double cuda = 0.35;
   double blas = 0.2;
   double solver = 0.3;
-  double fft = 0.1;           ///< An estimate, with a first plan.
-  double compilation = 0.05;  ///< Of each fused kernel.
+  double fft = 0.1;               ///< An estimate, with a first plan.
+  double compilation = 0.05;      ///< Of each fused kernel.
+  int parallel_compilations = 1;  ///< Follows from the threads, so it is not saved.
 };
 
 struct Profile {
@@ -62,7 +63,7 @@ struct Profile {
   StartCosts start;
 };
 
-/// The estimates for `threads` cores beside a GPU with the given peak rates, or beside a modest one.
-Profile estimate_profile(int threads, const backend::GpuRates* gpu);
+/// The estimates for `threads` cores beside `card`.
+Profile estimate_profile(int threads, const backend::Card& card);
 
 }  // namespace ambidex::engine

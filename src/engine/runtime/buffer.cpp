@@ -107,6 +107,9 @@ Status Buffer::copy_to_host() {
     return {Status::Code::failed,
             text("the array lies on the GPU, which is unavailable: {}", no_gpu_reason())};
   }
+  if (device_ != nullptr) {
+    if (Status status = finish_work_before_copy(*gpu_); !status.ok()) return status;
+  }
   void* data = new_host_memory();
   if (data == nullptr) return no_host_memory(bytes_);
   if (device_ != nullptr) {
@@ -134,8 +137,9 @@ Status Buffer::reserve_on_gpu() {
 
 Status Buffer::copy_to_gpu() {
   if (Status status = reserve_on_gpu(); !status.ok() || !is_on(Device::cpu) || bytes_ == 0) return status;
+  Status status = finish_work_before_copy(*gpu_);
   const Stopwatch stopwatch(counters().copy_seconds);
-  Status status = gpu_->upload(device_, host_bytes(*gpu_));
+  if (status.ok()) status = gpu_->upload(device_, host_bytes(*gpu_));
   if (status.ok() && is_tracing()) status = gpu_->synchronize();
   if (!status.ok()) {
     free_device();
@@ -168,6 +172,13 @@ void Buffer::begin_loan(Device side) {
   keep_only(side);
   home_ = side;
   loans_.fetch_add(1, std::memory_order_release);
+}
+
+void Buffer::save_all_to_host() {
+  const ListLock lock;
+  for (Buffer* buffer = oldest; buffer != nullptr; buffer = buffer->newer_) {
+    if (!buffer->is_on(Device::cpu) && !buffer->is_exposed()) static_cast<void>(buffer->copy_to_host());
+  }
 }
 
 bool Buffer::evict(std::size_t bytes) {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "ambidex/interop.hpp"
-#include "backend/backend.hpp"
+#include "backend/gpu.hpp"
 
 namespace ambidex::engine {
 
@@ -60,6 +60,9 @@ class Buffer {
   /// Frees the least recently used GPU copies, after saving them to the host, until `bytes` are free or none
   /// is left. Returns whether it freed any.
   static bool evict(std::size_t bytes);
+
+  /// Gives every buffer that lies only on the GPU a copy on the host, as far as memory allows.
+  static void save_all_to_host();
 
   /// Seconds that the other device would have saved on this data and what it was computed from.
   double forgone_seconds = 0;

@@ -21,7 +21,7 @@ struct Counters {
   std::uint64_t streamed_down_bytes = 0;
   // These always count, but an upload is waited for only then.
   double copy_seconds = 0;
-  double start_seconds = 0;  ///< Of CUDA itself.
+  double start_seconds = 0;  ///< Spent on waiting for CUDA, and for libraries that start in the background.
 };
 
 /// Guarded by the evaluation lock.

@@ -13,7 +13,10 @@ namespace {
 
 class DryRun {
  public:
-  DryRun() { current = this; }
+  DryRun() {
+    history_.is_dry_run = true;
+    current = this;
+  }
   ~DryRun() { current = nullptr; }
   DryRun(const DryRun&) = delete;
   DryRun& operator=(const DryRun&) = delete;
@@ -23,11 +26,10 @@ class DryRun {
       const auto found = imagined_.find(&buffer);
       return found != imagined_.end() ? found->second : residency_of(buffer);
     };
-    const Situation situation = survey(job, find, history_);
-    Step& step = steps.emplace_back(describe(job, situation));
+    const Situation situation = survey(job, find);
+    Step& step = steps.emplace_back(describe(job, situation, history_));
     const Choice choice = choose(job, find, history_);
     const bool on_gpu = choice.device == Device::gpu;
-    history_.started_in_dry_run = history_.started_in_dry_run || on_gpu;
     step.device = choice.device;
     step.uploaded_bytes = static_cast<std::int64_t>(on_gpu ? situation.upload_bytes : 0);
     step.downloaded_bytes = static_cast<std::int64_t>(on_gpu ? 0 : situation.download_bytes);

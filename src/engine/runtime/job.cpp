@@ -111,6 +111,10 @@ void run_as_one(const Job& job, FunctionRef<void()> algorithm) {
     return run_on(device);
   } catch (const OutOfMemory&) {
     if (device == Device::cpu || job.pin == Device::gpu) throw;
+  } catch (const MissingLibrary& error) {
+    if (job.pin == Device::gpu) throw;
+    const Lock lock;
+    refuse_for_missing_library(job.work.kind, error.what());
   }
   run_on(Device::cpu);
 }
@@ -139,7 +143,6 @@ bool execute(const Job& job, FunctionRef<Status(const Site&)> call) {
   if (job.pin == Device::automatic) {
     for (const auto& entry : buffers) entry.buffer->forgone_seconds = choice.forgone_seconds;
   }
-  if (choice.device == Device::gpu) note_gpu_run(job);
   if (exposed_on_gpu) wait_for_gpu(job.name);
   span.finish(choice.device);
   return true;

@@ -36,6 +36,8 @@ struct Job {
   std::optional<Choice> chosen = std::nullopt;  ///< What `choose_device` has said already.
   const backend::Launch* launch = nullptr;      ///< The fused kernel, if it is one.
   double promised_bytes = 0;  ///< Of the results that an algorithm of many steps makes on its way.
+  int kernels_to_compile =
+      0;  ///< About how many of such an algorithm's kernels were not built ahead of time.
 };
 
 /// Visits each of the job's buffers once, and says whether it is written.
@@ -45,7 +47,8 @@ void each_buffer(const Job& job, FunctionRef<void(Buffer&, bool written)> visit)
 Choice choose_device(const Job& job);
 
 /// Runs an algorithm of many steps, pinned to the one device that suits `job`, so that its data travels once
-/// at most. If the GPU runs out of memory and was not pinned, the algorithm runs again on the CPU.
+/// at most. If the GPU runs out of memory or lacks a library, and was not pinned, the algorithm runs again on
+/// the CPU.
 void run_as_one(const Job& job, FunctionRef<void()> algorithm);
 
 /// Places the job, brings its arrays there and makes the call. When GPU memory runs out, it empties caches,

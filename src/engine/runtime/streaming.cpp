@@ -65,6 +65,7 @@ class StreamedArray {
 /// For a profiler, the time that the arithmetic does not hide counts as copying.
 Status run_tallied(const backend::GpuBackend& gpu, backend::StreamedProduct call) {
   if (!is_tracing()) return gpu.streamed_product(call);
+  if (Status status = finish_work_before_copy(gpu); !status.ok()) return status;
   backend::StreamingTally tally;
   call.tally = &tally;
   const double loading = gpu.state().load_seconds;

@@ -74,6 +74,10 @@ void Trace::add(const Step& step, const Work& work) {
 
 bool is_tracing() { return !live_traces().empty(); }
 
+backend::Status finish_work_before_copy(const backend::GpuBackend& gpu) {
+  return is_tracing() ? gpu.synchronize() : backend::Status();
+}
+
 /// Holds the lock throughout, so that no other thread's work gets into the readings.
 struct Span::Open {
   Open(Step described, const Work& measured) : step(std::move(described)), work(measured) {
@@ -96,7 +100,8 @@ struct Span::Open {
 
 Span::Span(const Job& job) {
   const Lock lock;
-  if (is_tracing() && !has_open_span) open_ = std::make_unique<Open>(describe(job, survey(job)), job.work);
+  if (is_tracing() && !has_open_span)
+    open_ = std::make_unique<Open>(describe(job, survey(job), gpu_history()), job.work);
 }
 
 Span::Span(std::string_view name, const Array* array) {

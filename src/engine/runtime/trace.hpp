@@ -33,6 +33,9 @@ class Trace {
 /// Needs the evaluation lock.
 bool is_tracing();
 
+/// A copy waits for the work that is queued before it, and a profiler must count that wait as computing.
+backend::Status finish_work_before_copy(const backend::GpuBackend& gpu);
+
 /// One step, from its choice of device to the end of its work on the GPU. It does nothing unless a Trace
 /// lives, and a span within another counts as part of that.
 class [[nodiscard]] Span {

@@ -115,6 +115,15 @@ std::vector<Array> take_group(std::vector<PlannedNode>& steps, std::size_t first
   return group;
 }
 
+/// An address with the alignment that the node will have on the GPU, from which its kernel can be compiled
+/// before it has memory there.
+char* placeholder_address(const Node& node) {
+  constexpr std::uintptr_t gpu_alignment = 256;
+  const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(node.buffer.get()) * gpu_alignment;
+  return reinterpret_cast<char*>(start +
+                                 static_cast<std::uintptr_t>(node.layout.offset) * itemsize(node.dtype));
+}
+
 void note_fused(const Graph& graph) {
   for (Node* node : graph.nodes()) {
     if (node->kind() == Kind::map) node->was_fused = true;
@@ -187,15 +196,19 @@ void run_fusion(Fusion& fusion, Job job, std::span<const Strides> target_strides
     fusion.launch.outputs.push_back({nullptr, 0, job.writes[i].dtype(), target_strides[i]});
     job.work.bytes += static_cast<double>(node_of(job.writes[i]).bytes());
   }
+  backend::Launch& call = fusion.launch;
+  const auto bind = [&](FunctionRef<char*(const Node&)> address) {
+    for (std::size_t i = 0; i < call.inputs.size(); ++i) {
+      if (fusion.inputs[i] != nullptr) call.inputs[i].data = address(*fusion.inputs[i]);
+    }
+    for (std::size_t i = 0; i < call.tables.size(); ++i) call.tables[i].data = address(*fusion.tables[i]);
+    for (std::size_t i = 0; i < call.outputs.size(); ++i)
+      call.outputs[i].data = address(node_of(job.writes[i]));
+  };
+  bind([](const Node& node) { return placeholder_address(node); });
   bool simplified = false;
   execute(job, [&](const Site& site) {
-    backend::Launch& call = fusion.launch;
-    for (std::size_t i = 0; i < call.inputs.size(); ++i) {
-      if (fusion.inputs[i] != nullptr) call.inputs[i].data = fusion.inputs[i]->address(site.device);
-    }
-    for (std::size_t i = 0; i < call.tables.size(); ++i)
-      call.tables[i].data = fusion.tables[i]->address(site.device);
-    for (std::size_t i = 0; i < call.outputs.size(); ++i) call.outputs[i].data = site.address(job.writes[i]);
+    bind([&](const Node& node) { return node.address(site.device); });
     if (!std::exchange(simplified, true)) backend::simplify(call);
     return site.backend.run(call);
   });

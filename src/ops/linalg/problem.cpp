@@ -127,7 +127,12 @@ engine::Job checked_job(const Problem& problem, engine::Work core) {
   constexpr double checking_steps = 100;
   core.bytes *= checking_passes;
   core.serial_steps += checking_steps;
-  return matrix_job(problem, core);
+  engine::Job job = matrix_job(problem, core);
+  // src/prebuild/ covers single real matrices. For others, a first call compiles about this many kernels.
+  constexpr int checking_kernels = 20;
+  if (is_complex(problem.matrices.dtype()) || problem.matrices.shape()[0] > 1)
+    job.kernels_to_compile = checking_kernels;
+  return job;
 }
 
 engine::Job spectrum_job(const Problem& problem, const engine::Work& core, bool with_vectors) {
