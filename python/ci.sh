@@ -27,7 +27,7 @@ rm -rf "$installed"
 cmake --install "$build" --component python --prefix "$installed" >/dev/null
 
 "$python" -m ruff check .
-"$python" -m ruff format --check python bench/python examples
+"$python" -m ruff format --check python bench/python examples tests/released
 MYPYPATH=$installed "$python" -m mypy "$installed/ambidex" examples/applications
 tools/tidy "$build" python/src/*.cpp
 PYTHONPATH=$installed "$python" -m pytest --quiet --numprocesses auto

@@ -2,6 +2,7 @@
 # `ambidex tune` and `ambidex bench` from end to end. $1 is the program.
 set -euo pipefail
 ambidex=$1
+released=$(realpath "$(dirname "$0")/../released")
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
@@ -22,6 +23,10 @@ grep -q ',257,' a.csv
 cp a.json b.json
 "$ambidex" bench --compare a.json b.json -o both.html >/dev/null
 grep -q '(b.json): CPU' both.html
+
+"$ambidex" bench --compare "$released/bench.json" -o released.html --csv released.csv >/dev/null
+grep -q 'NVIDIA H200' released.html
+(($(wc -l <released.csv) == 1 + $(grep -c '"group"' "$released/bench.json")))
 
 refuses() { "$ambidex" bench "$@" 2>/dev/null && exit 1 || (($? == 2)); }
 refuses --compare a.csv

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs a build, moves the result, and uses it from a project outside the checkout.
+# Installs a build, moves the result, and uses it from outside projects, one of them written for release 0.1.0.
 #
 #   install_test.sh CMAKE BUILD COMPILER
 set -euo pipefail
@@ -25,6 +25,10 @@ cp -r "$here/outside" .
 outside/build/outside
 [[ $(cat inverse.csv) == $'0.0,0.25\n0.5,0.0' ]]
 [[ $("$prefix/bin/ambidex" inv inverse.csv) == $'0.0 2.0\n4.0 0.0' ]]
+
+"$cmake" -S "$here/../released" -B released -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_COMPILER="$compiler"
+"$cmake" --build released
+released/client
 
 for program in outside/build/outside "$prefix/bin/ambidex"; do
   [[ $(ldd "$program") == *"libambidex.so."?" => $prefix/"* ]]
