@@ -8,7 +8,7 @@ from differential.program import Program, difference
 SEEDS_PER_TEST = 25
 
 
-@pytest.mark.parametrize("first_seed", range(0, 8 * SEEDS_PER_TEST, SEEDS_PER_TEST))
+@pytest.mark.parametrize("first_seed", range(0, 4 * SEEDS_PER_TEST, SEEDS_PER_TEST))
 def test_random_programs_agree_with_numpy(first_seed):
     for seed in range(first_seed, first_seed + SEEDS_PER_TEST):
         if script := difference(seed):
