@@ -20,12 +20,13 @@ target_link_libraries(ambidex_fftw INTERFACE ${FFTW_DOUBLE_LIBRARY} ${FFTW_SINGL
 find_package(ZLIB REQUIRED)
 find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
-find_path(MATIO_INCLUDE_DIR matio.h REQUIRED)
-find_library(MATIO_LIBRARY matio REQUIRED)
+# Debian keeps each flavour of HDF5 in a folder of its own.
+find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
+find_library(HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
 
 add_library(ambidex_file_libraries INTERFACE)
-target_include_directories(ambidex_file_libraries SYSTEM INTERFACE ${ZIP_INCLUDE_DIR} ${MATIO_INCLUDE_DIR})
-target_link_libraries(ambidex_file_libraries INTERFACE ZLIB::ZLIB ${ZIP_LIBRARY} ${MATIO_LIBRARY})
+target_include_directories(ambidex_file_libraries SYSTEM INTERFACE ${ZIP_INCLUDE_DIR} ${HDF5_INCLUDE_DIR})
+target_link_libraries(ambidex_file_libraries INTERFACE ZLIB::ZLIB ${ZIP_LIBRARY} ${HDF5_LIBRARY})
 
 # Set BLA_VENDOR to use another library.
 if(NOT BLA_VENDOR)

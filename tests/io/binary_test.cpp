@@ -102,12 +102,27 @@ TEST_F(Binary, AMatVariableMayNotDescribeMoreThanItCanHold) {
   const Changes falsely_small_shape = {{154, 4}, {159, 0x70}};
   const Changes long_name = {{175, 0x70}};
   const Changes many_cells = {{144, 1}, {163, 0x10}};
-  for (const Changes& changes : {long_shape, falsely_small_shape, long_name, many_cells}) {
+  const Changes negative_extent = {{163, -1}};
+  for (const auto& [changes, problem] : {std::pair(long_shape, "do not fit its length"),
+                                         {falsely_small_shape, "but holds 0"},
+                                         {long_name, "do not fit its length"},
+                                         {many_cells, "a cell array"},
+                                         {negative_extent, "an extent of -"}}) {
     std::string bytes = folder_.read("a.mat");
     for (const auto& [place, value] : changes) bytes[place] = value;
     for (const std::string& file : {bytes, with_compression(bytes)})
-      EXPECT_TRUE(mentions(refusal("b.mat", file), {"variable 1 describes", "can hold only"}));
+      EXPECT_TRUE(mentions(refusal("b.mat", file), {"b.mat", problem}));
   }
+}
+
+TEST_F(Binary, AMatVariableMayTagItsPartsAsOtherWritersDo) {
+  const Array matrix = asarray({{1.0, 2.0, 3.0}, {4.0, 5.0, 6.0}});
+  save(folder_ / "a.mat", matrix);
+  std::string bytes = folder_.read("a.mat");
+  bytes[152] = 6;   // The extents are uint32.
+  bytes[168] = 16;  // The name is UTF-8.
+  for (const std::string& file : {bytes, with_compression(bytes)})
+    EXPECT_TRUE(same(load(folder_.write("b.mat", file) + ":A"), matrix));
 }
 
 TEST_F(Binary, ACompressedMatVariableMayNotOutgrowItsShape) {

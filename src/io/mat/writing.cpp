@@ -1,7 +1,4 @@
-// Writing one array as a version 5 .mat file, which MATLAB, Octave and SciPy all read. matio is not used,
-// because it writes only to a named file and does not report every failed write.
-#include <matio.h>
-
+// Writing one array as a version 5 .mat file, which MATLAB, Octave and SciPy all read.
 #include <algorithm>
 #include <limits>
 
@@ -12,7 +9,7 @@
 #include "io/access/messages.hpp"
 #include "io/binary.hpp"
 #include "io/formats.hpp"
-#include "io/mat/elements.hpp"
+#include "io/mat/format.hpp"
 #include "io/text/characters.hpp"
 
 namespace ambidex::io {
@@ -20,16 +17,16 @@ namespace {
 
 constexpr std::int64_t most_bytes = std::numeric_limits<std::int32_t>::max();
 
-std::string tag(std::uint32_t type, std::size_t bytes) {
+std::string tag(MatData type, std::size_t bytes) {
   std::string result;
-  append(result, type, static_cast<std::uint32_t>(bytes));
+  append(result, static_cast<std::uint32_t>(type), static_cast<std::uint32_t>(bytes));
   return result;
 }
 
 /// Every part ends on a multiple of eight bytes.
 std::string padding(std::size_t bytes) { return std::string(-bytes % 8, '\0'); }
 
-std::string part(matio_types type, const std::string& bytes) {
+std::string part(MatData type, const std::string& bytes) {
   return tag(type, bytes.size()) + bytes + padding(bytes.size());
 }
 
@@ -48,19 +45,18 @@ void write_mat(Destination& destination, const Array& array, const std::string& 
         text("{} is not a MATLAB name: a letter, then up to 62 letters, digits or '_'", quote(name)));
   const Array matrix = array.ndim() >= 2 ? array : reshape(array, {array.size(), 1});
   const DType dtype = matrix.dtype();
-  const MatType& type = *std::find_if(std::begin(mat_types), std::end(mat_types), [&](const MatType& entry) {
-    return entry.dtype == (dtype == DType::boolean ? DType::uint8 : real_type(dtype));
-  });
+  const MatType& type =
+      *find_mat_type(&MatType::dtype, dtype == DType::boolean ? DType::uint8 : real_type(dtype));
 
   std::string flags;
   append(flags,
-         static_cast<std::uint32_t>(type.class_type) | (is_complex(dtype) ? MAT_F_COMPLEX : 0) |
-             (dtype == DType::boolean ? MAT_F_LOGICAL : 0),
+         type.class_number | (is_complex(dtype) ? mat_complex_flag : 0) |
+             (dtype == DType::boolean ? mat_logical_flag : 0),
          std::uint32_t{0});
   std::string extents;
   for (const std::int64_t extent : matrix.shape()) append(extents, static_cast<std::int32_t>(extent));
   const std::string description =
-      part(MAT_T_UINT32, flags) + part(MAT_T_INT32, extents) + part(MAT_T_INT8, name);
+      part(MatData::uint32, flags) + part(MatData::int32, extents) + part(MatData::int8, name);
   const std::size_t part_bytes = static_cast<std::size_t>(matrix.size()) * itemsize(type.dtype);
   const std::size_t total =
       description.size() + (is_complex(dtype) ? 2 : 1) * (8 + part_bytes + padding(part_bytes).size());
@@ -72,9 +68,9 @@ void write_mat(Destination& destination, const Array& array, const std::string& 
   std::string header = "MATLAB 5.0 MAT-file, written by Ambidex";
   header.resize(mat_header_bytes - 4, ' ');
   append(header, std::uint16_t{0x100}, 'I', 'M');
-  destination.write(header + tag(MAT_T_MATRIX, total) + description);
+  destination.write(header + tag(MatData::matrix, total) + description);
   const auto write_part = [&](const Array& values) {
-    destination.write(tag(type.data_type, part_bytes));
+    destination.write(tag(type.data, part_bytes));
     destination.write_block(PackedElements(transpose(values)).bytes());
     destination.write(padding(part_bytes));
   };
