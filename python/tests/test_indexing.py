@@ -217,3 +217,15 @@ def test_a_write_that_would_be_lost_is_refused(make):
 def test_bad_indices(key):
     with pytest.raises(IndexError):
         ax.arange(3)[key]
+
+
+@pytest.mark.parametrize(
+    ("shape", "mask_shape", "result_shape"),
+    [((1,), (0,), (0,)), ((3, 4), (0,), (0, 4)), ((3, 4), (3, 0), (0,)), ((50, 60, 2), (0, 0), (0, 2))],
+)
+def test_a_mask_with_an_extent_of_zero_selects_nothing(shape, mask_shape, result_shape):
+    x, mask = ax.ones(shape), ax.zeros(mask_shape, dtype=ax.bool)
+    assert x[mask].shape == x[::-1][mask].shape == result_shape
+    x[mask] = 5
+    x[::-1][mask] += 5
+    assert bool(ax.all(x == 1))

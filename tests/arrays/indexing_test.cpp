@@ -53,6 +53,19 @@ TEST_P(Indexing, MasksSelectInRowMajorOrder) {
   EXPECT_TRUE(same(big[big % 3 == 0], arange(0, 300'000, 3)));
 }
 
+TEST_P(Indexing, AMaskWithAnExtentOfZeroSelectsNothing) {
+  Array x = counted({3, 4});
+  const Array none = zeros({0}, DType::boolean);
+  EXPECT_EQ(asarray({false})[none].shape(), Shape{0});
+  EXPECT_EQ(x[none].shape(), (Shape{0, 4}));
+  EXPECT_EQ(x(whole, none).shape(), (Shape{3, 0}));
+  EXPECT_EQ(x[zeros({3, 0}, DType::boolean)].shape(), Shape{0});
+  EXPECT_THROW(x[zeros({2, 0}, DType::boolean)], IndexError);
+  x.set({none}, 7);
+  scatter_add(x, {none}, 7);
+  EXPECT_TRUE(same(x, counted({3, 4})));
+}
+
 TEST_P(Indexing, SmallMasksKeepEveryTypeAndLayout) {
   for (const DType dtype : all_dtypes) {
     const Array x = random_array({12}, dtype, 1)[Slice{.step = -2}];

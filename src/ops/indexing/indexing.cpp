@@ -115,10 +115,13 @@ Array mask_offsets(const Layout& layout, const Array& mask, std::size_t first) {
   const std::size_t rank = mask.shape().size();
   const Shape extents(std::span(layout.shape.begin() + first, rank));
   const Strides strides(std::span(layout.strides.begin() + first, rank));
-  if (mask.shape() != extents) {
+  // The array API standard lets an extent of 0 stand against any other.
+  const auto fits = [](std::int64_t given, std::int64_t extent) { return given == extent || given == 0; };
+  if (!std::equal(mask.shape().begin(), mask.shape().end(), extents.begin(), fits)) {
     throw IndexError(text("index: a mask of shape {} does not match shape {} from axis {}",
                           to_string(mask.shape()), to_string(layout.shape), first));
   }
+  if (mask.size() == 0) return engine::blank_array({0}, DType::int64);
   if (const std::optional<Strides> flat = reshaped_strides(extents, strides, {mask.size()})) {
     return ops::true_positions(mask) * (*flat)[0];
   }
