@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 import ambidex as ax
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # scikit-learn asks for it before SciPy is first imported.
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("processes", "support")
 
 settings.register_profile(
     "seeded",

@@ -1,35 +1,12 @@
 """Errors, threads, signals, fork and memory."""
 
-import os
-import subprocess
-import sys
-import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import ambidex as ax
-
-
-def run_script(source, **variables):
-    """Runs on the CPU in a new interpreter, where a deadlock or a crash cannot take the suite with it."""
-    environment = {**os.environ, "AMBIDEX_DEVICE": "cpu", **variables}
-    script = "import ambidex as ax, numpy as np, os, signal, threading\n" + textwrap.dedent(source)
-    return subprocess.run(
-        [sys.executable, "-c", script],
-        env=environment,
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-    )
-
-
-def output_of(source):
-    outcome = run_script(source)
-    assert outcome.returncode == 0, outcome.stderr
-    return outcome.stdout.split()
+from processes import output_of, run_script
 
 
 @pytest.mark.parametrize(
@@ -75,6 +52,15 @@ def test_arrays_convert_and_print():
     assert (3 in x, 5 in x, x == "text") == (True, False, False)
     assert ax.ones(1) / 10**30 == 1 / 1e30
     assert ax.zeros(ax.asarray([2, 1])).shape == (2, 1)
+
+
+@pytest.mark.parametrize("show", [repr, str, format, "{!s:>9}".format])
+def test_printing_computes_only_what_it_shows(show):
+    side = ax.arange(10**6)
+    assert show(ax.ones((10**6, 10**6))).count("1.") == 36
+    assert "999999999999]]" in show(side[:, None] * 10**6 + side)
+    assert "[[999999999999" in show((side[:, None] * 10**6 + side)[::-1, ::-1])
+    assert show(ax.ones((2,) * 40)).count("1.") == 2**15
 
 
 def test_pins_nest_and_belong_to_one_thread():

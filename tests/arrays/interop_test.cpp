@@ -40,6 +40,18 @@ TEST_P(Interop, PrintingShowsEdgesOfLargeArrays) {
   EXPECT_EQ(to_string(asarray({true, false})), "[ True False]");
 }
 
+TEST_P(Interop, PrintingComputesOnlyWhatItShows) {
+  const Array side = arange(1'000'000);
+  EXPECT_EQ(to_string((side(whole, newaxis) + side) % 10),
+            "[[0 1 2 ... 7 8 9]\n [1 2 3 ... 8 9 0]\n [2 3 4 ... 9 0 1]\n ...\n"
+            " [7 8 9 ... 4 5 6]\n [8 9 0 ... 5 6 7]\n [9 0 1 ... 6 7 8]]");
+  const Array stored = copy(reshape(arange(2000) % 10, {1000, 1, 2}));
+  EXPECT_EQ(to_string(transpose(stored)), "[[[0 2 4 ... 4 6 8]]\n\n [[1 3 5 ... 5 7 9]]]");
+  const std::string many_axes = to_string(ones(Shape::filled(12, 10), DType::int8));
+  EXPECT_EQ(std::ranges::count(many_axes, '1'), 6 * 6 * 6 * 6 * 6 * 6);
+  EXPECT_TRUE(many_axes.ends_with("\n ...]"));
+}
+
 TEST_P(Interop, ImportedMemoryIsCopied) {
   std::vector<double> source(400'000);
   std::iota(source.begin(), source.end(), 0);

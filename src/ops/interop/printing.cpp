@@ -3,17 +3,20 @@
 #include <cmath>
 #include <ostream>
 
-#include "ambidex/creation.hpp"
+#include "ambidex/interop.hpp"
 #include "ambidex/manipulation.hpp"
 #include "base/dtypes.hpp"
 #include "base/shapes.hpp"
 #include "base/text.hpp"
+#include "ops/manipulation/views.hpp"
 
 namespace ambidex {
 namespace {
 
 constexpr std::int64_t most_shown = 1000;
 constexpr std::int64_t edge = 3;
+// Both edges of six axes. An array with more shows only the first entry along its leading axes.
+constexpr std::int64_t most_in_summary = 46'656;
 constexpr std::size_t line_width = 79;
 
 std::string format_real(double value, DType dtype) {
@@ -44,6 +47,46 @@ std::vector<std::string> format_elements(const Array& array) {
   return cells;
 }
 
+/// The elements that are shown.
+struct Summary {
+  Shape shape;
+  AxisMask shortened = 0;  ///< The axes that show both edges, or only their first entry.
+};
+
+Summary summarise(const Shape& shape) {
+  Summary summary = {shape};
+  if (element_count(shape) <= most_shown) return summary;
+  std::int64_t count = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    std::int64_t& shown = summary.shape[axis];
+    shown = std::min(shown, 2 * edge);
+    count *= shown;
+    if (count > most_in_summary) shown = 1;
+    if (shown < shape[axis]) summary.shortened |= axis_bit(axis);
+  }
+  return summary;
+}
+
+/// The summary's elements in row-major order. They are one strided view, in which an axis with two edges
+/// becomes two axes, so that pending work is done for these elements alone.
+Array summary_elements(const Array& array, const Summary& summary) {
+  if (summary.shortened == 0) return array;
+  return copy(ops::strided_view(array, [&](const engine::Layout& old) {
+    engine::Layout layout = {{}, {}, old.offset};
+    const auto add_axis = [&](std::int64_t extent, std::int64_t stride) {
+      layout.shape.push_back(extent);
+      layout.strides.push_back(stride);
+    };
+    for (std::size_t axis = 0; axis < old.shape.size(); ++axis) {
+      if (summary.shape[axis] == 1) continue;
+      const bool has_edges = has_axis(summary.shortened, axis);
+      if (has_edges) add_axis(2, (old.shape[axis] - edge) * old.strides[axis]);
+      add_axis(has_edges ? edge : old.shape[axis], old.strides[axis]);
+    }
+    return layout;
+  }));
+}
+
 struct Printer {
   Shape shape;  ///< Of the elements that are shown.
   AxisMask shortened;
@@ -69,12 +112,12 @@ struct Printer {
     }
     out += '[';
     for (std::int64_t i = 0; i < shape[axis]; ++i) {
-      if (i == edge && has_axis(shortened, axis)) {
+      if (i > 0) separate(axis, width);
+      print(axis + 1);
+      if (i + 1 == std::min(edge, shape[axis]) && has_axis(shortened, axis)) {
         separate(axis, 3);
         out += "...";
       }
-      if (i > 0) separate(axis, width);
-      print(axis + 1);
     }
     out += ']';
   }
@@ -84,19 +127,8 @@ struct Printer {
 
 std::string to_string(const Array& array) {
   if (array.size() == 0) return "[]";
-  AxisMask shortened = 0;
-  std::vector<Index> picks;
-  for (std::size_t axis = 0; array.size() > most_shown && axis < array.shape().size(); ++axis) {
-    const std::int64_t extent = array.shape()[axis];
-    std::vector<std::int64_t> places;
-    for (std::int64_t i = 0; i < std::min(extent, 2 * edge); ++i)
-      places.push_back(i < edge || extent <= 2 * edge ? i : i - 2 * edge);
-    if (extent > 2 * edge) shortened |= axis_bit(axis);
-    picks.emplace_back(asarray(places, joined({static_cast<std::int64_t>(places.size())},
-                                              Shape::filled(array.shape().size() - axis - 1, 1))));
-  }
-  const Array shown = shortened != 0 ? array.get(picks) : array;
-  Printer printer = {shown.shape(), shortened, format_elements(shown)};
+  const Summary summary = summarise(array.shape());
+  Printer printer = {summary.shape, summary.shortened, format_elements(summary_elements(array, summary))};
   for (const std::string& cell : printer.cells) printer.width = std::max(printer.width, cell.size());
   printer.print(0);
   return printer.out;
