@@ -8,6 +8,7 @@ import math as _math
 
 import numpy as _numpy
 
+from ambidex import _blas_threads as _blas_threads  # It must come first.
 from ambidex import fft as fft
 from ambidex import linalg as linalg
 from ambidex import pde as pde

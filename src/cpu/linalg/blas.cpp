@@ -1,7 +1,6 @@
 #include "cpu/linalg/blas.hpp"
 
 #include <cblas.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <complex>
@@ -11,13 +10,14 @@
 #include "backend/blas_layout.hpp"
 #include "backend/status.hpp"
 #include "base/text.hpp"
+#include "cpu/linalg/openblas.hpp"
 #include "cpu/runtime/memory.hpp"
 #include "cpu/runtime/threads.hpp"
 
 namespace ambidex::cpu {
 namespace {
 
-// Below this many multiply-adds OpenBLAS uses one thread, so a batch is better shared among ours.
+// Below this many multiply-adds OpenBLAS's threads gain little, so a batch is better shared among ours.
 constexpr double serial_product = 64.0 * 64 * 64;
 // The longest stretch of a product between two looks at the interrupt check: a second or so on a few cores.
 constexpr double uninterrupted_product = 1e11;
@@ -120,17 +120,6 @@ void multiply_columns(const backend::Product& product, const backend::BlasProduc
             product.alpha, product.beta});
 }
 
-std::string ask_openblas(const char* function) {
-  Dl_info library{};
-  if (dladdr(reinterpret_cast<void*>(cblas_dgemm), &library) == 0) return "";
-  void* handle = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  if (handle == nullptr) return "";
-  const auto ask = reinterpret_cast<const char* (*)()>(dlsym(handle, function));
-  std::string answer = ask != nullptr ? ask() : "";
-  dlclose(handle);
-  return answer;
-}
-
 }  // namespace
 
 int blas_int(std::int64_t value) {
@@ -142,6 +131,7 @@ int blas_int(std::int64_t value) {
 }
 
 void gemm(const Gemm& call) {
+  prepare_for_blas();
   visit_floating(call.dtype, [&]<class T>(T) { call_gemm<T>(call); });
 }
 
@@ -183,9 +173,12 @@ void matmul(const backend::Product& product) {
   const double per_column = static_cast<double>(p.m) * static_cast<double>(p.k);
   const double per_matrix = per_column * static_cast<double>(p.n);
   const bool may_stop = product.beta == 0;  // Or half of c would have changed.
+  const bool needs_workspace =
+      p.m > 1 || p.n > 1 || product.alpha != 1 || product.beta != 0;  // A dot does not.
   if (per_matrix <= serial_product) {
+    if (count == 1 && !needs_workspace) return multiply_columns(product, p, 0, 0, p.n);
     const auto grain = static_cast<std::int64_t>(2 * serial_product / (per_matrix + 1024));
-    parallel_ranges(count, grain, [&](std::int64_t begin, std::int64_t end) {
+    parallel_blas_ranges(count, grain, [&](std::int64_t begin, std::int64_t end) {
       if (begin > 0 && may_stop) poll_interrupt_in_task();
       for (std::int64_t index = begin; index < end; ++index) multiply_columns(product, p, index, 0, p.n);
     });
@@ -197,20 +190,10 @@ void matmul(const backend::Product& product) {
   for (std::int64_t index = 0; index < count; ++index) {
     for (std::int64_t first = 0; first < p.n; first += width) {
       if (may_stop) poll_interrupt_in_task();
+      if (needs_workspace) prepare_for_blas();
       multiply_columns(product, p, index, first, std::min(width, p.n - first));
     }
   }
-}
-
-std::string blas_description() {
-  const std::string configuration = ask_openblas("openblas_get_config");
-  if (configuration.empty()) return "a CBLAS library";
-  return configuration.substr(0, configuration.find(' ', configuration.find(' ') + 1));
-}
-
-std::string blas_kernel() {
-  const std::string name = ask_openblas("openblas_get_corename");
-  return name.empty() ? "unknown" : name;
 }
 
 }  // namespace ambidex::cpu

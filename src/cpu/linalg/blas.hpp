@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 #include "backend/decompositions.hpp"
 
@@ -32,7 +31,7 @@ void gemm(const Gemm& call);
 
 void matmul(const backend::Product& product);
 
-/// Solves system `index` of the batch.
+/// Solves system `index` of the batch. Call it within `for_each_matrix`.
 void solve_triangular(const backend::TriangularSystems& systems, std::int64_t index);
 
 /// OpenBLAS 0.3.21's complex gemv reads one step beyond its vector, which is a fault where memory ends. So
@@ -42,9 +41,5 @@ constexpr bool gemv_overreads(DType dtype) { return is_complex(dtype); }
 
 /// `value` for a BLAS or LAPACK with 32-bit integers. Throws when it does not fit.
 int blas_int(std::int64_t value);
-
-/// The library's name and version, and the processor family that its kernels are for.
-std::string blas_description();
-std::string blas_kernel();
 
 }  // namespace ambidex::cpu

@@ -4,6 +4,7 @@
 
 #include "cpu/linalg/blas.hpp"
 #include "cpu/linalg/lapack_routines.hpp"
+#include "cpu/linalg/openblas.hpp"
 #include "cpu/runtime/memory.hpp"
 #include "cpu/runtime/threads.hpp"
 
@@ -18,8 +19,9 @@ void for_each_matrix(const backend::Matrices& matrices, std::size_t work_bytes,
   const std::int64_t grain =
       is_serial ? divide_up(1 << 20, elements * std::min(matrices.rows, matrices.columns) + 4096)
                 : matrices.count;
-  parallel_ranges(matrices.count, grain, [&](std::int64_t begin, std::int64_t end) {
+  parallel_blas_ranges(matrices.count, grain, [&](std::int64_t begin, std::int64_t end) {
     const Scratch work(std::max<std::size_t>(work_bytes, 1));
+    prepare_for_blas();
     for (std::int64_t index = begin; index < end; ++index) {
       if (index > 0 && (index == begin || !is_serial)) poll_interrupt_in_task();
       body(index, work.data());
@@ -60,6 +62,7 @@ void qr_solve(const backend::Matrices& matrices, const backend::Matrices& rhs) {
   const Scratch work(work_size, itemsize(rhs.dtype));
   const std::int64_t elements = rhs.rows * rhs.columns;
   const Scratch padded(elements + 1, itemsize(rhs.dtype));  // See `gemv_overreads`.
+  prepare_for_blas();
   with_routine(rhs.dtype, AMBIDEX_LAPACK(gels), [&]<class T>(auto gels, T) {
     for (std::int64_t i = 0; i < matrices.count; ++i) {
       T* solution = padded.data<T>();

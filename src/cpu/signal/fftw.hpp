@@ -20,7 +20,8 @@ struct Lines {
   bool operator==(const Lines&) const = default;
 };
 
-/// Make it on the thread that the engine called, and run it on any number at once.
+/// Make it on the thread that the engine called. FFTW aborts when an allocation fails, so the constructor
+/// and `run` first make sure of the memory, and throw backend::Failure without it.
 class LineTransform {
  public:
   explicit LineTransform(const Lines& lines);
@@ -28,12 +29,17 @@ class LineTransform {
   /// Whether `run` can take this address. It can take any multiple of 64.
   static bool is_aligned(const void* address);
 
+  /// Whether there is memory for this many threads to call `run` at once, each with a copy of its input and
+  /// output. Unless this has said so, only one thread may.
+  bool admit_threads(int threads);
+
   /// A transform to real values overwrites its input, and no other does.
   void run(void* input, void* output) const;
 
  private:
   struct Plan;
   std::shared_ptr<const Plan> plan_;
+  bool has_ample_memory_ = false;
 };
 
 }  // namespace ambidex::cpu

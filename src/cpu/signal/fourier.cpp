@@ -42,9 +42,9 @@ void transform_rows(const Transform& call) {
   // Four rows of any length keep the alignment.
   const std::int64_t group =
       std::min(rows, length > points_per_group ? 1 : round_up(points_per_group / length, 4));
-  const LineTransform plan(
+  LineTransform plan(
       {call.kind, call.precision, length, group, from_real ? length : terms, to_real ? length : terms});
-  share_line_groups(divide_up(rows, group), group * length, [&](std::int64_t begin, std::int64_t end) {
+  share_line_groups(divide_up(rows, group), group * length, &plan, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t first = begin * group; first < end * group; first += group) {
       const std::int64_t count = std::min(group, rows - first);
       char* input = static_cast<char*>(call.input) + first * input_bytes;

@@ -21,15 +21,19 @@ inline bool is_forward(const backend::Transform& call) {
   return call.kind == backend::Transform::Kind::forward || call.kind == backend::Transform::Kind::from_real;
 }
 
-/// Shares out `count` groups of `points` points, as (begin, end).
-inline void share_line_groups(std::int64_t count, std::int64_t points,
+/// Shares out `count` groups of `points` points, as (begin, end). If `body` runs a plan, that is `plan`.
+inline void share_line_groups(std::int64_t count, std::int64_t points, LineTransform* plan,
                               FunctionRef<void(std::int64_t, std::int64_t)> body) {
   const std::int64_t grain =
       std::max(divide_up(transform_task_points, points), count / (16 * thread_count()));
-  parallel_ranges(count, grain, [&](std::int64_t begin, std::int64_t end) {
-    if (begin > 0) poll_interrupt_in_task();
-    body(begin, end);
-  });
+  const std::int64_t tasks = divide_up(count, grain);
+  const auto run_task = [&](std::int64_t task) {
+    if (task > 0) poll_interrupt_in_task();
+    body(task * grain, std::min(count, (task + 1) * grain));
+  };
+  const auto threads = static_cast<int>(std::min<std::int64_t>(tasks, thread_count()));
+  if (threads > 1 && (plan == nullptr || plan->admit_threads(threads))) return parallel_for(tasks, run_task);
+  for (std::int64_t task = 0; task < tasks; ++task) run_task(task);
 }
 
 /// Dense (outer, length, inner) complex values.
@@ -62,9 +66,8 @@ void transform_strips(bool forward, const scalar::Complex<T>* values, const Colu
   const std::int64_t strips = divide_up(inner, width);
   // An odd number of cache lines, so that the lines of a strip do not compete for the same sets.
   const std::int64_t pitch = (divide_up(length * sizeof(Value), 64) | 1) * 64 / sizeof(Value);
-  const LineTransform plan(
-      {forward ? Kind::forward : Kind::backward, dtype_of<T>, length, width, pitch, pitch});
-  share_line_groups(shape.outer * strips, width * length, [&](std::int64_t begin, std::int64_t end) {
+  LineTransform plan({forward ? Kind::forward : Kind::backward, dtype_of<T>, length, width, pitch, pitch});
+  share_line_groups(shape.outer * strips, width * length, &plan, [&](std::int64_t begin, std::int64_t end) {
     const Scratch room(2 * width * pitch, sizeof(Value));
     auto* from = room.data<Value>();
     Value* to = from + width * pitch;

@@ -96,7 +96,7 @@ void convert_real_spectrum(bool forward, scalar::Complex<T>* terms, std::int64_t
   const RootPowers roots(2 * half, forward);
   const T scale = forward ? 0.5 : 1;
   const T turn = forward ? -scale : scale;
-  share_line_groups(half / 2 + 1, 2, [&](std::int64_t begin, std::int64_t end) {
+  share_line_groups(half / 2 + 1, 2, nullptr, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t k = begin; k < end; ++k) {
       const Value own = terms[k];
       const Value mirror = scalar::conj(terms[half - k]);

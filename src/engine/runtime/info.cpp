@@ -1,6 +1,6 @@
 #include "ambidex/device.hpp"
 #include "cpu/fused/simd/kernels.hpp"
-#include "cpu/linalg/blas.hpp"
+#include "cpu/linalg/openblas.hpp"
 #include "cpu/runtime/cpu_backend.hpp"
 #include "cpu/runtime/threads.hpp"
 #include "engine/placement/machine.hpp"

@@ -1,0 +1,160 @@
+// The engine's lock guards the state here. With another BLAS, the functions that are looked up are null.
+#include "cpu/linalg/openblas.hpp"
+
+#include <cblas.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <limits>
+#include <vector>
+
+#include "base/shapes.hpp"
+#include "cpu/runtime/headroom.hpp"
+#include "cpu/runtime/threads.hpp"
+
+namespace ambidex::cpu {
+namespace {
+
+// OpenBLAS's BUFFER_SIZE on x86-64, and its padding.
+constexpr std::size_t blas_buffer_bytes = std::size_t{129} << 20;
+// A buffer that only adds a thread may take no more than this share of the room that is left.
+constexpr std::size_t room_per_optional_buffer = 4 * blas_buffer_bytes;
+// Its threaded routines allocate a table of jobs, and exit if they cannot. Debian's takes 512 KiB.
+constexpr std::size_t job_table_bytes = std::size_t{4} << 20;
+
+/// A function of the library that serves our calls. NumPy, for one, loads another OpenBLAS of its own.
+template <class Function>
+Function* function_of_blas(const char* name) {
+  Dl_info library{};
+  if (dladdr(reinterpret_cast<void*>(cblas_dgemm), &library) == 0) return nullptr;
+  void* handle = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle == nullptr) return nullptr;
+  void* function = dlsym(handle, name);
+  dlclose(handle);
+  return reinterpret_cast<Function*>(function);
+}
+
+std::string ask_openblas(const char* name) {
+  const auto ask = function_of_blas<const char*()>(name);
+  return ask != nullptr ? ask() : "";
+}
+
+/// The table has two buffers for each of MAX_THREADS, and at least 50. Half are left to OpenBLAS's own pool.
+int most_blas_callers() {
+  constexpr std::string_view key = "MAX_THREADS=";
+  const std::string configuration = ask_openblas("openblas_get_config");
+  if (configuration.empty()) return std::numeric_limits<int>::max();
+  const std::size_t found = configuration.find(key);
+  return std::max(25, found == std::string::npos ? 0 : std::atoi(&configuration[found + key.size()]));
+}
+
+class BlasBuffers {
+ public:
+  /// Maps buffers for up to `wanted` callers, and returns how many may enter. That is at least one.
+  int reserve(int wanted) {
+    wanted = std::min(wanted, most_callers_);
+    if (wanted <= reserved_ || take_ == nullptr || give_back_ == nullptr) return wanted;
+    if (reserved_ > 0 && !has_headroom(room_per_optional_buffer)) return reserved_;
+    if (reserved_ == 0) require_one_buffer();
+    wait_for_pool();
+    if (reserved_ == 0) require_one_buffer();
+    std::vector<void*> held;
+    held.reserve(wanted);
+    while (std::ssize(held) < std::max(reserved_, 1) ||
+           (std::ssize(held) < wanted && has_headroom(room_per_optional_buffer))) {
+      held.push_back(take_(0));
+    }
+    for (void* buffer : held) give_back_(buffer);
+    return reserved_ = static_cast<int>(held.size());
+  }
+
+ private:
+  static void require_one_buffer() { require_headroom(blas_buffer_bytes, "workspace in OpenBLAS"); }
+
+  /// OpenBLAS's threads take their buffers as they start, which they do again after a fork. They must have
+  /// done so, or they would take ours. This sum is just long enough to be shared among them all.
+  static void wait_for_pool() {
+    constexpr int length = 1 << 14;
+    std::vector<double> vectors(std::size_t{2} * length);
+    cblas_daxpy(length, 1, vectors.data(), 1, vectors.data() + length, 1);
+  }
+
+  void* (*take_)(int) = function_of_blas<void*(int)>("blas_memory_alloc");
+  void (*give_back_)(void*) = function_of_blas<void(void*)>("blas_memory_free");
+  int most_callers_ = most_blas_callers();
+  int reserved_ = 0;
+};
+
+BlasBuffers& blas_buffers() {
+  static BlasBuffers buffers;
+  return buffers;
+}
+
+/// Holds OpenBLAS to one thread while it lives, and then restores the host program's setting.
+class SerialBlas {
+ public:
+  SerialBlas() {
+    static const auto get_threads = function_of_blas<int()>("openblas_get_num_threads");
+    if (get_threads != nullptr) threads_ = get_threads();
+    if (threads_ > 1) set_threads(1);
+    ++depth;
+  }
+  ~SerialBlas() {
+    --depth;
+    if (threads_ > 1) set_threads(threads_);
+  }
+  SerialBlas(const SerialBlas&) = delete;
+  SerialBlas& operator=(const SerialBlas&) = delete;
+
+  static inline std::atomic<int> depth = 0;
+
+ private:
+  static void set_threads(int count) {
+    static const auto set = function_of_blas<void(int)>("openblas_set_num_threads");
+    set(count);
+  }
+
+  int threads_ = 1;
+};
+
+}  // namespace
+
+void prepare_for_blas() {
+  if (SerialBlas::depth > 0) return;  // The buffers are mapped, and one thread needs no table of jobs.
+  blas_buffers().reserve(1);
+  require_headroom(job_table_bytes, "workspace in the BLAS");
+}
+
+void parallel_blas_ranges(std::int64_t count, std::int64_t grain,
+                          FunctionRef<void(std::int64_t, std::int64_t)> body) {
+  const std::int64_t ranges = divide_up(count, grain);
+  if (ranges == 0) return;
+  const int callers =
+      blas_buffers().reserve(static_cast<int>(std::min<std::int64_t>(ranges, thread_count())));
+  if (ranges == 1) return body(0, count);
+  const SerialBlas serial;
+  std::atomic<std::int64_t> next = 0;
+  parallel_for(callers, [&](std::int64_t) {
+    try {
+      for (std::int64_t i = next++; i < ranges; i = next++) body(i * grain, std::min(count, (i + 1) * grain));
+    } catch (...) {
+      next = ranges;
+      throw;
+    }
+  });
+}
+
+std::string blas_description() {
+  const std::string configuration = ask_openblas("openblas_get_config");
+  if (configuration.empty()) return "a CBLAS library";
+  return configuration.substr(0, configuration.find(' ', configuration.find(' ') + 1));
+}
+
+std::string blas_kernel() {
+  const std::string name = ask_openblas("openblas_get_corename");
+  return name.empty() ? "unknown" : name;
+}
+
+}  // namespace ambidex::cpu
