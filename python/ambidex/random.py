@@ -1,8 +1,10 @@
 """Random numbers from Philox4x32-10. A seed gives the same bits on every device and any number of threads."""
 
 import operator
+import os
 import secrets
 import threading
+import weakref
 from collections.abc import Callable
 from typing import Any, Self, SupportsIndex
 
@@ -39,6 +41,7 @@ class Generator:
         self._seed = _below_power_of_two("seed", seed, 64)
         self._offset = _below_power_of_two("offset", offset, 63)
         self._lock = threading.RLock()
+        _generators.add(self)
 
     @property
     def seed(self) -> int:
@@ -142,6 +145,18 @@ class Generator:
         values = asarray(x)
         count = values.shape[np.lib.array_utils.normalize_axis_index(axis, values.ndim, "permutation")]
         return _core.take(values, self._draw(_core._permutation, count), axis=axis)
+
+
+_generators: weakref.WeakSet[Generator] = weakref.WeakSet()
+
+
+def _renew_locks() -> None:
+    """A forked child lacks the threads that would release them. Their draws count as not made."""
+    for generator in _generators:
+        generator._lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_renew_locks)
 
 
 def default_rng(seed: SupportsIndex | Generator | None = None) -> Generator:

@@ -45,6 +45,9 @@ ArrayObject& ArrayObject::owner() const {
 
 const Array& ArrayObject::settled_value() const {
   while (changing_thread_ != 0) {
+    // Only a fork from within a call, as by a signal handler, does not wait for other threads' writes.
+    if (changing_generation_ != fork_generation())
+      throw std::runtime_error("the array was being written when this process was forked");
     if (changing_thread_ == PyThread_get_thread_ident()) {
       throw std::runtime_error("a signal or warning handler used an array while that was being written");
     }
@@ -56,8 +59,9 @@ const Array& ArrayObject::settled_value() const {
 template <class Change>
 void ArrayObject::exclusively(bool small, const Change& change) {
   ArrayObject& root = owner();
-  root.settled_value();
+  for (root.settled_value(); must_wait_for_fork(); root.settled_value()) yield_gil();
   root.changing_thread_ = PyThread_get_thread_ident();
+  root.changing_generation_ = fork_generation();
   try {
     const Call call(small);
     change(root.value_);

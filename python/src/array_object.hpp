@@ -71,6 +71,7 @@ class ArrayObject {
   nb::object parent_;  ///< The Python array that owns the value, if this is a view.
   std::optional<Window> window_;
   unsigned long changing_thread_ = 0;  ///< The thread that is changing `value_`, perhaps without the GIL.
+  unsigned changing_generation_ = 0;   ///< Its `fork_generation`.
   bool writable_ = true;
   bool foreign_ = false;
 };

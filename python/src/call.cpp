@@ -7,9 +7,10 @@
 namespace ambidex::python {
 namespace {
 
-// The GIL guards these two.
+// The GIL guards these three.
 int calls_under_way = 0;
 unsigned long forking_thread = 0;
+unsigned forks_survived = 0;
 
 thread_local int own_calls = 0;
 std::atomic<unsigned long> main_thread = 0;
@@ -31,7 +32,7 @@ bool signal_raised() {
 }
 
 void wait_for_other_fork() {
-  while (forking_thread != 0 && own_calls == 0 && forking_thread != PyThread_get_thread_ident()) yield_gil();
+  while (must_wait_for_fork()) yield_gil();
 }
 
 /// `fork` waits for the evaluation lock with the GIL held, so no other thread may be in the library by then.
@@ -57,6 +58,12 @@ Call::~Call() {
   --calls_under_way;
 }
 
+bool must_wait_for_fork() {
+  return forking_thread != 0 && own_calls == 0 && forking_thread != PyThread_get_thread_ident();
+}
+
+unsigned fork_generation() { return forks_survived; }
+
 void yield_gil() {
   PyThreadState* state = PyEval_SaveThread();
   usleep(50);
@@ -70,6 +77,7 @@ void install_call_hooks() {
   const auto in_parent = [] { forking_thread = 0; };
   const auto in_child = [] {
     forking_thread = 0;
+    ++forks_survived;
     calls_under_way = own_calls;
     main_thread = PyThread_get_thread_ident();
   };

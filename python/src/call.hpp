@@ -29,6 +29,13 @@ class [[nodiscard]] Call {
   PyThreadState* released_ = nullptr;
 };
 
+/// Whether a Call would first wait for another thread's `fork`. A thread must hold no lock while it does, or
+/// the child would inherit that lock.
+bool must_wait_for_fork();
+
+/// A number that differs between a process and its forked child.
+unsigned fork_generation();
+
 /// Lets other threads run for a moment.
 void yield_gil();
 

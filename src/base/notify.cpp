@@ -1,25 +1,34 @@
 #include "base/notify.hpp"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <chrono>
 #include <iostream>
+#include <memory>
 #include <mutex>
 #include <utility>
 
 namespace ambidex {
 namespace {
 
-struct Handler {
-  std::mutex mutex;
-  WarningHandler function = [](const Warning& warning) {
-    std::cerr << "ambidex: warning: " + warning.message + "\n";
-  };
-};
+void print_warning(const Warning& warning) { std::cerr << "ambidex: warning: " + warning.message + "\n"; }
 
+// No other code runs under this mutex, not even a handler's copy constructor.
+std::mutex handler_mutex;
 // Never destroyed: a handler may own objects of an interpreter that is gone by then.
-Handler& handler() {
-  static auto* const instance = new Handler;
-  return *instance;
+std::shared_ptr<const WarningHandler>* handler = nullptr;
+
+/// `fork` takes locks in the reverse order of their registration, and this one must follow the engine's.
+[[gnu::constructor(101)]] void install_default_handler() {
+  handler = new std::shared_ptr(std::make_shared<const WarningHandler>(print_warning));
+  constexpr auto unlock = [] { handler_mutex.unlock(); };
+  pthread_atfork([] { handler_mutex.lock(); }, unlock, unlock);
+}
+
+std::shared_ptr<const WarningHandler> current_handler() {
+  const std::scoped_lock lock(handler_mutex);
+  return *handler;
 }
 
 std::atomic<InterruptCheck> interrupt_check{nullptr};
@@ -27,8 +36,12 @@ std::atomic<InterruptCheck> interrupt_check{nullptr};
 }  // namespace
 
 WarningHandler set_warning_handler(WarningHandler replacement) {
-  const std::scoped_lock lock(handler().mutex);
-  return std::exchange(handler().function, std::move(replacement));
+  auto other = std::make_shared<const WarningHandler>(std::move(replacement));
+  {
+    const std::scoped_lock lock(handler_mutex);
+    handler->swap(other);
+  }
+  return *other;
 }
 
 InterruptCheck set_interrupt_check(InterruptCheck check) { return interrupt_check.exchange(check); }
@@ -36,11 +49,7 @@ InterruptCheck set_interrupt_check(InterruptCheck check) { return interrupt_chec
 inline namespace base {
 
 void warn(Warning::Kind kind, std::string message) {
-  WarningHandler function;
-  {
-    const std::scoped_lock lock(handler().mutex);
-    function = handler().function;
-  }
+  const WarningHandler function = *current_handler();
   if (function) function(Warning{kind, std::move(message)});
 }
 

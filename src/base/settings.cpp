@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -104,8 +106,12 @@ Settings read_settings() {
 }
 
 Settings& settings() {
-  static auto* const instance = new Settings(read_settings());
-  return *instance;
+  // Not initialised in place: the guard of a static is a lock, which a forked child could inherit.
+  static std::atomic<Settings*> instance = nullptr;
+  Settings* current = instance;
+  if (current != nullptr) return *current;
+  auto fresh = std::make_unique<Settings>(read_settings());
+  return instance.compare_exchange_strong(current, fresh.get()) ? *fresh.release() : *current;
 }
 
 }  // namespace base

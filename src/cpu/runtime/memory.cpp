@@ -150,6 +150,13 @@ Pool& pool() {
   return *instance;
 }
 
+/// `fork` takes locks in the reverse order of their registration, and the pool's must follow the engine's.
+/// Nor can a thread then be halfway through these initialisations, which would leave the child waiting.
+[[gnu::constructor(101)]] void make_pool_at_load() {
+  pool();
+  physical_memory();
+}
+
 bool is_pooled([[maybe_unused]] std::size_t bytes) {
 #ifdef __SANITIZE_ADDRESS__
   return bytes >= 32 * huge_page;  // The sanitizer only guards what comes from malloc.

@@ -170,8 +170,11 @@ Workers& workers() {
 }  // namespace
 
 int thread_count() {
-  static const int processors = usable_processors();
-  return settings().threads > 0 ? settings().threads : processors;
+  if (settings().threads > 0) return settings().threads;
+  // Not initialised in place: the guard of a static is a lock, which a forked child could inherit.
+  static std::atomic<int> processors = 0;
+  if (processors == 0) processors = usable_processors();
+  return processors;
 }
 
 std::thread start_thread(std::function<void()> body) {
