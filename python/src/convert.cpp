@@ -122,6 +122,8 @@ Operand convert(nb::handle object) {
 template <>
 Scalar convert(nb::handle object) {
   std::optional<Scalar> number = plain_number(object);
+  if (!number && nb::isinstance(object, numpy().ndarray))
+    nb::module_::import_("ambidex._importing").attr("refuse_masked")(object);
   if (!number && nb::hasattr(object, "item")) number = plain_number(object.attr("item")());
   if (!number) refuse_object("a number", object);
   return *number;

@@ -137,7 +137,6 @@ void bind_elementwise(nb::module_& module, nb::class_<ArrayObject>& type) {
     return static_cast<bool>(nb::bool_(matches({self}, value).object));
   });
   type.attr("__hash__") = nb::none();
-  type.attr("__array_priority__") = 100.0;  // NumPy's operators then leave mixed operands to these.
 }
 
 }  // namespace ambidex::python

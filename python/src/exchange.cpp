@@ -122,9 +122,44 @@ void order_consumer(Device side, std::optional<std::intptr_t> stream) {
   order_after_gpu_work(reinterpret_cast<void*>(stream.value_or(0)));  // NOLINT(performance-no-int-to-ptr)
 }
 
+/// The side for a consumer's `dl_device`. We have neither pinned nor managed memory to give.
+Device side_asked(Pair device) {
+  const Device side = side_of(device);
+  const std::string name =
+      "device (" + std::to_string(device.first) + ", " + std::to_string(device.second) + ")";
+  if (device != dlpack_device(side))
+    refuse_exchange("memory cannot be given on " + name + ", only on the host, (1, 0), or on CUDA, (2, 0)");
+  if (const Call call; side == Device::cpu || gpu_available()) return side;
+  refuse_exchange("memory cannot be given on " + name + ", since there is no GPU. ambidex.info() says why");
+}
+
+/// Whether a stride is negative, on which PyTorch aborts. Strides that are never taken are made positive.
+bool runs_backwards(Memory& memory) {
+  const bool is_empty = std::find(memory.shape.begin(), memory.shape.end(), 0) != memory.shape.end();
+  for (std::size_t axis = 0; axis < memory.strides.size(); ++axis) {
+    if (is_empty || memory.shape[axis] == 1) memory.strides[axis] = std::abs(memory.strides[axis]);
+  }
+  return std::any_of(memory.strides.begin(), memory.strides.end(),
+                     [](std::int64_t step) { return step < 0; });
+}
+
+/// nanobind has no way to set the flag. A capsule from before version 1 has no flags.
+void mark_as_copied(nb::handle capsule) {
+  struct VersionedTensorHead {  // DLManagedTensorVersioned, up to its tensor.
+    std::uint32_t version[2];
+    void* context;
+    void (*deleter)(void*);
+    std::uint64_t flags;
+  };
+  constexpr const char* name = "dltensor_versioned";
+  constexpr std::uint64_t is_copied = 1 << 1;
+  if (PyCapsule_IsValid(capsule.ptr(), name) != 0)
+    static_cast<VersionedTensorHead*>(PyCapsule_GetPointer(capsule.ptr(), name))->flags |= is_copied;
+}
+
 nb::object to_dlpack(ArrayObject& self, std::optional<std::intptr_t> stream, std::optional<Pair> max_version,
                      std::optional<Pair> device, std::optional<bool> must_copy) {
-  const Device side = device ? side_of(*device) : export_side(self);
+  const Device side = device ? side_asked(*device) : export_side(self);
   if (stream && (*stream < -1 || (side == Device::cpu && *stream != -1))) {
     throw ValueError("__dlpack__: stream " + std::to_string(*stream) + " does not apply to memory on the " +
                      std::string(to_string(side)));
@@ -134,9 +169,14 @@ nb::object to_dlpack(ArrayObject& self, std::optional<std::intptr_t> stream, std
                          (self.is_writable() || (max_version && max_version->first >= 1));
   if (!can_share && must_copy == false)
     refuse_exchange("the array is read-only or held on the other device, but copy=False");
-  const Memory memory = can_share && must_copy != true ? self.memory(side, true) : lent_copy(self, side);
+  std::optional<Memory> shared;
+  if (can_share && must_copy != true) shared = self.memory(side, true);
+  if (shared && runs_backwards(*shared) && must_copy != false) shared.reset();
+  const Memory memory = shared ? *shared : lent_copy(self, side);
   order_consumer(side, stream);
-  return exported(memory).attr("__dlpack__")("max_version"_a = max_version);
+  nb::object capsule = exported(memory).attr("__dlpack__")("max_version"_a = max_version);
+  if (!shared) mark_as_copied(capsule);
+  return capsule;
 }
 
 }  // namespace
@@ -151,7 +191,7 @@ void bind_exchange(nb::module_& module, nb::class_<ArrayObject>& type) {
   type.def("__dlpack__", to_dlpack, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
            "dl_device"_a = nb::none(), "copy"_a = nb::none(),
            "Shares the memory, for reading and writing: on the GPU if that is pinned or asked for, else on "
-           "the host.");
+           "the host. A view that runs backwards is copied, unless `copy` is false.");
   type.def(
       "__dlpack_device__", [](const ArrayObject& self) { return dlpack_device(export_side(self)); },
       "The device on which `__dlpack__` would share the memory.");
