@@ -65,7 +65,9 @@ void give_running_total(Call& call, bool is_sum) {
   call.give(backwards ? flip(result, axis) : result);
 }
 
-Array variance(Call& call) {
+using Spread = Array (*)(const Array&, const Axes&, bool, double);
+
+void give_spread(Call& call, Spread of_all, Spread of_numbers) {
   const Reduction r = read_reduction(call, 2);
   if (call.has(1) && call.array(1).size() != 1) unsupported("a vector of weights");
   const std::int64_t weight = call.has(1) ? call.integer(1) : 0;
@@ -73,12 +75,13 @@ Array variance(Call& call) {
   const Array x = floating(r.x);
   // One value has variance 0 under either weight.
   if (r.omit_nan) {
-    return where(count_nonzero(!isnan(x), r.axes, true) == 1, nanvar(x, r.axes, true),
-                 nanvar(x, r.axes, true, weight == 0 ? 1 : 0));
+    return call.give({where(count_nonzero(!isnan(x), r.axes, true) == 1, of_numbers(x, r.axes, true, 0),
+                            of_numbers(x, r.axes, true, weight == 0 ? 1 : 0)),
+                      true});
   }
   std::int64_t count = 1;
   for (const std::int64_t axis : r.axes) count *= x.shape()[axis];
-  return var(x, r.axes, true, weight == 0 && count > 1 ? 1 : 0);
+  call.give({of_all(x, r.axes, true, weight == 0 && count > 1 ? 1 : 0), true});
 }
 
 void give_differences(Call& call) {
@@ -117,8 +120,8 @@ void add_reductions(Operations& table) {
   table["prod"] = {1, 5, [](Call& call) { give_total(call, false); }};
   table["cumsum"] = {1, 3, [](Call& call) { give_running_total(call, true); }};
   table["cumprod"] = {1, 3, [](Call& call) { give_running_total(call, false); }};
-  table["var"] = {1, 4, [](Call& call) { call.give({variance(call), true}); }};
-  table["std"] = {1, 4, [](Call& call) { call.give({sqrt(variance(call)), true}); }};
+  table["var"] = {1, 4, [](Call& call) { give_spread(call, var, nanvar); }};
+  table["std"] = {1, 4, [](Call& call) { give_spread(call, stddev, nanstddev); }};
   table["diff"] = {1, 3, give_differences};
   table["dot"] = {2, 3, give_dot};
   table["nnz"] = {1, 1, [](Call& call) { call.give(floating(count_nonzero(call.array(0)))); }};

@@ -29,6 +29,10 @@
 %! assert(gather(max(x, [], 'all')), 8);
 %! assert(gather(var(x(:, :, 1), 0, 1, 'omitnan')), [2, 0]);
 %! assert(gather(cumsum(gpuArray(1:3), 'reverse')), [6, 5, 3]);
+%! assert(gather(std(gpuArray(single([-3e-25, 3e-25])), 1)), single(3e-25));
+%! assert(gather(std(gpuArray([-1e200, NaN, 0, 1e200]), 0, 'omitnan')), 1e200, -4 * eps);
+%! assert(gather([prod(gpuArray(0:399)), var(gpuArray(repmat(0.1, 1, 1003)))]), [0, 0]);
+%! assert(gather(mean(gpuArray([1e308, 1e308]))), 1e308);
 %! assert(gather([mean(gpuArray([])), std(gpuArray([])), median(gpuArray([]))]), NaN(1, 3));
 
 %!test

@@ -103,9 +103,22 @@
   X(count_below,         1, real,     same,    400)    \
   X(count_not_above,     1, real,     same,    400)
 
+// The element-wise steps of a variance.
+#define AMBIDEX_SPREAD_OPS(X)                          \
+  X(half_difference,     2, floating, same,    1)      \
+  X(recentred,           3, floats,   same,    20)     \
+  X(variance,            2, floats,   same,    7)      \
+  X(standard_deviation,  2, floats,   same,    14)
+
+// These only reduce, as add, multiply, minimum and maximum also can. See base/scalar/totals.hpp.
+#define AMBIDEX_REDUCTION_OPS(X)                       \
+  X(mean,                0, floating, same,    1)      \
+  X(sum_of_squares,      0, floating, same,    2)
+
 #define AMBIDEX_OPS(X)                                                         \
   AMBIDEX_ARITHMETIC_OPS(X) AMBIDEX_LOGIC_OPS(X) AMBIDEX_TRANSCENDENTAL_OPS(X) \
-  AMBIDEX_WORD_OPS(X) AMBIDEX_VARIATE_OPS(X) AMBIDEX_STRUCTURAL_OPS(X)
+  AMBIDEX_WORD_OPS(X) AMBIDEX_VARIATE_OPS(X) AMBIDEX_STRUCTURAL_OPS(X)         \
+  AMBIDEX_SPREAD_OPS(X) AMBIDEX_REDUCTION_OPS(X)
 // clang-format on
 
 namespace ambidex {
@@ -194,7 +207,7 @@ constexpr DType yielded_type(Op op, DType dtype) {
   }
 }
 
-/// The value that leaves others unchanged under `op`, which is add, multiply, minimum or maximum.
+/// The value that leaves others unchanged in a reduction by `op`.
 inline ElementBits identity_of(Op op, DType dtype) {
   if (dtype == DType::boolean) return ElementBits::of(op == Op::multiply || op == Op::minimum);
   return visit_dtype(real_type(dtype), [&]<class T>(T) {

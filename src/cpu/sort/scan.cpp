@@ -1,13 +1,15 @@
 // A sum runs through blocks of a fixed length. Each block is summed from zero and the total of the earlier
 // ones is added to it, which keeps rounding error small and lets threads share a long run without changing a
-// bit. Single precision is summed in double. A floating product is one block, because a later block could
-// overflow on its own where the whole product does not.
+// bit. Single precision is summed in double. A floating product is the plain loop. If a total leaves the
+// range of its type, the whole scan starts again in one that it cannot outgrow.
 #include "cpu/sort/scan.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <vector>
 
-#include "base/scalar/cast.hpp"
+#include "base/scalar/totals.hpp"
+#include "cpu/fused/range_watch.hpp"
 #include "cpu/runtime/threads.hpp"
 
 namespace ambidex::cpu {
@@ -16,24 +18,27 @@ namespace {
 constexpr std::int64_t block_length = 4096;
 // Columns that go down the scanned axis together: whole cache lines, and totals that stay in the cache.
 constexpr std::int64_t strip_width = 1024;
+constexpr std::int64_t rows_between_checks = 256;
 constexpr std::int64_t task_elements = 1 << 16;
 // Sharing one run takes two passes over it.
 constexpr int threads_to_share_a_run = 3;
 
-template <class T>
+template <class T, class Kept>
 struct Sums {
   using Element = T;
-  using Total = std::conditional_t<scalar::is_complex_number<T>, scalar::Complex<double>,
-                                   std::conditional_t<scalar::Float<T>, double, T>>;
+  using Total = Kept;
   static constexpr bool in_blocks = true;
+  static constexpr int range_flags = std::is_same_v<T, Total> && !scalar::Integer<T> ? FE_OVERFLOW : 0;
   static Total combine(Total a, Total b) { return scalar::add(a, b); }
 };
 
-template <class T>
+template <class T, class Kept>
 struct Products {
   using Element = T;
-  using Total = T;
+  using Total = Kept;
   static constexpr bool in_blocks = scalar::Integer<T>;
+  static constexpr int range_flags =
+      std::is_same_v<T, Total> && !scalar::Integer<T> ? FE_OVERFLOW | FE_UNDERFLOW : 0;
   static Total combine(Total a, Total b) { return scalar::multiply(a, b); }
 };
 
@@ -49,29 +54,45 @@ class Scanner {
         output_(static_cast<T*>(call.output)),
         block_(Rule::in_blocks ? block_length : call.length) {}
 
-  void run() const {
+  /// Returns false, with the output unfinished, if a total left the range.
+  bool run() const {
     if (call_.inner > 1) {
       scan_strips();
-    } else if (thread_count() >= threads_to_share_a_run * call_.outer && call_.length > 2 * task_elements) {
+    } else if (Rule::in_blocks && thread_count() >= threads_to_share_a_run * call_.outer &&
+               call_.length > 2 * task_elements) {
       for (std::int64_t run = 0; run < call_.outer; ++run) scan_shared_run(run * call_.length);
     } else {
-      parallel_ranges(call_.outer, divide_up(task_elements, call_.length),
-                      [&](std::int64_t begin, std::int64_t end) {
-                        for (std::int64_t run = begin; run < end; ++run) scan_run(run * call_.length);
-                      });
+      watched_ranges(call_.outer, divide_up(task_elements, call_.length),
+                     [&](std::int64_t begin, std::int64_t end) {
+                       for (std::int64_t run = begin; run < end; ++run) scan_run(run * call_.length);
+                     });
     }
+    return !out_of_range_;
   }
 
  private:
+  void watched_ranges(std::int64_t count, std::int64_t grain,
+                      FunctionRef<void(std::int64_t, std::int64_t)> body) const {
+    parallel_ranges(count, grain, [&](std::int64_t begin, std::int64_t end) {
+      if (out_of_range_) return;
+      const RangeWatch watch(Rule::range_flags);
+      body(begin, end);
+      if (watch.raised() != 0) out_of_range_ = true;
+    });
+  }
+
+  /// Whether the work of this task of `watched_ranges` is lost already.
+  static bool is_in_vain() { return Rule::range_flags != 0 && std::fetestexcept(Rule::range_flags) != 0; }
+
   /// Gives `emit` each place in the block that begins at `first`, with the block's own total so far.
   template <class Emit>
   Total walk_block(std::int64_t start, std::int64_t first, const Emit& emit) const {
     const T* terms = input_ + start;
-    const std::int64_t end = std::min(first + block_, call_.length);
-    auto total = scalar::cast<Total>(terms[first]);
+    const std::int64_t end = std::min(first + block_length, call_.length);
+    auto total = scalar::convert<Total>(terms[first]);
     emit(first, total);
     for (std::int64_t i = first + 1; i < end; ++i) {
-      total = Rule::combine(total, scalar::cast<Total>(terms[i]));
+      total = Rule::combine(total, scalar::convert<Total>(terms[i]));
       emit(i, total);
     }
     return total;
@@ -81,17 +102,25 @@ class Scanner {
   Total scan_block(std::int64_t start, std::int64_t first, Total carry) const {
     T* results = output_ + start;
     if (first == 0)
-      return walk_block(start, 0, [=](std::int64_t i, Total own) { results[i] = scalar::cast<T>(own); });
+      return walk_block(start, 0, [=](std::int64_t i, Total own) { results[i] = scalar::convert<T>(own); });
     return Rule::combine(carry, walk_block(start, first, [=](std::int64_t i, Total own) {
-                           results[i] = scalar::cast<T>(Rule::combine(carry, own));
+                           results[i] = scalar::convert<T>(Rule::combine(carry, own));
                          }));
   }
 
   void scan_run(std::int64_t start) const {
-    Total carry = {};
-    for (std::int64_t first = 0; first < call_.length; first += block_) {
-      if (first > 0) poll_interrupt_in_task();
-      carry = scan_block(start, first, carry);
+    Total carry = scan_block(start, 0, {});
+    for (std::int64_t first = block_length; first < call_.length && !is_in_vain(); first += block_length) {
+      poll_interrupt_in_task();
+      if constexpr (Rule::in_blocks) {
+        carry = scan_block(start, first, carry);
+      } else {
+        const std::int64_t end = start + std::min(first + block_length, call_.length);
+        for (std::int64_t i = start + first; i < end; ++i) {
+          carry = Rule::combine(carry, scalar::convert<Total>(input_[i]));
+          output_[i] = scalar::convert<T>(carry);
+        }
+      }
     }
   }
 
@@ -99,12 +128,14 @@ class Scanner {
     const std::int64_t blocks = divide_up(call_.length, block_);
     const std::int64_t grain = divide_up(task_elements, block_);
     std::vector<Total> carries(blocks);
-    parallel_ranges(blocks - 1, grain, [&](std::int64_t begin, std::int64_t end) {
+    watched_ranges(blocks - 1, grain, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t i = begin; i < end; ++i)
         carries[i + 1] = walk_block(start, i * block_, [](std::int64_t, Total) {});
     });
-    for (std::int64_t i = 2; i < blocks; ++i) carries[i] = Rule::combine(carries[i - 1], carries[i]);
-    parallel_ranges(blocks, grain, [&](std::int64_t begin, std::int64_t end) {
+    watched_ranges(1, 1, [&](std::int64_t, std::int64_t) {
+      for (std::int64_t i = 2; i < blocks; ++i) carries[i] = Rule::combine(carries[i - 1], carries[i]);
+    });
+    watched_ranges(blocks, grain, [&](std::int64_t begin, std::int64_t end) {
       poll_interrupt_in_task();
       for (std::int64_t i = begin; i < end; ++i) scan_block(start, i * block_, carries[i]);
     });
@@ -113,23 +144,24 @@ class Scanner {
   void scan_strip(std::int64_t start, std::int64_t width, Total* __restrict own,
                   Total* __restrict carry) const {
     for (std::int64_t row = 0; row < call_.length; ++row) {
+      if (row % rows_between_checks == rows_between_checks - 1 && is_in_vain()) return;
       const T* __restrict terms = input_ + start + row * call_.inner;
       T* __restrict results = output_ + start + row * call_.inner;
       if (row % block_ != 0) {
         for (std::int64_t i = 0; i < width; ++i)
-          own[i] = Rule::combine(own[i], scalar::cast<Total>(terms[i]));
+          own[i] = Rule::combine(own[i], scalar::convert<Total>(terms[i]));
       } else {
         if (row > 0) poll_interrupt_in_task();
         for (std::int64_t i = 0; i < width; ++i) {
           if (row > 0) carry[i] = row == block_ ? own[i] : Rule::combine(carry[i], own[i]);
-          own[i] = scalar::cast<Total>(terms[i]);
+          own[i] = scalar::convert<Total>(terms[i]);
         }
       }
       if (row < block_) {
-        for (std::int64_t i = 0; i < width; ++i) results[i] = scalar::cast<T>(own[i]);
+        for (std::int64_t i = 0; i < width; ++i) results[i] = scalar::convert<T>(own[i]);
       } else {
         for (std::int64_t i = 0; i < width; ++i)
-          results[i] = scalar::cast<T>(Rule::combine(carry[i], own[i]));
+          results[i] = scalar::convert<T>(Rule::combine(carry[i], own[i]));
       }
     }
   }
@@ -137,31 +169,42 @@ class Scanner {
   void scan_strips() const {
     const std::int64_t strips = divide_up(call_.inner, strip_width);
     const std::int64_t widest = std::min(call_.inner, strip_width);
-    parallel_ranges(call_.outer * strips, divide_up(task_elements, call_.length * widest),
-                    [&](std::int64_t begin, std::int64_t end) {
-                      if (begin > 0) poll_interrupt_in_task();
-                      std::vector<Total> totals(2 * widest);
-                      for (std::int64_t task = begin; task < end; ++task) {
-                        const std::int64_t column = task % strips * strip_width;
-                        scan_strip(task / strips * call_.length * call_.inner + column,
-                                   std::min(strip_width, call_.inner - column), totals.data(),
-                                   totals.data() + widest);
-                      }
-                    });
+    watched_ranges(call_.outer * strips, divide_up(task_elements, call_.length * widest),
+                   [&](std::int64_t begin, std::int64_t end) {
+                     if (begin > 0) poll_interrupt_in_task();
+                     std::vector<Total> totals(2 * widest);
+                     for (std::int64_t task = begin; task < end; ++task) {
+                       const std::int64_t column = task % strips * strip_width;
+                       scan_strip(task / strips * call_.length * call_.inner + column,
+                                  std::min(strip_width, call_.inner - column), totals.data(),
+                                  totals.data() + widest);
+                     }
+                   });
   }
 
   const backend::Scan& call_;
   const T* input_;
   T* output_;
   std::int64_t block_;
+  mutable std::atomic<bool> out_of_range_ = false;
 };
+
+template <template <class, class> class Rule, class T, class Plain, class Wide>
+void scan_within_range(const backend::Scan& call) {
+  if (!Scanner<Rule<T, Plain>>(call).run()) Scanner<Rule<T, Wide>>(call).run();
+}
 
 }  // namespace
 
 void scan(const backend::Scan& call) {
   visit_dtype(without_sign(call.dtype), [&]<class T>(T) {
-    if constexpr (!(std::is_integral_v<T> && std::is_signed_v<T>)) {
-      call.combine == Op::add ? Scanner<Sums<T>>(call).run() : Scanner<Products<T>>(call).run();
+    if constexpr (std::is_unsigned_v<T>) {
+      call.combine == Op::add ? Scanner<Sums<T, T>>(call).run() : Scanner<Products<T, T>>(call).run();
+    } else if constexpr (!std::is_integral_v<T>) {
+      using Double = typename scalar::Parts<T>::template Of<double>;
+      if (call.combine == Op::add)
+        return scan_within_range<Sums, T, Double, typename scalar::Sum<T>::Total>(call);
+      scan_within_range<Products, T, T, typename scalar::Product<T>::Total>(call);
     }
   });
 }

@@ -42,9 +42,9 @@ Array prod(Array x, const Axes& axes, bool keepdims, std::optional<DType> dtype)
 }
 
 Array mean(Array x, const Axes& axes, bool keepdims) {
-  const std::int64_t count = reduced_count(x.shape(), axis_mask("mean", axes, x.shape().size()));
   const DType dtype = ops::mean_type(x.dtype());
-  return accumulate("mean", Op::add, std::move(x), axes, keepdims, dtype) / count;
+  if (x.size() == 0) return accumulate("mean", Op::add, std::move(x), axes, keepdims, dtype) / 0;
+  return combine("mean", Op::mean, ops::cast(std::move(x), dtype), axes, keepdims);
 }
 
 Array min(Array x, const Axes& axes, bool keepdims) {

@@ -1,4 +1,4 @@
-// Variance, and the reductions that skip NaN.
+// Totals and extremes that skip NaN.
 #include "ambidex/statistics.hpp"
 
 #include <cmath>
@@ -12,18 +12,8 @@
 namespace ambidex {
 namespace {
 
-Array squared_size(const Array& x) {
-  return is_complex(x.dtype()) ? square(real(x)) + square(imag(x)) : square(x);
-}
-
 Array without_nan(const Array& x, Scalar replacement) {
   return is_floating(x.dtype()) ? where(isnan(x), replacement, x) : x;
-}
-
-/// How many values are not NaN, less `correction`, as a divisor for sums of `x`: NaN unless it is positive.
-Array divisor(const Array& x, const Axes& axes, bool keepdims, double correction) {
-  const Array count = count_nonzero(!isnan(x), axes, keepdims) - correction;
-  return astype(where(count > 0, count, NAN), real_type(x.dtype()));
 }
 
 using Reduction = Array (*)(Array, const Axes&, bool);
@@ -44,37 +34,12 @@ Array position_of(std::string_view operation, const Array& extreme, const Array&
 
 }  // namespace
 
-Array var(const Array& x, const Axes& axes, bool keepdims, double correction) {
-  const auto count = static_cast<double>(reduced_count(x.shape(), axis_mask("var", axes, x.shape().size())));
-  return sum(squared_size(x - mean(x, axes, true)), axes, keepdims) /
-         (count > correction && count > 0 ? count - correction : NAN);
-}
-
-Array stddev(const Array& x, const Axes& axes, bool keepdims, double correction) {
-  return sqrt(var(x, axes, keepdims, correction));
-}
-
 Array nansum(const Array& x, const Axes& axes, bool keepdims, std::optional<DType> dtype) {
   return sum(without_nan(x, 0), axes, keepdims, dtype);
 }
 
 Array nanprod(const Array& x, const Axes& axes, bool keepdims, std::optional<DType> dtype) {
   return prod(without_nan(x, 1), axes, keepdims, dtype);
-}
-
-Array nanmean(const Array& x, const Axes& axes, bool keepdims) {
-  if (!is_floating(x.dtype())) return mean(x, axes, keepdims);
-  return nansum(x, axes, keepdims) / divisor(x, axes, keepdims, 0);
-}
-
-Array nanvar(const Array& x, const Axes& axes, bool keepdims, double correction) {
-  if (!is_floating(x.dtype())) return var(x, axes, keepdims, correction);
-  return sum(where(isnan(x), 0, squared_size(x - nanmean(x, axes, true))), axes, keepdims) /
-         divisor(x, axes, keepdims, correction);
-}
-
-Array nanstddev(const Array& x, const Axes& axes, bool keepdims, double correction) {
-  return sqrt(nanvar(x, axes, keepdims, correction));
 }
 
 Array nanmin(const Array& x, const Axes& axes, bool keepdims) {

@@ -1,11 +1,11 @@
-// Kernels that reduce runs of consecutive elements.
+// Kernels that reduce runs of consecutive elements, where no result can leave the range, or integers wrap.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/fused/simd/fold.cpp"
 #include <hwy/foreach_target.h>
 
 #include <algorithm>
 
-#include "cpu/fused/simd/loops-inl.hpp"
+#include "cpu/fused/simd/fold-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ambidex::cpu::HWY_NAMESPACE {
@@ -16,35 +16,17 @@ AMBIDEX_DEFINE_FUNCTION(multiply)
 AMBIDEX_DEFINE_FUNCTION(minimum)
 AMBIDEX_DEFINE_FUNCTION(maximum)
 
-// Four AVX-512 registers of partial results hide the latency of an addition. Every target uses the same
-// number, so all of them combine in the same order.
-constexpr std::size_t partial_bytes = 256;
-
-template <class Function, class T>
-HWY_INLINE void combine_into(T* HWY_RESTRICT partial, const T* HWY_RESTRICT values, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i) partial[i] = Function::apply(partial[i], values[i]);
-}
-
-template <class Function, std::size_t Width, class T>
-HWY_INLINE T fold_halves(T* partial) {
-  if constexpr (Width == 1) {
-    return partial[0];
-  } else {
-    combine_into<Function>(partial, partial + Width / 2, Width / 2);
-    return fold_halves<Function, Width / 2>(partial);
+template <class Function>
+struct RuleOf {
+  template <class T>
+  static HWY_INLINE T term(T x) {
+    return x;
   }
-}
-
-/// Folds a run of at least `Width` elements.
-template <class Function, std::size_t Width, class T>
-HWY_INLINE T fold_run(const T* values, std::size_t length) {
-  T partial[Width];
-  for (std::size_t i = 0; i < Width; ++i) partial[i] = values[i];
-  std::size_t done = Width;
-  for (; done + Width <= length; done += Width) combine_into<Function>(partial, values + done, Width);
-  combine_into<Function>(partial, values + done, length % Width);
-  return fold_halves<Function, Width>(partial);
-}
+  template <class T>
+  static HWY_INLINE T combine(T a, T b) {
+    return Function::apply(a, b);
+  }
+};
 
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
 namespace hn = hwy::HWY_NAMESPACE;
@@ -72,29 +54,19 @@ HWY_INLINE T fold_extreme(const T* values, std::size_t length) {
 
 template <class Function, class T>
 void fold(void* out, const void* values, std::size_t rows, std::size_t length) {
-  constexpr std::size_t wide = partial_bytes / sizeof(T);
-  constexpr std::size_t narrow = 8;
   const T* run = static_cast<const T*>(values);
   T* results = static_cast<T*>(out);
   for (std::size_t row = 0; row < rows; ++row, run += length) {
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
     constexpr bool largest = std::is_same_v<Function, maximum_function>;
     if constexpr (scalar::Float<T> && (largest || std::is_same_v<Function, minimum_function>)) {
-      if (length >= wide / 2) {
+      if (length >= partial_bytes / sizeof(T) / 2) {
         results[row] = fold_extreme<largest>(run, length);
         continue;
       }
     }
 #endif
-    if (length >= 2 * wide) {
-      results[row] = fold_run<Function, wide>(run, length);
-    } else if (length >= narrow) {
-      results[row] = fold_run<Function, narrow>(run, length);
-    } else {
-      T total = run[0];
-      for (std::size_t i = 1; i < length; ++i) total = Function::apply(total, run[i]);
-      results[row] = total;
-    }
+    results[row] = fold_run<RuleOf<Function>>(run, length);
   }
 }
 
@@ -161,9 +133,11 @@ template <Op Operation, class Function>
 void add_folds(Kernels& table) {
   for_each_storage_type([&]<class T>(T) {
     constexpr DType dtype = storage_dtype<T>;
-    if constexpr (in_domain(op_info(Operation).domain, dtype) && kernel_type(Operation, dtype) == dtype) {
+    constexpr bool is_extreme = Operation == Op::minimum || Operation == Op::maximum;
+    if constexpr ((is_extreme ? !is_complex(dtype) : !is_floating(dtype)) &&
+                  kernel_type(Operation, dtype) == dtype) {
       table.fold[static_cast<std::size_t>(Operation)][static_cast<std::size_t>(dtype)] = fold<Function, T>;
-      if constexpr (Operation == Op::minimum || Operation == Op::maximum)
+      if constexpr (is_extreme)
         table.locate[Operation == Op::maximum][static_cast<std::size_t>(dtype)] = locate<Function, T>;
     }
   });

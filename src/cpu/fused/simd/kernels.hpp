@@ -37,12 +37,16 @@ struct CopyLoop {
 /// Copies along two axes. The source and the destination do not overlap.
 using PlaneKernel = void (*)(void* to, const void* from, const CopyLoop& outer, const CopyLoop& inner);
 
+struct Accumulation;
+
 struct Kernels {
   Kernel map[op_count][dtype_count];
   Kernel cast[dtype_count][dtype_count];  ///< To, then from.
   /// `philox32` and `philox64` for consecutive words of one stream. They read one element of each operand.
   Kernel word_run[2];
-  FoldKernel fold[op_count][dtype_count];
+  FoldKernel fold[op_count][dtype_count];  ///< Whole reductions, whose results are final.
+  /// The same in steps, for floating sums, means and products. It is null for the others.
+  const Accumulation* accumulation[op_count][dtype_count];
   FoldKernel locate[2][dtype_count];  ///< The int64 place of the first minimum, and of the first maximum.
   FilterKernel filter[dtype_count];   ///< For the real floating types.
   PlaneKernel copy_plane[5];          ///< For elements of 1, 2, 4, 8 and 16 bytes.
@@ -83,6 +87,8 @@ void add_transcendental_kernels(Simd simd, Kernels& table);
 void add_random_kernels(Simd simd, Kernels& table);
 void add_cast_kernels(Simd simd, Kernels& table);
 void add_fold_kernels(Simd simd, Kernels& table);
+void add_total_kernels(Simd simd, Kernels& table);
+void add_spread_kernels(Simd simd, Kernels& table);
 void add_memory_kernels(Simd simd, Kernels& table);
 void add_filter_kernels(Simd simd, Kernels& table);
 void add_plane_kernels(Simd simd, Kernels& table);

@@ -1,0 +1,28 @@
+// The steps of one reduction of one type, for work that comes a tile at a time.
+#pragma once
+
+#include <array>
+
+#include "cpu/fused/simd/kernels.hpp"
+
+namespace ambidex::cpu {
+
+struct Accumulation {
+  std::size_t total_bytes = 0;
+  std::array<std::byte, 32> identity = {};
+  FoldKernel fold = nullptr;  ///< From runs of elements to totals.
+  Kernel start = nullptr;     ///< Makes each element of `a` a total. Null if a copy does that.
+  Kernel absorb = nullptr;    ///< Adds the elements `b` to the totals `a`, which are also `out`.
+  Kernel merge = nullptr;     ///< Combines the totals `a` and `b`.
+  /// Turns `count` totals of `terms` elements each into results, in place. Null if they are the same.
+  void (*finish)(void* totals, std::size_t count, double terms) = nullptr;
+
+  /// The same reduction in a type of unlimited range, if this one's is limited.
+  const Accumulation* wide = nullptr;
+  /// The flags of <cfenv> that mean that this one's range may not have been enough.
+  int range_flags = 0;
+  /// Whether any of `count` results shows the harm. Null if harm need not show, as in a product.
+  bool (*is_harmed)(const void* results, std::size_t count, int raised_flags) = nullptr;
+};
+
+}  // namespace ambidex::cpu
