@@ -4,8 +4,9 @@
 set(embedded_files
     ../base/scalar/real.hpp ../base/scalar/complex.hpp ../base/scalar/cast.hpp ../base/scalar/complex_functions.hpp
     ../base/scalar/philox.hpp ../base/scalar/repeatable.hpp ../base/scalar/variates.hpp
+    ../base/scalar/spread.hpp ../base/scalar/wide.hpp ../base/scalar/totals.hpp
     fused/device/streams.cuh fused/device/map.cuh fused/device/transposing_map.cuh fused/device/reduce.cuh
-    fused/device/pairs.cuh fused/device/loop.cuh)
+    fused/device/accumulator.cuh fused/device/pairs.cuh fused/device/loop.cuh)
 set(embedded "")
 foreach(path IN LISTS embedded_files)
   cmake_path(GET path STEM name)

@@ -85,6 +85,17 @@ TEST(Generator, EverySkeletonCompilesForOldAndNewCards) {
   EXPECT_TRUE(compiles(simple_launch(DType::boolean, {50, 63}, {126, 2}, 0b10, Op::maximum)));
 }
 
+TEST(Generator, EveryFloatingReductionCompilesForEveryType) {
+  for (const DType dtype : floating_dtypes) {
+    Launch launch = simple_launch(dtype, {50, 64}, {64, 1}, is_complex(dtype) ? 0b01 : 0b10);
+    for (const Op combine : {Op::mean, Op::sum_of_squares, Op::multiply}) {
+      launch.program.results.push_back({0, combine});
+      launch.outputs.push_back(launch.outputs.front());
+    }
+    EXPECT_TRUE(compiles(launch)) << to_string(dtype);
+  }
+}
+
 TEST(Generator, PairsAndLoopsHaveKernelsOfTheirOwn) {
   for (const DType dtype : {DType::float32, DType::complex128}) {
     Launch pairs = simple_launch(dtype, {4096, 100}, {0, 1}, 0b10);

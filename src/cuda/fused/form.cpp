@@ -138,8 +138,9 @@ bool may_contract(const backend::Program& program) {
     return is_real_floating(step.dtype) && !is_random(step.op);
   };
   return std::all_of(program.code.begin(), program.code.end(), is_plain) &&
-         std::all_of(program.results.begin(), program.results.end(),
-                     [](backend::Result r) { return r.combine == Op::add; });
+         std::all_of(program.results.begin(), program.results.end(), [](backend::Result r) {
+           return r.combine == Op::add || r.combine == Op::mean || r.combine == Op::sum_of_squares;
+         });
 }
 
 bool choose_pairs(Form& form, const Launch& launch, int copies) {
@@ -191,6 +192,8 @@ void choose_reduction(Form& form, Launch& launch, int copies) {
     }
   }
   backend::reorder_axes(launch, order);
+  if (std::ranges::any_of(launch.outputs, [](const Stream& output) { return is_complex(output.dtype); }))
+    form.total_bytes *= 2;
   if (choose_pairs(form, launch, copies)) return;
   form.skeleton = Form::Skeleton::reduce;
   form.vector_axis = by_rows ? order.size() - 1 : form.kept_rank - 1;

@@ -29,6 +29,7 @@ struct Form {
   std::vector<std::uint16_t> sources;  ///< For pairs: the inputs that run along the reduced axes.
   std::vector<std::array<std::uint16_t, 2>>
       feeds;               ///< For a loop: each input, and the output that replaces it.
+  int total_bytes = 16;    ///< For a reduction: room for the widest of its totals.
   bool contracts = false;  ///< Whether a * b + c may round once.
 };
 

@@ -128,28 +128,35 @@ std::string print_compute(const backend::Program& program) {
       blocks, body);
 }
 
-std::string print_totals(const Launch& launch) {
-  std::string combiners;
+/// The definition of `name`, the rule by which values of `dtype` are reduced.
+std::string print_rule(const std::string& name, Op op, DType dtype) {
+  if (is_floating(dtype) && op != Op::minimum && op != Op::maximum) {
+    const std::string_view rule = op == Op::add        ? "Sum"
+                                  : op == Op::mean     ? "Mean"
+                                  : op == Op::multiply ? "Product"
+                                                       : "SumOfSquares";
+    return text("using {} = Checked<scalar::{}<{}>>;\n", name, rule, type_name(dtype));
+  }
+  return text(
+      "struct {0} : Unchecked<{1}> {{\n  static {1} combine({1} a, {1} b) {{ return {2}; }}\n"
+      "  static {1} neutral() {{ return scalar::bit_cast<{1}>({3}ULL); }}\n}};\n",
+      name, type_name(dtype), call(op, dtype, {"a", "b"}), identity_of(op, dtype).as<std::uint64_t>());
+}
+
+std::string print_totals(const Launch& launch, const Form& form) {
+  std::string rules;
   std::string members;
   std::string visits;
   for (std::size_t i = 0; i < launch.outputs.size(); ++i) {
     const DType dtype = launch.outputs[i].dtype;
-    const Op op = launch.program.results[i].combine;
-    const std::string apply =
-        is_floating(dtype) ? text("scalar::{}(a, b)", op_info(op).name) : call(op, dtype, {"a", "b"});
-    const auto bits = identity_of(op, dtype).as<std::uint64_t>();
-    const std::string_view part = type_name(real_type(dtype));
-    combiners += text(
-        "struct Combine{0} {{\n  template <class T>\n  static T apply(T a, T b) {{ return {1}; }}\n"
-        "  static {2} identity() {{ return scalar::bit_cast<{2}>({3}ULL); }}\n}};\n",
-        i, apply, part, bits);
-    members += text("  Accumulator<{0}, Combine{1}> out{1};\n", type_name(dtype), i);
+    rules += print_rule(text("Rule{}", i), launch.program.results[i].combine, dtype);
+    members += text("  Accumulator<{0}, Rule{1}> out{1};\n", type_name(dtype), i);
     visits += text("  visit(arguments.out{0}, totals.out{0}, outputs.out{0});\n", i);
   }
   return text(
-      "{}struct Totals {{\n{}}};\ntemplate <class Visit>\n"
+      "{}constexpr int total_bytes = {};\n{}struct Totals {{\n{}}};\ntemplate <class Visit>\n"
       "void each_total(const Arguments& arguments, Totals& totals, Outputs& outputs, Visit visit) {{\n{}}}\n",
-      combiners, members, visits);
+      accumulator_source, form.total_bytes, rules, members, visits);
 }
 
 /// One element of each source, how to load it, and how to give it to every lane.
@@ -182,7 +189,8 @@ std::string print_feed_back(const Form& form) {
 
 std::string kernel_source(const Launch& launch, const Form& form) {
   const std::vector<Instruction>& code = launch.program.code;
-  std::string out = text("{}{}{}", real_source, complex_source, cast_source);
+  std::string out = text("{}{}{}{}", real_source, complex_source, cast_source, spread_source);
+  if (launch.reduced != 0) out += text("{}{}", wide_source, totals_source);
   if (std::any_of(code.begin(), code.end(),
                   [](const Instruction& step) { return is_complex(step.operand_dtype); })) {
     out += complex_functions_source;
@@ -204,10 +212,10 @@ std::string kernel_source(const Launch& launch, const Form& form) {
     case Form::Skeleton::map: return out.append(map_source);
     case Form::Skeleton::transposing_map: return out.append(transposing_map_source);
     case Form::Skeleton::loop: return out.append(print_feed_back(form)).append(loop_source);
-    case Form::Skeleton::reduce: return out.append(print_totals(launch)).append(reduce_source);
+    case Form::Skeleton::reduce: return out.append(print_totals(launch, form)).append(reduce_source);
     default:
-      return text("{}{}{}#define AMBIDEX_PAIRS\n{}{}", out, print_totals(launch), print_source(launch, form),
-                  pairs_source, reduce_source);
+      return text("{}{}{}#define AMBIDEX_PAIRS\n{}{}", out, print_totals(launch, form),
+                  print_source(launch, form), pairs_source, reduce_source);
   }
 }
 

@@ -1,23 +1,65 @@
 // Running sums and products. CUB's single-pass scan combines tiles in an order that depends on timing, so its
 // floating results vary from run to run. This one also reads and writes once, but in a fixed order.
+//
+// Each piece of the work is scanned in the elements' own type, and again in one of unlimited range if that
+// was not enough. What passes from piece to piece always has the wider type.
 #include <bit>
 #include <type_traits>
 
+#include "base/scalar/totals.hpp"
 #include "cuda/runtime/common.cuh"
 #include "cuda/sort/scan.hpp"
 
 namespace ambidex::cuda {
 namespace {
 
-template <class Element, bool Multiplies>
+using scalar::convert;
+
+template <class T, bool Multiplies>
+struct TotalOf {
+  using Type = typename std::conditional_t<Multiplies, scalar::Product<T>, scalar::Sum<T>>::Total;
+};
+template <scalar::Integer T, bool Multiplies>
+struct TotalOf<T, Multiplies> {
+  using Type = T;
+};
+
+/// Combines values of type T, and notes whether that may have left their range, unless T is `Total`.
+template <class Element, class WiderType, bool Multiplies>
 struct Combine {
   using T = Element;
-  __device__ static T apply(T a, T b) {
-    if constexpr (Multiplies) {
-      return scalar::multiply(a, b);
-    } else {
-      return scalar::add(a, b);
+  using Total = WiderType;
+  using Wider = Combine<Total, Total, Multiplies>;
+  static constexpr bool is_checked = !std::is_same_v<T, Total>;
+  bool is_doubtful = false;
+
+  /// What stands in for elements beyond the end. It arouses no doubt.
+  __device__ static T padding() { return convert<T>(Multiplies ? 1 : 0); }
+
+  __device__ T apply(T a, T b) {
+    const T result = Multiplies ? scalar::multiply(a, b) : scalar::add(a, b);
+    if constexpr (is_checked)
+      is_doubtful |= !scalar::isfinite(result) | (Multiplies && scalar::is_tiny(result));
+    return result;
+  }
+
+  /// `total` as a T, for `complete`.
+  __device__ T narrow(Total total) {
+    const T result = convert<T>(total);
+    if constexpr (is_checked) {
+      const bool fits = scalar::isfinite(result) && !(Multiplies && scalar::is_tiny(result));
+      is_doubtful |= !fits && !scalar::is_special(total);
     }
+    return result;
+  }
+
+  /// The last operation of a result, which leaves the range only if the result does. A complex product has
+  /// steps within it.
+  __device__ T complete(T a, T b) {
+    const T result = Multiplies ? scalar::multiply(a, b) : scalar::add(a, b);
+    if constexpr (is_checked && Multiplies && scalar::is_complex_number<T>)
+      is_doubtful |= !scalar::isfinite(result);
+    return result;
   }
 };
 
@@ -27,20 +69,36 @@ struct Partial {
   typename C::T value = {};
   bool present = false;
 
-  __device__ typename C::T before(typename C::T later) const {
-    return present ? C::apply(value, later) : later;
+  __device__ typename C::T before(C& combine, typename C::T later) const {
+    return present ? combine.apply(value, later) : later;
   }
-  __device__ void append(typename C::T later) { *this = {before(later), true}; }
+  __device__ void append(C& combine, typename C::T later) { *this = {before(combine, later), true}; }
 };
 
 template <class C>
-__device__ typename C::T scan_warp(typename C::T value) {
+__device__ typename C::T scan_warp(C& combine, typename C::T value) {
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
     const auto earlier = from_lane_below(value, distance);
-    if (threadIdx.x % warp_size >= distance) value = C::apply(earlier, value);
+    if (threadIdx.x % warp_size >= distance) value = combine.apply(earlier, value);
   }
   return value;
+}
+
+/// A warp continues `running` through `length` elements, and returns their total with it. It writes the
+/// running values unless `output` is null.
+template <class C, class Element>
+__device__ Partial<C> scan_by_warp(C& combine, Partial<C> running, const Element* input, Element* output,
+                                   int length) {
+  using T = typename C::T;
+  for (int first = 0; first < length; first += warp_size) {
+    const int place = first + threadIdx.x % warp_size;
+    const T value =
+        running.before(combine, scan_warp(combine, place < length ? convert<T>(input[place]) : C::padding()));
+    if (output != nullptr && place < length) output[place] = convert<Element>(value);
+    running = {from_lane(value, warp_size - 1), true};
+  }
+  return running;
 }
 
 // ---- Along memory. A block scans one tile of a row. Tiles form a tree with 32 branches: each publishes its
@@ -56,6 +114,10 @@ template <class T>
 constexpr int pack_size = sizeof(T) < 4 ? 4 : 16 / sizeof(T);
 template <class T>
 constexpr int tile_size = tile_warps* tile_rounds* warp_size* pack_size<T>;
+
+// The blocks for which registers must suffice. The seldom used wide arithmetic would otherwise take more.
+template <class T>
+constexpr int resident_tiles = scalar::is_complex_number<T> ? 3 : 4;
 
 template <class T>
 struct alignas(sizeof(T) * pack_size<T>) Pack {
@@ -75,10 +137,14 @@ struct Mailbox {
   }
   __device__ T await() const {
     unsigned words[size];
-    for (int i = 0; i < size; ++i) {
-      unsigned long long piece = pieces[i];
-      while (piece == 0) piece = pieces[i];
-      words[i] = static_cast<unsigned>(piece);
+    for (bool is_complete = false; !is_complete;) {
+      is_complete = true;
+#pragma unroll
+      for (int i = 0; i < size; ++i) {
+        const unsigned long long piece = pieces[i];
+        is_complete &= piece != 0;
+        words[i] = static_cast<unsigned>(piece);
+      }
     }
     T value;
     memcpy(&value, words, sizeof value);
@@ -105,36 +171,41 @@ struct Tree {
 template <class C, class T = typename C::T>
 __device__ Partial<C> look_back(const Tree<T>& tree, std::int64_t row, std::int64_t tile, T own_total) {
   __shared__ T level_totals[tree_levels];
+  C combine;
   const int warp = threadIdx.x / warp_size;
   const int lane = threadIdx.x % warp_size;
   const auto digit = [&](int level) { return static_cast<int>(tile >> (branch_bits * level)) % warp_size; };
   if (threadIdx.x == 0) tree.box(row, 0, tile).post(own_total);
   if (warp < tree_levels && digit(warp) > 0) {
     const std::int64_t first = (tile >> (branch_bits * warp)) - digit(warp);
-    const T total = scan_warp<C>(lane < digit(warp) ? tree.box(row, warp, first + lane).await() : T{});
+    const T total =
+        scan_warp(combine, lane < digit(warp) ? tree.box(row, warp, first + lane).await() : C::padding());
     if (lane == digit(warp) - 1) {
       level_totals[warp] = total;
       if (warp == 0 && digit(0) == warp_size - 1)
-        tree.box(row, 1, tile >> branch_bits).post(C::apply(total, own_total));
+        tree.box(row, 1, tile >> branch_bits).post(combine.apply(total, own_total));
     }
   }
   __syncthreads();
   for (int level = 0; threadIdx.x == 0 && level + 1 < tree_levels && digit(level) == warp_size - 1; ++level) {
-    own_total = C::apply(level_totals[level], own_total);
+    own_total = combine.apply(level_totals[level], own_total);
     if (level > 0) tree.box(row, level + 1, tile >> (branch_bits * (level + 1))).post(own_total);
   }
   Partial<C> earlier;
   for (int level = tree_levels - 1; level >= 0; --level) {
-    if (digit(level) > 0) earlier.append(level_totals[level]);
+    if (digit(level) > 0) earlier.append(combine, level_totals[level]);
   }
   return earlier;
 }
 
 template <class C, class T = typename C::T>
-__global__ void __launch_bounds__(tile_warps* warp_size)
-    scan_tiles(const T* input, T* output, std::int64_t length, Tree<T> tree) {
+__global__ void __launch_bounds__(tile_warps* warp_size, resident_tiles<T>)
+    scan_tiles(const T* input, T* output, std::int64_t length, Tree<typename C::Total> tree) {
+  using Total = typename C::Total;
+  using Wider = typename C::Wider;
   constexpr int width = pack_size<T>;
-  __shared__ T warp_totals[tile_warps];
+  constexpr int warp_share = tile_size<T> / tile_warps;
+  __shared__ Total warp_totals[tile_warps];
   const std::int64_t row = blockIdx.x / tree.tiles;
   const std::int64_t tile = blockIdx.x % tree.tiles;
   const int warp = threadIdx.x / warp_size;
@@ -157,39 +228,63 @@ __global__ void __launch_bounds__(tile_warps* warp_size)
     } else {
 #pragma unroll
       for (int i = 0; i < width; ++i)
-        packs[round].lane[i] = place(round) + i < size ? input[place(round) + i] : T{};
+        packs[round].lane[i] = place(round) + i < size ? input[place(round) + i] : C::padding();
     }
   }
 
+  C combine;
   Partial<C> running;
 #pragma unroll
-  for (Pack<T>& pack : packs) {
+  for (int round = 0; round < tile_rounds; ++round) {
+    Pack<T>& pack = packs[round];
 #pragma unroll
-    for (int i = 1; i < width; ++i) pack.lane[i] = C::apply(pack.lane[i - 1], pack.lane[i]);
-    const T through_lane = scan_warp<C>(pack.lane[width - 1]);
+    for (int i = 1; i < width; ++i) pack.lane[i] = combine.apply(pack.lane[i - 1], pack.lane[i]);
+    const T through_lane = scan_warp(combine, pack.lane[width - 1]);
     const T before_lane = from_lane_below(through_lane, 1);
     Partial<C> before = running;
-    if (lane > 0) before.append(before_lane);
+    if (lane > 0) before.append(combine, before_lane);
 #pragma unroll
-    for (T& value : pack.lane) value = before.before(value);
-    running.append(from_lane(through_lane, warp_size - 1));
+    for (T& value : pack.lane) value = before.before(combine, value);
+    running.append(combine, from_lane(through_lane, warp_size - 1));
   }
-  if (lane == 0) warp_totals[warp] = running.value;
+
+  Wider wider;
+  const auto has_doubt = [&] { return C::is_checked && __any_sync(whole_warp, combine.is_doubtful); };
+  const auto scan_again = [&](Partial<Wider> earlier, bool writes) {
+    const int first = min(warp * warp_share, size);
+    return scan_by_warp(wider, earlier, input + first, writes ? output + first : nullptr,
+                        min(warp_share, size - first));
+  };
+  Total warp_total = convert<Total>(running.value);
+  if (has_doubt()) warp_total = scan_again({}, false).value;
+  if (lane == 0) warp_totals[warp] = warp_total;
   __syncthreads();
 
-  Partial<C> whole_tile;
-  Partial<C> earlier_warps;
+  Partial<Wider> whole_tile;
+  Partial<Wider> earlier_warps;
+#pragma unroll 1
   for (int other = 0; other < tile_warps; ++other) {
     if (other == warp) earlier_warps = whole_tile;
-    whole_tile.append(warp_totals[other]);
+    whole_tile.append(wider, warp_totals[other]);
   }
-  Partial<C> earlier = tree.tiles > 1 ? look_back<C>(tree, row, tile, whole_tile.value) : Partial<C>();
-  if (earlier_warps.present) earlier.append(earlier_warps.value);
+  Partial<Wider> earlier =
+      tree.tiles > 1 ? look_back<Wider>(tree, row, tile, whole_tile.value) : Partial<Wider>();
+  if (earlier_warps.present) earlier.append(wider, earlier_warps.value);
 
+  if (earlier.present) {
+    const T carry = combine.narrow(earlier.value);
+#pragma unroll
+    for (int round = 0; round < tile_rounds; ++round) {
+#pragma unroll
+      for (T& value : packs[round].lane) value = combine.complete(carry, value);
+    }
+  }
+  if (has_doubt()) {
+    scan_again(earlier, true);
+    return;
+  }
 #pragma unroll
   for (int round = 0; round < tile_rounds; ++round) {
-#pragma unroll
-    for (T& value : packs[round].lane) value = earlier.before(value);
     if (packed) {
       *reinterpret_cast<Pack<T>*>(output + place(round)) = packs[round];
     } else {
@@ -207,13 +302,11 @@ __global__ void __launch_bounds__(256)
     scan_short_rows(const T* input, T* output, std::int64_t rows, int length) {
   const std::int64_t row = (std::int64_t{blockIdx.x} * 256 + threadIdx.x) / warp_size;
   if (row >= rows) return;
-  Partial<C> running;
-  for (int first = 0; first < length; first += warp_size) {
-    const int place = first + threadIdx.x % warp_size;
-    const T value = running.before(scan_warp<C>(place < length ? input[row * length + place] : T{}));
-    if (place < length) output[row * length + place] = value;
-    running = {from_lane(value, warp_size - 1), true};
-  }
+  C combine;
+  scan_by_warp(combine, {}, input + row * length, output + row * length, length);
+  if (!C::is_checked || !__any_sync(whole_warp, combine.is_doubtful)) return;
+  typename C::Wider wider;
+  scan_by_warp(wider, {}, input + row * length, output + row * length, length);
 }
 
 // ---- Across memory. A thread walks down one stretch of a column. When there are too few columns to fill the
@@ -227,31 +320,52 @@ struct Columns {
   std::int64_t stretches;
 };
 
-/// Writes each stretch's total if `totals_only`, and else the running values, which start from `totals`.
-template <class C, class T = typename C::T>
-__global__ void __launch_bounds__(256) scan_columns(const T* __restrict__ input, T* __restrict__ output,
-                                                    const T* totals, Columns shape, bool totals_only) {
-  constexpr int batch = 8;
+/// Returns the total of `length` elements that lie `pitch` apart. Unless `output` is null, it writes their
+/// running values after `earlier`. The stretch is combined apart from what precedes it, which could be large
+/// enough to absorb each step.
+template <int Batch, class C, class Element, class T = typename C::T>
+__device__ T scan_stretch(C& combine, Partial<C> earlier, const Element* __restrict__ input,
+                          Element* __restrict__ output, std::int64_t length, std::int64_t pitch) {
+  Partial<C> running;
+  std::int64_t at = 0;
+  for (std::int64_t left = length; left > 0; left -= Batch) {
+    Element values[Batch];
+#pragma unroll
+    for (int i = 0; i < Batch; ++i) values[i] = i < left ? input[at + i * pitch] : Element{};
+#pragma unroll
+    for (int i = 0; i < Batch; ++i, at += pitch) {
+      if (i < left) running.append(combine, convert<T>(values[i]));
+      if (i < left && output != nullptr)
+        output[at] = convert<Element>(earlier.present ? combine.complete(earlier.value, running.value)
+                                                      : running.value);
+    }
+  }
+  return running.value;
+}
+
+/// Writes each stretch's total if `output` is null, and else the running values, which start from `totals`.
+template <class C, class T = typename C::T, class Total = typename C::Total>
+__global__ void __launch_bounds__(256) scan_columns(const T* input, T* output, Total* totals, Columns shape) {
+  constexpr int batch = sizeof(T) > 16 ? 2 : 8;
   const std::int64_t task = std::int64_t{blockIdx.x} * 256 + threadIdx.x;
   const std::int64_t outer = task / shape.inner / shape.stretches;
   const std::int64_t part = task / shape.inner % shape.stretches;
   if (outer >= shape.outer) return;
-  // The stretch is combined apart from what precedes it, which could be large enough to absorb each step.
-  Partial<C> running;
-  Partial<C> earlier;
-  if (!totals_only && part > 0) earlier.append(totals[task - shape.inner]);
-  std::int64_t at = (outer * shape.length + part * shape.stretch) * shape.inner + task % shape.inner;
-  for (std::int64_t left = min(shape.stretch, shape.length - part * shape.stretch); left > 0; left -= batch) {
-    T values[batch];
-#pragma unroll
-    for (int i = 0; i < batch; ++i) values[i] = i < left ? input[at + i * shape.inner] : T{};
-#pragma unroll
-    for (int i = 0; i < batch; ++i, at += shape.inner) {
-      if (i < left) running.append(values[i]);
-      if (i < left && !totals_only) output[at] = earlier.before(running.value);
-    }
+  const std::int64_t at = (outer * shape.length + part * shape.stretch) * shape.inner + task % shape.inner;
+  const std::int64_t length = min(shape.stretch, shape.length - part * shape.stretch);
+  T* results = output != nullptr ? output + at : nullptr;
+  Partial<typename C::Wider> earlier;
+  if (output != nullptr && part > 0) earlier = {totals[task - shape.inner], true};
+  C combine;
+  const Partial<C> carry = {combine.narrow(earlier.value), earlier.present};
+  Total total = {};
+  if (!combine.is_doubtful)
+    total = convert<Total>(scan_stretch<batch>(combine, carry, input + at, results, length, shape.inner));
+  if (combine.is_doubtful) {
+    typename C::Wider wider;
+    total = scan_stretch<2>(wider, earlier, input + at, results, length, shape.inner);
   }
-  if (totals_only) output[task] = running.value;
+  if (output == nullptr) totals[task] = total;
 }
 
 template <class C, class T = typename C::T>
@@ -265,13 +379,15 @@ void scan_across(const T* input, T* output, std::int64_t outer, std::int64_t len
   const std::int64_t stretch = std::max(cuts > 1 ? even : length, shortest_stretch);
   const Columns shape = {outer, length, inner, stretch, divide_up(length, stretch)};
   const std::int64_t tasks = outer * shape.stretches * inner;
-  const Scratch totals(shape.stretches > 1 ? 2 * tasks : 0, sizeof(T));
+  using Total = typename C::Total;
+  const Scratch totals(shape.stretches > 1 ? 2 * tasks : 0, sizeof(Total));
   if (shape.stretches > 1) {
-    launch(scan_columns<C>, {divide_up(tasks, 256), 256}, input, totals.data<T>() + tasks, nullptr, shape,
-           true);
-    scan_across<C>(totals.data<T>() + tasks, totals.data<T>(), outer, shape.stretches, inner);
+    launch(scan_columns<C>, {divide_up(tasks, 256), 256}, input, nullptr, totals.data<Total>() + tasks,
+           shape);
+    scan_across<typename C::Wider>(totals.data<Total>() + tasks, totals.data<Total>(), outer, shape.stretches,
+                                   inner);
   }
-  launch(scan_columns<C>, {divide_up(tasks, 256), 256}, input, output, totals.data<T>(), shape, false);
+  launch(scan_columns<C>, {divide_up(tasks, 256), 256}, input, output, totals.data<Total>(), shape);
 }
 
 template <class C, class T = typename C::T>
@@ -284,10 +400,11 @@ void scan_with(const backend::Scan& call) {
     return launch(scan_short_rows<C>, {divide_up(call.outer * warp_size, 256), 256}, input, output,
                   call.outer, static_cast<int>(call.length));
   }
-  Tree<T> tree = {nullptr, divide_up(call.length, tile_size<T>)};
-  const Scratch boxes(call.outer * tree.level_start(tree_levels), sizeof(Mailbox<T>));
+  using Total = typename C::Total;
+  Tree<Total> tree = {nullptr, divide_up(call.length, tile_size<T>)};
+  const Scratch boxes(call.outer * tree.level_start(tree_levels), sizeof(Mailbox<Total>));
   boxes.clear();
-  tree.boxes = boxes.data<Mailbox<T>>();
+  tree.boxes = boxes.data<Mailbox<Total>>();
   launch(scan_tiles<C>, {call.outer * tree.tiles, tile_warps * warp_size}, input, output, call.length, tree);
 }
 
@@ -296,7 +413,9 @@ void scan_with(const backend::Scan& call) {
 void scan(const backend::Scan& call) {
   visit_dtype(without_sign(call.dtype), [&]<class T>(T) {
     if constexpr (!std::is_integral_v<T> || std::is_unsigned_v<T>) {
-      (call.combine == Op::add ? scan_with<Combine<T, false>> : scan_with<Combine<T, true>>)(call);
+      using Adds = Combine<T, typename TotalOf<T, false>::Type, false>;
+      using Multiplies = Combine<T, typename TotalOf<T, true>::Type, true>;
+      (call.combine == Op::add ? scan_with<Adds> : scan_with<Multiplies>)(call);
     }
   });
 }

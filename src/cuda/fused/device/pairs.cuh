@@ -17,27 +17,50 @@ struct QuickRoots {
   bool were_right() const { return least_bits == least_normal; }
 };
 
-/// Sets each run to the result for the first `count` sources of the tile.
+/// Sets each run to the result for the first `count` sources of the tile, and says whether one may have
+/// left its range.
 template <int Unrolling, class Roots>
-__forceinline__ void reduce_tile(const Arguments& arguments, Totals& totals, Inputs& inputs, int count,
+__forceinline__ bool reduce_tile(const Arguments& arguments, Totals& totals, Inputs& inputs, int count,
                                  Roots&& roots) {
   const Source(&tile)[block_threads] = shared<Source[block_threads]>();
   Outputs outputs;
   const auto each = [&](auto visit) { each_total(arguments, totals, outputs, visit); };
-  each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) { restart(sum.run, C()); });
+  each([&](const auto&, auto& sum, auto&) { sum.restart_run(); });
+  bool is_doubtful = false;
 #pragma unroll Unrolling
   for (int j = 0; j < count; ++j) {
     set_source(inputs, tile[j]);
     outputs = compute(arguments, inputs, roots);
-    each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, Pack<T>& pack) {
+    each([&](const auto&, auto& sum, auto& pack) {
 #pragma unroll
-      for (int i = 0; i < lanes; ++i) sum.run.lane[i] = C::apply(sum.run.lane[i], pack.lane[i]);
+      for (int i = 0; i < lanes; ++i) sum.extend_run(i, pack.lane[i], is_doubtful);
+    });
+  }
+  each([&](const auto&, auto& sum, auto&) {
+#pragma unroll
+    for (int i = 0; i < lanes; ++i) is_doubtful |= sum.may_have_overflowed(i, i);
+  });
+  return is_doubtful;
+}
+
+/// Adds the first `count` sources of the tile to the totals, a term at a time.
+__forceinline__ void accumulate_tile_singly(const Arguments& arguments, Totals& totals, Inputs& inputs,
+                                            int count) {
+  const Source(&tile)[block_threads] = shared<Source[block_threads]>();
+#pragma unroll 1
+  for (int j = 0; j < count; ++j) {
+    set_source(inputs, tile[j]);
+    Outputs outputs = compute(arguments, inputs);
+    each_total(arguments, totals, outputs, [&](const auto&, auto& sum, auto& pack) {
+#pragma unroll
+      for (int i = 0; i < lanes; ++i) sum.extend_total(i, pack.lane[i]);
     });
   }
 }
 
 /// Every thread of the block must call this, with the place of some target.
-inline void accumulate_pairs(const Arguments& arguments, Totals& totals, const Place& kept, Index part) {
+__forceinline__ void accumulate_pairs(const Arguments& arguments, Totals& totals, const Place& kept,
+                                      Index part) {
   const Nest& nest = arguments.nest;
   const auto depth = static_cast<Index>(nest.depth);
   Source(&tile)[block_threads] = shared<Source[block_threads]>();
@@ -53,19 +76,22 @@ inline void accumulate_pairs(const Arguments& arguments, Totals& totals, const P
       tile[threadIdx.x] = load_source(arguments, place);
     }
     __syncthreads();
+    bool is_doubtful;
     if constexpr (reads_tables) {  // A wrong root must not become an index.
-      reduce_tile<items>(arguments, totals, inputs, count, PlainRoots());
+      is_doubtful = reduce_tile<items>(arguments, totals, inputs, count, PlainRoots());
     } else {
       QuickRoots roots;
-      reduce_tile<items>(arguments, totals, inputs, count, roots);
-      if (!roots.were_right()) reduce_tile<1>(arguments, totals, inputs, count, PlainRoots());
+      is_doubtful = reduce_tile<items>(arguments, totals, inputs, count, roots);
+      if (!roots.were_right()) is_doubtful = reduce_tile<1>(arguments, totals, inputs, count, PlainRoots());
     }
-    each_total(arguments, totals, unused, [&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) {
+    if (is_doubtful) {
+      accumulate_tile_singly(arguments, totals, inputs, count);
+    } else {
+      each_total(arguments, totals, unused, [&](const auto&, auto& sum, auto&) {
 #pragma unroll
-      for (int i = 0; i < lanes; ++i)
-        sum.total.lane[i] =
-            C::apply(sum.total.lane[i], scalar::cast<typename Widened<T>::Type>(sum.run.lane[i]));
-    });
+        for (int i = 0; i < lanes; ++i) sum.close_run(i, i);
+      });
+    }
     __syncthreads();
   }
 }

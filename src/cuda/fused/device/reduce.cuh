@@ -30,24 +30,56 @@ struct Role {
   }
 };
 
+/// The place of a pack along the reduced axes.
+inline Place place_of(const Nest& nest, Place place, Index step) {
+  locate<kept_rank, rank>(place, nest.axes, step);
+  if constexpr (by_rows) find_lanes(place, nest.vector_extent);
+  return place;
+}
+
+/// Adds the rounds from `step` to below `end` to the totals, a term at a time.
+__forceinline__ void accumulate_singly(const Arguments& arguments, Totals& totals, const Place& kept,
+                                       Index step, Index end, Index stride) {
+  const Nest& nest = arguments.nest;
+#pragma unroll 1
+  for (; step < end; step += stride) {
+#pragma unroll 1
+    for (int item = 0; item < items; ++item) {
+      const Index own = step + (item << nest.along_shift);
+      if (own >= static_cast<Index>(nest.depth)) break;
+      const Place place = place_of(nest, kept, own);
+      Inputs inputs;
+      each_input(arguments, inputs,
+                 [&](const auto& stream, auto& pack) { pack = stream.template load<false>(place); });
+      Outputs outputs = compute(arguments, inputs);
+      each_total(arguments, totals, outputs, [&](const auto&, auto& sum, auto& pack) {
+#pragma unroll
+        for (int i = 0; i < lanes; ++i) {
+          if (i < place.count) sum.extend_total(by_rows ? 0 : i, pack.lane[i]);
+        }
+      });
+    }
+  }
+}
+
 /// Adds up to `run_length` rounds from `step` on to the totals, and returns the step after them.
-Index accumulate_run(const Arguments& arguments, Totals& totals, const Place& kept, Index step,
-                     Index stride) {
+__forceinline__ Index accumulate_run(const Arguments& arguments, Totals& totals, const Place& kept,
+                                     Index step, Index stride) {
   const Nest& nest = arguments.nest;
   const auto depth = static_cast<Index>(nest.depth);
   const int sharers = 1 << nest.along_shift;
   Outputs unused;
-  each_total(arguments, totals, unused,
-             [&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) { restart(sum.run, C()); });
+  const auto each = [&](auto visit) { each_total(arguments, totals, unused, visit); };
+  each([&](const auto&, auto& sum, auto&) { sum.restart_run(); });
+  const Index first = step;
+  bool is_doubtful = false;
   for (int round = 0; round < run_length && step < depth; ++round, step += stride) {
     Place places[items];
     bool full = true;
 #pragma unroll
     for (int item = 0; item < items; ++item) {
       const Index own = step + item * sharers;
-      places[item] = kept;
-      locate<kept_rank, rank>(places[item], nest.axes, own < depth ? own : step);
-      if constexpr (by_rows) find_lanes(places[item], nest.vector_extent);
+      places[item] = place_of(nest, kept, own < depth ? own : step);
       full = full && places[item].count == lanes;
       if (own >= depth) places[item].count = 0;
     }
@@ -68,22 +100,26 @@ Index accumulate_run(const Arguments& arguments, Totals& totals, const Place& ke
 #pragma unroll
     for (int item = 0; item < items; ++item) {
       Outputs outputs = compute(arguments, inputs[item]);
-      each_total(arguments, totals, outputs,
-                 [&]<class T, class C>(const auto&, Accumulator<T, C>& sum, Pack<T>& pack) {
+      each_total(arguments, totals, outputs, [&](const auto&, auto& sum, auto& pack) {
 #pragma unroll
-                   for (int i = 0; i < lanes; ++i) {
-                     if (i < places[item].count) sum.run.lane[i] = C::apply(sum.run.lane[i], pack.lane[i]);
-                   }
-                 });
+        for (int i = 0; i < lanes; ++i) {
+          if (i < places[item].count) sum.extend_run(i, pack.lane[i], is_doubtful);
+        }
+      });
     }
   }
-  each_total(arguments, totals, unused, [&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) {
+  each([&](const auto&, auto& sum, auto&) {
 #pragma unroll
-    for (int i = 0; i < lanes; ++i) {
-      auto& total = sum.total.lane[by_rows ? 0 : i];
-      total = C::apply(total, scalar::cast<typename Widened<T>::Type>(sum.run.lane[i]));
-    }
+    for (int i = 0; i < lanes; ++i) is_doubtful |= sum.may_have_overflowed(i, by_rows ? 0 : i);
   });
+  if (is_doubtful) {
+    accumulate_singly(arguments, totals, kept, first, step, stride);
+  } else {
+    each([&](const auto&, auto& sum, auto&) {
+#pragma unroll
+      for (int i = 0; i < lanes; ++i) sum.close_run(i, by_rows ? 0 : i);
+    });
+  }
   return step;
 }
 
@@ -100,7 +136,7 @@ void combine_in_block(Pack<Total>& total, const Role& role) {
 #pragma unroll
     for (int i = 0; i < result_lanes; ++i) {
       if (role.along < half)
-        total.lane[i] = Combine::apply(total.lane[i], slots[i][threadIdx.x + half * role.distance]);
+        total.lane[i] = Combine::combine(total.lane[i], slots[i][threadIdx.x + half * role.distance]);
     }
   }
   if (role.sharers > 1) __syncthreads();
@@ -131,7 +167,7 @@ extern "C" __global__ void __launch_bounds__(block_threads)
   Totals totals;
   Outputs outputs;
   const auto each = [&](auto visit) { each_total(arguments, totals, outputs, visit); };
-  each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) { restart(sum.total, C()); });
+  each([&](const auto&, auto& sum, auto&) { sum.restart_total(); });
 #ifdef AMBIDEX_PAIRS
   accumulate_pairs(arguments, totals, kept, role.part);
 #else
@@ -148,7 +184,7 @@ extern "C" __global__ void __launch_bounds__(block_threads)
     // Each output has an array of parts × results, with room for the widest type.
     const auto partial = [&]<class Total>(Total, int output, Index part) {
       const Long entries = nest.count * nest.parts * result_lanes;
-      return reinterpret_cast<Total*>(nest.partials + output * entries * 16) +
+      return reinterpret_cast<Total*>(nest.partials + output * entries * total_bytes) +
              (part * nest.count + role.result) * result_lanes;
     };
     int output = 0;
@@ -162,12 +198,12 @@ extern "C" __global__ void __launch_bounds__(block_threads)
     if (!is_last_to_arrive(nest, role)) return;
     output = 0;
     each([&]<class T, class C>(const auto&, Accumulator<T, C>& sum, auto&) {
-      restart(sum.total, C());
+      sum.restart_total();
 #pragma unroll 4
       for (Index part = role.along; exists && part < parts; part += role.sharers) {
         const auto* theirs = partial(sum.total.lane[0], output, part);
 #pragma unroll
-        for (int i = 0; i < result_lanes; ++i) sum.total.lane[i] = C::apply(sum.total.lane[i], theirs[i]);
+        for (int i = 0; i < result_lanes; ++i) sum.merge(i, theirs[i]);
       }
       ++output;
       combine_in_block<C>(sum.total, role);
@@ -176,9 +212,13 @@ extern "C" __global__ void __launch_bounds__(block_threads)
 
   if (!exists || role.along != 0) return;
   if constexpr (by_rows) kept.count = 1;
+  double terms = 1;
+#pragma unroll
+  for (int axis = kept_rank; axis < rank; ++axis)
+    terms *= static_cast<double>(axis == vector_axis ? nest.vector_extent : nest.axes[axis].steps);
   each([&]<class T, class C>(const auto& stream, Accumulator<T, C>& sum, Pack<T>& pack) {
 #pragma unroll
-    for (int i = 0; i < lanes; ++i) pack.lane[i] = scalar::cast<T>(sum.total.lane[i]);
+    for (int i = 0; i < result_lanes; ++i) pack.lane[i] = C::finish(sum.total.lane[i], terms);
     stream.template store<false>(kept, pack);
   });
 }

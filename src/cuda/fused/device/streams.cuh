@@ -160,32 +160,3 @@ T& shared() {
 struct PlainRoots {
   float rsqrt(float x) const { return scalar::rsqrt(x); }
 };
-
-/// The type in which sums are kept beyond a short run: single precision widens.
-template <class T>
-struct Widened {
-  using Type = T;
-};
-template <>
-struct Widened<float> {
-  using Type = double;
-};
-template <>
-struct Widened<Complex<float>> {
-  using Type = Complex<double>;
-};
-
-/// One result of a reduction in one thread: a short run, and the total of the runs before it. `Combine` has
-/// `apply` and `identity`.
-template <class T, class Combine>
-struct Accumulator {
-  using Total = typename Widened<T>::Type;
-  Pack<T> run;
-  Pack<Total> total;
-};
-
-template <class T, class Combine>
-void restart(Pack<T>& pack, Combine) {
-#pragma unroll
-  for (int i = 0; i < lanes; ++i) pack.lane[i] = scalar::cast<T>(Combine::identity());
-}
