@@ -21,7 +21,7 @@ using backend::Launch;
 
 // The fewest rounds of loads that are worth a block of their own.
 constexpr std::int64_t shortest_part = 4;
-constexpr std::int64_t widest_total = 16;
+constexpr std::int64_t widest_source = 16;
 
 cudaError_t load_kernel(std::string_view code, cudaKernel_t* kernel) {
   cudaLibrary_t library = nullptr;
@@ -94,11 +94,12 @@ void plan_reduction(Grid& grid, const Launch& launch, const Form& form) {
       1);
   grid.blocks = groups * grid.parts;
   const std::int64_t result_lanes = by_rows ? 1 : form.lanes;
-  grid.shared_bytes = static_cast<std::size_t>((has_pairs ? std::ssize(form.sources) : result_lanes) *
-                                               fused_block_threads * widest_total);
+  grid.shared_bytes = static_cast<std::size_t>(
+      (has_pairs ? std::ssize(form.sources) * widest_source : result_lanes * form.total_bytes) *
+      fused_block_threads);
   if (grid.parts > 1)
     grid.partial_bytes = launch.outputs.size() *
-                         static_cast<std::size_t>(grid.count * grid.parts * result_lanes * widest_total);
+                         static_cast<std::size_t>(grid.count * grid.parts * result_lanes * form.total_bytes);
 }
 
 Grid plan_grid(const Launch& launch, const Form& form) {
