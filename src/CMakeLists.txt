@@ -5,7 +5,8 @@ target_include_directories(ambidex_internals SYSTEM INTERFACE ${FMT_INCLUDE_DIR}
 
 # Stateless helpers, linked into both the core library and the CUDA module.
 add_library(ambidex_common OBJECT
-  base/dtypes.cpp base/shapes.cpp base/text.cpp backend/blas_layout.cpp backend/program.cpp)
+  base/dtypes.cpp base/file_replacement.cpp base/shapes.cpp base/text.cpp
+  backend/blas_layout.cpp backend/program.cpp)
 target_link_libraries(ambidex_common PRIVATE ambidex_internals)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpu/*.cpp engine/*.cpp ops/*.cpp io/*.cpp)

@@ -145,6 +145,10 @@ int run_bench(const Options& options) {
       options.compare ? read_machines(options.inputs) : std::vector{measure(options)};
   const Document document = compose(machines);
   std::cout << to_text(document) << std::flush;
+  // An absolute path is never "-", which would be standard output, where the tables go.
+  const auto write_file = [](const std::string& path, const std::string& contents) {
+    ax::save_bytes(std::filesystem::absolute(path), contents);
+  };
   if (!options.json.empty()) write_file(options.json, to_json(machines[0]));
   if (!options.csv.empty()) write_file(options.csv, to_csv(machines));
   if (!options.page.empty()) write_file(options.page, to_html(document));

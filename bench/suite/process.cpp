@@ -88,24 +88,4 @@ void require_writable(const std::string& path) {
     refuse_file(path, errno);
 }
 
-void write_file(const std::string& path, const std::string& contents) {
-  const bool direct = is_written_directly(path);
-  const std::string target = direct ? path : fs::weakly_canonical(path).string();
-  const std::string written = direct ? path : target + ".part" + std::to_string(getpid());
-  const int descriptor = open(written.c_str(), O_WRONLY | O_CLOEXEC | (direct ? 0 : O_CREAT | O_EXCL), 0666);
-  if (descriptor < 0) refuse_file(path, errno);
-  std::size_t done = 0;
-  for (ssize_t count = 0; done < contents.size(); done += count) {
-    count = write(descriptor, contents.data() + done, contents.size() - done);
-    if (count < 0) break;
-  }
-  const bool whole = done == contents.size() &&
-                     (direct || (fsync(descriptor) == 0 && rename(written.c_str(), target.c_str()) == 0));
-  const int error = errno;
-  close(descriptor);
-  if (whole) return;
-  if (!direct) unlink(written.c_str());
-  refuse_file(path, error);
-}
-
 }  // namespace bench

@@ -18,7 +18,5 @@ std::optional<std::string> output_of(std::vector<std::string> command,
 /// These throw ambidex::FileError.
 std::string read_file(const std::string& path);
 void require_writable(const std::string& path);
-/// The file appears whole or not at all.
-void write_file(const std::string& path, const std::string& contents);
 
 }  // namespace bench

@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "ambidex/array.hpp"
 
@@ -50,5 +51,8 @@ Array load(const std::string& path, const LoadOptions& options = {});
 /// spaces, and "file.mat:name" or "file.npz:name" names the array. Text holds every value exactly. The file
 /// appears whole or not at all: after a failure, which throws FileError, an older file is untouched.
 void save(const std::string& path, const Array& array, const SaveOptions& options = {});
+
+/// Writes bytes that are already in their format, such as a picture or a report, as safely as `save` does.
+void save_bytes(const std::string& path, std::string_view bytes);
 
 }  // namespace ambidex

@@ -68,4 +68,12 @@ void save(const std::string& path, const Array& array, const SaveOptions& option
   }
 }
 
+void save_bytes(const std::string& path, std::string_view bytes) {
+  if (path.find('\0') != std::string::npos) throw ValueError("save: the path holds a null byte");
+  const SaveOptions plain;
+  io::Destination destination(path, plain, false);
+  destination.write(bytes);
+  destination.commit();
+}
+
 }  // namespace ambidex

@@ -146,6 +146,18 @@ TEST_P(Overwriting, KeepsLinksAndPermissions) {
   EXPECT_EQ(folder_.names().size(), 2);
 }
 
+TEST(Saving, BytesReplaceAFileOrLeaveItAlone) {
+  const Folder folder;
+  const std::string bytes("any\0bytes", 9);
+  save_bytes(folder.write("a.png", "old"), bytes);
+  EXPECT_EQ(folder.read("a.png"), bytes);
+  EXPECT_TRUE(
+      mentions(error_of<FileError>([&] { save_bytes(folder / "none/a.png", bytes); }), {"No such file"}));
+  EXPECT_THROW(save_bytes(folder / "a.png" + bytes.substr(3), "cut"), ValueError);
+  EXPECT_EQ(folder.read("a.png"), bytes);
+  EXPECT_EQ(folder.names(), Names{"a.png"});
+}
+
 TEST(Saving, RefusesWhatAFormatCannotHoldAndLeavesNothing) {
   const Folder folder;
   const auto refusal = [&](const std::string& name, const Array& array) {

@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <vector>
 
+#include "base/file_replacement.hpp"
 #include "base/text.hpp"
 
 namespace ambidex::cuda {
@@ -64,13 +64,10 @@ void DiskCache::write(const std::string& key, const std::string& code) const {
   if (folder_.empty()) return;
   std::error_code error;
   fs::create_directories(folder_, error);
-  const fs::path path = entry_path(key);
-  std::string temporary = path.string() + ".XXXXXX";
-  const int file = mkstemp(temporary.data());
-  if (file < 0) return;
-  const std::string content = header(key, code) + "\n" + code;
-  const bool whole = ::write(file, content.data(), content.size()) == static_cast<ssize_t>(content.size());
-  if (close(file) != 0 || !whole || rename(temporary.c_str(), path.c_str()) != 0) unlink(temporary.c_str());
+  // An entry that a power cut damages is only a miss, so nothing waits for the disk.
+  FileReplacement entry(entry_path(key), S_IRUSR | S_IWUSR);
+  if (!entry.file().is_open() || !entry.file().write(header(key, code) + "\n" + code) || !entry.commit())
+    return;
   if (std::hash<std::string>()(key) % writes_between_prunings == 0) prune();
 }
 
@@ -84,7 +81,9 @@ void DiskCache::prune() const {
   std::error_code error;
   for (fs::directory_iterator entry(folder_, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
-    if (entry->path().filename().string().find(".kernel") == std::string::npos) continue;
+    const std::string name = entry->path().filename();
+    if (name.find(".kernel") == std::string::npos && !name.starts_with(FileReplacement::temporary_prefix))
+      continue;
     std::error_code vanished;
     const std::uintmax_t size = entry->file_size(vanished);
     if (!vanished) entries.push_back({entry->last_write_time(vanished), size, entry->path()});

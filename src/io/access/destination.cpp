@@ -19,12 +19,6 @@ namespace {
 // The rest is the wait for the disk.
 constexpr double bulk_share = 0.95;
 
-/// With its closing slash.
-std::string folder_of(const std::string& path) {
-  const std::size_t slash = path.rfind('/');
-  return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
-}
-
 /// Where symbolic links lead, even if nothing is there yet.
 std::string follow_links(std::string path) {
   constexpr int most_links = 40;
@@ -51,55 +45,29 @@ Destination::Destination(const std::string& path, const SaveOptions& options, bo
   const bool exists = path != "-" && stat(path.c_str(), &old) == 0;
   if (path == "-") {
     std::fflush(stdout);
-    file_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+    stream_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   } else if (exists && (!S_ISREG(old.st_mode) || names_open_stream(path))) {
-    file_ = Descriptor(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    stream_ = Descriptor(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   } else if (exists ? faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0 : errno == ENOENT) {
-    open_beside(path);
+    replacement_.emplace(follow_links(path), DEFFILEMODE);
   }
-  if (!file_.is_open()) fail("cannot write it: " + system_reason());
-  if (exists && !target_.empty()) {
+  if (!file().is_open()) fail("cannot write it: " + system_reason());
+  if (exists && replacement_) {
     // Only some users and some file systems can keep these, and the data matters more.
-    [[maybe_unused]] const int ignored = fchown(file_.number(), old.st_uid, old.st_gid);
-    fchmod(file_.number(), old.st_mode & ACCESSPERMS);
-  }
-}
-
-Destination::~Destination() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-}
-
-void Destination::open_beside(const std::string& path) {
-  target_ = follow_links(path);
-  if (access("/proc/self/fd", X_OK) == 0)  // Naming the file later goes through this folder.
-    file_ = Descriptor(::open(folder_of(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE));
-  if (file_.is_open()) return;
-  claim_name([&](const char* name) {
-    file_ = Descriptor(::open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, DEFFILEMODE));
-    return file_.is_open();
-  });
-}
-
-void Destination::claim_name(FunctionRef<bool(const char*)> create) {
-  for (int attempt = 0; temporary_.empty(); ++attempt) {
-    std::string name = text("{}.ambidex-{}-{}.tmp", folder_of(target_), getpid(), attempt);
-    if (create(name.c_str())) {
-      temporary_ = std::move(name);
-    } else if (errno != EEXIST) {
-      fail("cannot write it: " + system_reason());
-    }
+    [[maybe_unused]] const int ignored = fchown(file().number(), old.st_uid, old.st_gid);
+    fchmod(file().number(), old.st_mode & ACCESSPERMS);
   }
 }
 
 void Destination::write_raw(std::string_view bytes) {
-  if (!file_.write(bytes)) fail("cannot write it: " + system_reason());
+  if (!file().write(bytes)) fail("cannot write it: " + system_reason());
 }
 
 void Destination::write(std::string_view bytes) { write_raw(gzip_ ? gzip_member(bytes) : bytes); }
 
 void Destination::advance(std::int64_t units) {
   // Starting the disk now leaves little for `commit` to wait for.
-  if (!target_.empty()) sync_file_range(file_.number(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  if (replacement_) sync_file_range(file().number(), 0, 0, SYNC_FILE_RANGE_WRITE);
   progress_.advance(units);
 }
 
@@ -128,16 +96,10 @@ void Destination::write_pieces(std::int64_t count, FunctionRef<void(std::int64_t
 }
 
 void Destination::commit() {
-  if (!target_.empty() && fsync(file_.number()) != 0 && errno != EINVAL)
+  if (replacement_ && fsync(file().number()) != 0 && errno != EINVAL)
     fail("cannot write it: " + system_reason());
   progress_.finish();  // It may throw, so it comes before the old file goes.
-  if (target_.empty()) return;
-  const std::string handle = text("/proc/self/fd/{}", file_.number());
-  claim_name([&](const char* name) {
-    return linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-  });
-  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail("cannot write it: " + system_reason());
-  temporary_.clear();
+  if (replacement_ && !replacement_->commit()) fail("cannot write it: " + system_reason());
 }
 
 void Destination::fail(std::string_view problem) const {

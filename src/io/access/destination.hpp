@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "ambidex/io.hpp"
+#include "base/file_replacement.hpp"
 #include "base/function_ref.hpp"
-#include "io/access/descriptor.hpp"
 #include "io/access/progress.hpp"
 
 namespace ambidex::io {
@@ -19,9 +20,6 @@ class Destination {
  public:
   /// "-" is standard output.
   Destination(const std::string& path, const SaveOptions& options, bool gzip);
-  ~Destination();
-  Destination(const Destination&) = delete;
-  Destination& operator=(const Destination&) = delete;
 
   void write(std::string_view bytes);
 
@@ -36,18 +34,15 @@ class Destination {
   [[noreturn]] void fail(std::string_view problem) const;
 
  private:
-  void open_beside(const std::string& path);
+  const Descriptor& file() const { return replacement_ ? replacement_->file() : stream_; }
   void write_raw(std::string_view bytes);
   void advance(std::int64_t units);
-  /// Calls `create` with hidden names beside the target until one is free.
-  void claim_name(FunctionRef<bool(const char*)> create);
 
   std::string name_;
-  std::string target_;     ///< Empty when writing directly.
-  std::string temporary_;  ///< The new file's name, while it has one other than the target.
   bool gzip_;
   Progress progress_;
-  Descriptor file_;
+  std::optional<FileReplacement> replacement_;
+  Descriptor stream_;  ///< What is written directly, if there is no replacement.
 };
 
 }  // namespace ambidex::io

@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "ambidex/io.hpp"
+#include "base/descriptor.hpp"
 #include "base/function_ref.hpp"
-#include "io/access/descriptor.hpp"
 #include "io/access/progress.hpp"
 
 namespace ambidex::io {

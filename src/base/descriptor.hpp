@@ -7,7 +7,8 @@
 #include <string_view>
 #include <utility>
 
-namespace ambidex::io {
+namespace ambidex {
+inline namespace base {
 
 class Descriptor {
  public:
@@ -41,4 +42,5 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace ambidex::io
+}  // namespace base
+}  // namespace ambidex
