@@ -1,5 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
 
 # Apart from the program, so that tests can hand it wrong results.
 add_library(ambidex_check STATIC check.cpp)
@@ -9,7 +10,7 @@ target_link_libraries(ambidex_check PUBLIC ambidex)
 add_executable(ambidex_cli arguments.cpp compute.cpp factor.cpp grids.cpp info.cpp machine.cpp main.cpp
   picture.cpp png.cpp progress_line.cpp)
 set_target_properties(ambidex_cli PROPERTIES OUTPUT_NAME ambidex)
-target_link_libraries(ambidex_cli PRIVATE ambidex ambidex_check ZLIB::ZLIB CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(ambidex_cli PRIVATE ambidex ambidex_check PNG::PNG CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(ambidex_cli PRIVATE AMBIDEX_VERSION="${PROJECT_VERSION}")
 # The time goes in the library. Optimising these headers harder would only slow the build.
 target_compile_options(ambidex_cli PRIVATE ${ambidex_quick_build})

@@ -1,66 +1,62 @@
 #include "png.hpp"
 
-#include <zlib.h>
+#include <png.h>
 
-#include <limits>
+#include <algorithm>
 #include <new>
-#include <string_view>
 
 #include "ambidex/io.hpp"
 
 namespace ambidex::cli {
 namespace {
 
-constexpr std::size_t longest_chunk = std::size_t{1} << 24;
-
-std::string big_endian(std::uint64_t number) {
-  std::string bytes;
-  for (int shift = 24; shift >= 0; shift -= 8) bytes += static_cast<char>(number >> shift);
-  return bytes;
-}
-
-std::string chunk(std::string_view type, std::string_view content) {
-  const std::string body = std::string(type).append(content);
-  return big_endian(content.size()) + body +
-         big_endian(crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
-}
-
-std::string compressed_rows(const Picture& picture) {
-  std::vector<Bytef> rows;
-  for (auto row = picture.pixels.begin(); row != picture.pixels.end(); row += picture.width) {
-    rows.push_back(0);  // No filter.
-    rows.insert(rows.end(), row, row + picture.width);
+/// libpng's state for one picture, which it encodes in memory.
+class PngEncoder {
+ public:
+  PngEncoder() {
+    // libpng lets its error handler leave by any means, as long as it does not return.
+    const auto fail = [](png_structp, png_const_charp reason) {
+      throw FileError(std::string("save: the picture cannot be encoded: ") + reason);
+    };
+    png_ = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, fail, nullptr);
+    header_ = png_create_info_struct(png_);
   }
-  uLongf size = compressBound(rows.size());
-  std::string packed(size, '\0');
-  if (compress(reinterpret_cast<Bytef*>(packed.data()), &size, rows.data(), rows.size()) != Z_OK)
-    throw std::bad_alloc();
-  packed.resize(size);
-  return packed;
-}
+  ~PngEncoder() { png_destroy_write_struct(&png_, &header_); }
+  PngEncoder(const PngEncoder&) = delete;
+  PngEncoder& operator=(const PngEncoder&) = delete;
 
-std::string encode(const Picture& picture) {
-  const std::string eight_bit_palette = {8, 3, 0, 0, 0};
-  std::string colours;
-  for (const Picture::Colour& colour : picture.palette) colours.append(colour.begin(), colour.end());
-  std::string file =
-      "\x89PNG\r\n\x1a\n" +
-      chunk("IHDR", big_endian(picture.width) + big_endian(picture.height) + eight_bit_palette) +
-      chunk("PLTE", colours);
-  const std::string rows = compressed_rows(picture);
-  for (std::size_t done = 0; done < rows.size(); done += longest_chunk) {
-    file += chunk("IDAT", std::string_view(rows).substr(done, longest_chunk));
+  std::string encode(const Picture& picture) {
+    if (header_ == nullptr) throw std::bad_alloc();
+    std::string bytes;
+    const auto append = [](png_structp png, png_bytep data, std::size_t size) {
+      static_cast<std::string*>(png_get_io_ptr(png))->append(reinterpret_cast<const char*>(data), size);
+    };
+    png_set_write_fn(png_, &bytes, append, [](png_structp) {});
+    png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // The default is a million pixels a side.
+    png_set_IHDR(png_, header_, picture.width, picture.height, 8, PNG_COLOR_TYPE_PALETTE, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    std::vector<png_color> colours;
+    for (const auto& [red, green, blue] : picture.palette) colours.push_back({red, green, blue});
+    png_set_PLTE(png_, header_, colours.data(), static_cast<int>(colours.size()));
+    png_write_info(png_, header_);
+    for (std::int64_t row = 0; row < picture.height; ++row)
+      png_write_row(png_, picture.pixels.data() + row * picture.width);
+    png_write_end(png_, header_);
+    return bytes;
   }
-  return file + chunk("IEND", "");
-}
+
+ private:
+  png_structp png_;
+  png_infop header_;
+};
 
 }  // namespace
 
 void save_png(const std::string& path, const Picture& picture) {
-  if (std::max(picture.width, picture.height) > std::numeric_limits<std::int32_t>::max()) {
+  if (std::max(picture.width, picture.height) > PNG_UINT_31_MAX) {
     throw FileError("save: " + path + ": the grid is too long for a PNG. Write it as .npy");
   }
-  save_bytes(path, encode(picture));
+  save_bytes(path, PngEncoder().encode(picture));
 }
 
 }  // namespace ambidex::cli
