@@ -254,6 +254,22 @@ TEST_F(Table, ALateCellCanShowDecimalCommasOrComplexNumbers) {
   EXPECT_TRUE(mentions(refusal("a.csv", head + "1.5;2\n1,5;2\n"), {"line 2003, column 1", "--decimal"}));
 }
 
+TEST_F(Table, Utf16KeepsEveryCharacter) {
+  const auto utf16 = [](const std::string& ascii) { return widened(ascii, 2, false); };
+  const std::string mark = "\xff\xfe";
+  const std::string high = "\x35\xd8";
+  const std::string bold_x = high + "\x31\xdc";
+  EXPECT_TRUE(same(read("a.csv", mark + bold_x + utf16(",y\n1,2\n")), asarray({{1.0, 2.0}})));
+  EXPECT_TRUE(mentions(notes_, {"\U0001D431,y"}));
+  // The two halves of the character fall into different pieces of 1 MiB.
+  const std::string start = mark + utf16("1,2\n#");
+  const std::string comment = utf16(std::string(((1 << 20) - start.size()) / 2 - 1, 'c')) + bold_x;
+  EXPECT_TRUE(same(read("a.csv", start + comment + utf16("\n3,4\n")), asarray({{1.0, 2.0}, {3.0, 4.0}})));
+  EXPECT_EQ(read("a.csv", mark + high + utf16("x,y\n1,2\n")).size(), 2);
+  EXPECT_TRUE(mentions(refusal("a.csv", mark + utf16("1,2\n3,4") + high + utf16("5\n")), {"'4?5'"}));
+  EXPECT_TRUE(mentions(refusal("a.csv", mark + utf16("1,2\n") + "3"), {"ends within a character"}));
+}
+
 TEST_F(Table, ReadsALineLongerThanAPiece) {
   const Array row = reshape(arange(0.5, 400'000.0), {2, -1});
   save(folder_ / "a.csv", row);

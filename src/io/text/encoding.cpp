@@ -1,8 +1,12 @@
 #include "io/text/encoding.hpp"
 
-#include <optional>
+#include <iconv.h>
+
+#include <cerrno>
+#include <memory>
 
 #include "base/text.hpp"
+#include "io/access/messages.hpp"
 
 namespace ambidex::io {
 namespace {
@@ -33,35 +37,37 @@ struct Encoding {
   }
 };
 
-/// Characters beyond the basic plane are no part of any number, and become U+FFFD.
-void append_utf8(std::string& bytes, char32_t code) {
-  if (code > 0xffff || (code >= 0xd800 && code < 0xe000)) code = 0xfffd;
-  if (code < 0x80) {
-    bytes += static_cast<char>(code);
-    return;
-  }
-  if (code < 0x800) {
-    bytes += static_cast<char>(0xc0 | code >> 6);
-  } else {
-    bytes += static_cast<char>(0xe0 | code >> 12);
-    bytes += static_cast<char>(0x80 | (code >> 6 & 0x3f));
-  }
-  bytes += static_cast<char>(0x80 | (code & 0x3f));
-}
-
 void convert(Source& source, const Encoding& encoding) {
-  if (source.size() % static_cast<std::int64_t>(encoding.width) != 0)
-    source.fail(text("it is UTF-{} text that ends within a character", 8 * encoding.width));
+  const std::string name = text("UTF-{}{}", 8 * encoding.width, encoding.big_endian ? "BE" : "LE");
+  const iconv_t opened = iconv_open("UTF-8", name.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) == -1)
+    source.fail(text("it is {} text, which iconv cannot convert here: {}", name, system_reason()));
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
   source.progress().begin(source.size(), 0.5);
   source.replace([&](Sink sink) {
+    std::string pending;  // A character may straddle two pieces.
     std::string converted;
     source.stream(0, source.size(), [&](std::string_view bytes) {
-      converted.clear();
-      for (std::size_t at = 0; at < bytes.size(); at += encoding.width)
-        append_utf8(converted, encoding.unit(bytes, at));
-      sink(converted);
+      pending += bytes;
+      converted.resize(2 * pending.size());
+      char* input = pending.data();
+      char* output = converted.data();
+      std::size_t input_left = pending.size();
+      std::size_t output_left = converted.size();
+      while (iconv(converter.get(), &input, &input_left, &output, &output_left) == std::size_t(-1) &&
+             errno == EILSEQ) {
+        // A damaged character does no harm in a title, and within a number it is refused with its line.
+        *output++ = '?';
+        --output_left;
+        input += encoding.width;
+        input_left -= encoding.width;
+      }
+      sink({converted.data(), output});
+      pending.erase(0, pending.size() - input_left);
       source.progress().advance(std::ssize(bytes));
     });
+    if (!pending.empty())
+      source.fail(text("it is UTF-{} text that ends within a character", 8 * encoding.width));
   });
 }
 
