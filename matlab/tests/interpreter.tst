@@ -60,6 +60,9 @@
 %! x = gpuArray([1.5, 2; 3, 4]);
 %! assert(evalc('disp(x)'), evalc('disp(gather(x))'));
 %! assert(~isempty(strfind(evalc('x'), '1.5000')));
+%! huge = gpuArray.ones(1e6, 1e6) + 1;
+%! assert(disp(huge), [sprintf('  1000000x1000000 gpuArray of double, which begins:\n\n'), disp(2 * ones(6))]);
+%! assert(~isempty(strfind(evalc('huge'), disp(huge))));
 %! assert(sprintf('%g %s', x(1), 'a'), '1.5 a');
 %! assert({num2str(x(1)), mat2str(x)}, {'1.5', '[1.5 2;3 4]'});
 %!test

@@ -1,3 +1,19 @@
 function varargout = disp(array)
-  [varargout{1:nargout}] = disp(gather(array));
+  % An array of more than a million elements shows only a corner, so that the rest is never computed.
+  if numel(array) <= 1e6
+    [varargout{1:nargout}] = disp(gather(array));
+    return;
+  end
+  shown = ones(1, ndims(array));
+  shown(find(size(array) > 1, 2)) = 6;
+  ranges = arrayfun(@(count) 1:count, min(size(array), shown), 'UniformOutput', false);
+  corner = call('subsref', 1, [{array}, ranges]);
+  extents = strjoin(arrayfun(@num2str, size(array), 'UniformOutput', false), 'x');
+  text = [sprintf('  %s gpuArray of %s, which begins:\n\n', extents, underlyingType(array)), ...
+          disp(squeeze(gather(corner{1})))];
+  if nargout > 0
+    varargout = {text};
+  else
+    fprintf('%s', text);
+  end
 end
