@@ -37,6 +37,9 @@ void refuse_if_not_hermitian(const Array& given, const Array& factor) {
 }  // namespace
 
 Result compute_lu(const Request& request, const Array& a) {
+  // P, L and U are written side by side, so they need the same number of rows.
+  if (a.ndim() >= 2 && a.shape().back() != *(a.shape().end() - 2))
+    throw ShapeError("lu: the last two axes of shape " + to_string(a.shape()) + " must form a square matrix");
   const auto start = Clock::now();
   const linalg::LuOutcome outcome = linalg::try_lu(a);
   Result result = finish(written_factors(request, outcome.value), start);

@@ -44,6 +44,11 @@ struct Outcome {
 Outcome try_inv(const Array& a);
 Outcome try_solve(const Array& a, const Array& b);
 
+/// MATLAB's `a \ b`: `try_solve`, with the solution of `lstsq` for a matrix that is singular or rectangular.
+/// A right-hand side that holds NaN or Inf gives NaN, and affects neither the others nor the status. For
+/// rectangular matrices rcond is NaN, and errors are thrown as by `lstsq`.
+Outcome solve_or_lstsq(const Array& a, const Array& b);
+
 /// Row `i` of `lower` times `upper` is row `rows[i]` of the matrix.
 struct Lu {
   Array rows;   ///< int64.
@@ -51,7 +56,8 @@ struct Lu {
   Array upper;
 };
 
-/// LU with partial pivoting of square matrices, throwing and warning as `inv` does.
+/// LU with partial pivoting. For m × n matrices, `lower` has min(m, n) columns. It throws and warns as `inv`
+/// does, except that a rectangular matrix is never called singular or ill-conditioned, and its rcond is NaN.
 Lu lu(const Array& a);
 
 struct LuOutcome {

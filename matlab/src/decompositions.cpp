@@ -33,25 +33,19 @@ void factor_lu(Call& call) {
   const bool as_vector = call.take("vector");
   call.take("matrix");
   call.finish_options(1);
-  const Array a = matrix_of(call, 0);
-  const std::int64_t m = row_count(a);
-  const std::int64_t n = column_count(a);
-  // The library factors square matrices. Added rows or columns of zeros change no pivot.
-  Array square_form = a;
-  if (m != n) {
-    square_form = zeros({std::max(m, n), std::max(m, n)}, a.dtype());
-    square_form.set({Slice{0, m}, Slice{0, n}}, a);
-  }
-  const linalg::LuOutcome outcome = linalg::try_lu(square_form);
+  const linalg::LuOutcome outcome = linalg::try_lu(matrix_of(call, 0));
   require_finite(outcome.status);
-  const Array rows = outcome.value.rows[Slice{0, m}];
-  const Array lower = outcome.value.lower(Slice{0, m}, Slice{0, std::min(m, n)});
-  const Array upper = outcome.value.upper(Slice{0, std::min(m, n)}, Slice{0, n});
-  if (call.wanted == 1)
-    return give_pages(call, (tril(outcome.value.lower, -1) + outcome.value.upper)(Slice{0, m}, Slice{0, n}));
+  const auto& [rows, lower, upper] = outcome.value;
+  if (call.wanted == 1) {
+    const Slice shared = {0, row_count(upper)};
+    Array both = row_count(lower) > row_count(upper) ? lower : upper;
+    both.set({shared, shared}, tril(lower[shared], -1) + upper(whole, shared));
+    return give_pages(call, both);
+  }
   give_pages(call, call.wanted == 2 ? lower[argsort(rows)] : lower);
   give_pages(call, upper);
-  give_pages(call, as_vector ? floating(rows + 1)[newaxis] : eye(m)[rows]);
+  if (call.wanted == 2) return;
+  give_pages(call, floating(as_vector ? (rows + 1)[newaxis] : rows(whole, newaxis) == arange(rows.size())));
 }
 
 void factor_cholesky(Call& call) {

@@ -49,25 +49,11 @@ Array inverse_of(Call& call, const Array& a) {
   return where(pages_with(outcome, Status::singular), std::numeric_limits<double>::infinity(), outcome.value);
 }
 
-Array solution_of(Call& call, Array a, Array b) {
+Array solution_of(Call& call, const Array& a, const Array& b) {
   const DType dtype = joined_type(a.dtype(), b.dtype());
-  a = convert(a, dtype);
-  b = convert(b, dtype);
-  const bool is_square = row_count(a) == column_count(a);
-  std::optional<linalg::Outcome> outcome;
-  if (is_square) {
-    outcome = linalg::try_solve(a, b);
-    if (!any(outcome->status).item<bool>()) return outcome->value;
-  }
-  // NaN in one right-hand side must not spoil the others.
-  const Array usable = all(isfinite(b), -2, true);
-  if (!all(usable).item<bool>())
-    return where(usable, solution_of(call, a, where(usable, b, 0)), std::numeric_limits<double>::quiet_NaN());
-  if (!is_square) return linalg::lstsq(a, b).solution;
-  report(call, *outcome);
-  const Array singular = pages_with(*outcome, Status::singular);
-  if (!any(singular).item<bool>()) return outcome->value;
-  return where(singular, linalg::lstsq(where(isfinite(a), a, 0), b).solution, outcome->value);
+  const linalg::Outcome outcome = linalg::solve_or_lstsq(convert(a, dtype), convert(b, dtype));
+  report(call, outcome);
+  return outcome.value;
 }
 
 void check_pages(const Array& a, const Array& b, bool matrices_agree) {

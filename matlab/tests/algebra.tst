@@ -34,6 +34,13 @@
 %!   near(l * u, flipud(a)(order, :));
 %! end
 %!test
+%! thin = rand(1e5, 10);
+%! for a = {thin, thin'}
+%!   [l, u] = lu(gpuArray(a{1}));
+%!   assert(gather(l * u), a{1}, 300 * eps);
+%!   assert(size(lu(gpuArray(a{1}))), size(a{1}));
+%! end
+%!test
 %! for kind = kinds
 %!   for a = {filled(5, 3, kind{1}), filled(3, 5, kind{1})}
 %!     for option = {{}, {0}}

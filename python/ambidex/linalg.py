@@ -214,7 +214,7 @@ def solve_triangular(x1: ArrayLike, x2: ArrayLike, /, *, upper: bool, unit_diago
 
 
 def lu(x: ArrayLike, /) -> LuResult:
-    """LU with partial pivoting of square matrices, raising and warning as `inv` does."""
+    """LU with partial pivoting. For square matrices it raises and warns as `inv` does."""
     return LuResult(*_core._lu(x))
 
 

@@ -70,7 +70,7 @@ struct Matrices {
 /// P A = L U with partial pivoting, in place and column-major, as LAPACK's getrf leaves it.
 struct LuFactors {
   Matrices factors;
-  std::int32_t* pivots;  ///< n for each matrix, from 1.
+  std::int32_t* pivots;  ///< From 1. Each m × n matrix has m places, and uses the first min(m, n).
 };
 
 enum class Transpose { none, plain, conjugate };

@@ -89,6 +89,7 @@ TEST_F(Commands, FactoringRefusesWhatCannotBeTrusted) {
   expect_failure("ambidex lu a.csv --factor Q", 2, {"P, L or U"});
   expect_failure("ambidex cholesky indefinite.csv", 1, {"leading minor 2"});
   expect_failure("ambidex cholesky b.txt", 1, {"not symmetric", "(0, 1)"});
+  expect_failure("ambidex lu column.txt", 2, {"square", "(2, 1)"});
   expect_failure("ambidex cholesky column.txt", 2, {"square", "(2, 1)"});
   expect_failure("ambidex det huge.csv", 1, {"overflows", "--log"});
   expect_failure("ambidex det tiny.csv", 1, {"underflows", "--log"});

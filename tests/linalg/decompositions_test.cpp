@@ -47,7 +47,8 @@ void expect_lu(const Array& a) {
   judge_some(a, [&](std::int64_t i) {
     EXPECT_LT(product_ratio(lu.lower[i], lu.upper[i], a[i][lu.rows[i]]), passing_ratio);
     EXPECT_TRUE(same(lu.upper[i], triu(lu.upper[i])));
-    EXPECT_TRUE(same(triu(lu.lower[i]), eye(a.shape()[1], a.dtype())));
+    EXPECT_TRUE(same(triu(lu.lower[i]), eye(a.shape()[1], lu.upper.shape()[1], 0, a.dtype())));
+    EXPECT_TRUE(same(sort(lu.rows[i]), arange(a.shape()[1])));
     EXPECT_LE(max(abs(lu.lower[i])).item<double>(), is_complex(a.dtype()) ? 1.42 : 1.0001);
   });
 }
@@ -177,6 +178,45 @@ TEST_P(Decompositions, SingularMatricesHaveOrthonormalVectorsToo) {
     EXPECT_TRUE(near(wide_product(inverses[0], wide_product(low_rank, inverses[0])), inverses[0], 1e-13));
     EXPECT_TRUE(near(inverses[Slice{1}], a[Slice{1}], 1e-13));
   }
+}
+
+TEST_P(Decompositions, LuOfRectangularMatrices) {
+  for (const DType dtype : floating_dtypes) {
+    for (const Shape& shape : {Shape{1, 9, 1}, {1, 1, 9}, {7, 5, 3}, {7, 3, 5}, {2, 300, 40}, {2, 40, 300}})
+      expect_lu(random_array(shape, dtype, 4));
+  }
+  const linalg::LuOutcome deficient = linalg::try_lu(asarray<double>({{0, 1, 2}, {0, 2, 8}}));
+  EXPECT_TRUE(same(deficient.value.upper, asarray<double>({{0, 1, 2}, {0, 2, 8}})));
+  EXPECT_EQ(deficient.status.item<int>(), static_cast<int>(linalg::Status::ok));
+  EXPECT_TRUE(std::isnan(deficient.rcond.item<double>()));
+  const Array spoiled = asarray<double>({{1, 2}, {3, 4}, {5, NAN}});
+  EXPECT_TRUE(mentions(error_of<NotFinite>([&] { linalg::lu(spoiled); }), {"NaN", "(2, 1)"}));
+  const linalg::Lu empty = linalg::lu(zeros({3, 0}));
+  EXPECT_TRUE(same(empty.rows, arange(3)));
+  EXPECT_EQ(empty.lower.shape(), (Shape{3, 0}));
+  EXPECT_EQ(linalg::lu(zeros({0, 3})).upper.shape(), (Shape{0, 3}));
+  EXPECT_TRUE(warnings_.empty());
+}
+
+// A square matrix of the longer side would take 80 GB.
+TEST_P(LargeDecompositions, LuOfAThinMatrixNeedsNoSquareOne) {
+  for (const Shape& shape : {Shape{1, 100'000, 10}, {1, 10, 100'000}})
+    expect_lu(random_array(shape, DType::float64, 5));
+}
+
+TEST_P(Decompositions, SolveOrLstsqFitsWhatItCannotSolve) {
+  const Array matrices = reshape(asarray<double>({2, 0, 0, 4, 1, 1, 1, 1, 1, NAN, 0, 1}), {3, 2, 2});
+  const linalg::Outcome outcome = linalg::solve_or_lstsq(matrices, asarray<double>({{2, NAN}, {2, 1}}));
+  using linalg::Status;
+  EXPECT_EQ(outcome.status.to_vector<int>(),
+            (std::vector{int(Status::ok), int(Status::singular), int(Status::not_finite)}));
+  const double tolerance = 8 * epsilon(DType::float64);
+  EXPECT_TRUE(near(outcome.value(Slice{0, 2}, whole, 0), asarray({{1.0, 0.5}, {1.0, 1.0}}), tolerance));
+  EXPECT_TRUE(all(isnan(outcome.value(whole, whole, 1))).item<bool>());
+  EXPECT_TRUE(all(isnan(outcome.value[2])).item<bool>());
+  const linalg::Outcome fit = linalg::solve_or_lstsq(ones({4, 1}), asarray({1.0, 2.0, 3.0, 6.0}));
+  EXPECT_TRUE(near(fit.value, asarray({3.0}), tolerance));
+  EXPECT_EQ(fit.status.item<int>(), int(Status::ok));
 }
 
 // What is left of each column shrinks by epsilon at every step, until its square underflows.

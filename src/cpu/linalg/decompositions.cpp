@@ -64,7 +64,8 @@ void order_rows(const backend::LuFactors& lu, std::int64_t* rows) {
   for_each_matrix(lu.factors, [&](std::int64_t i) {
     std::int64_t* order = rows + i * n;
     std::iota(order, order + n, 0);
-    for (std::int64_t step = 0; step < n; ++step) std::swap(order[step], order[lu.pivots[i * n + step] - 1]);
+    for (std::int64_t step = 0; step < std::min(n, lu.factors.columns); ++step)
+      std::swap(order[step], order[lu.pivots[i * n + step] - 1]);
   });
 }
 

@@ -34,10 +34,24 @@ void for_each_matrix(const backend::Matrices& matrices, FunctionRef<void(std::in
 }
 
 void lu_factor(const backend::LuFactors& lu, std::int32_t* zero_pivots) {
-  const int n = blas_int(lu.factors.rows);
-  with_routine(lu.factors.dtype, AMBIDEX_LAPACK(getrf), [&]<class T>(auto getrf, T) {
+  const DType dtype = lu.factors.dtype;
+  const int m = blas_int(lu.factors.rows);
+  // OpenBLAS 0.3.21's threaded getrf overruns its buffer on a very wide matrix. So it gets only the columns
+  // that hold pivots, and the rest of U is solved for.
+  const int steps = std::min(m, blas_int(lu.factors.columns));
+  const int rest = blas_int(lu.factors.columns - steps);
+  with_routine(dtype, AMBIDEX_LAPACK(getrf), [&]<class T>(auto getrf, T) {
     for_each_matrix(lu.factors, [&](std::int64_t i) {
-      zero_pivots[i] = getrf(LAPACK_COL_MAJOR, n, n, static_cast<T*>(lu.factors.at(i)), n, lu.pivots + i * n);
+      T* const left = static_cast<T*>(lu.factors.at(i));
+      std::int32_t* const pivots = lu.pivots + i * m;
+      zero_pivots[i] = getrf(LAPACK_COL_MAJOR, m, steps, left, m, pivots);
+      if (rest == 0) return;
+      T* const right = left + std::int64_t{m} * m;
+      for (T* column = right; column < right + std::int64_t{m} * rest; column += m) {
+        for (int step = 0; step < m; ++step) std::swap(column[step], column[pivots[step] - 1]);
+      }
+      solve_triangular(
+          {{left, dtype, 1, m, m}, {false, backend::Transpose::none, true}, {right, dtype, 1, m, rest}}, 0);
     });
   });
 }

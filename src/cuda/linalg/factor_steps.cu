@@ -123,13 +123,14 @@ template <int Lanes>
 void trace_rows_by(const backend::LuFactors& lu, std::int64_t* rows) {
   const std::int32_t* all_pivots = lu.pivots;
   const auto n = static_cast<int>(lu.factors.rows);
+  const auto steps = static_cast<int>(lu.factors.columns < n ? lu.factors.columns : n);
   for_each_index(lu.factors.count * n * Lanes, [=] __device__(std::int64_t thread) {
     const std::int64_t index = thread / Lanes;
     const auto lane = static_cast<int>(thread % Lanes);
     const auto place = static_cast<int>(index % n);
     const std::int32_t* pivots = all_pivots + (index - place);
-    int row = pivots[place] - 1;
-    for (int latest = place - 1; latest >= 0;) {
+    int row = place < steps ? pivots[place] - 1 : place;
+    for (int latest = (place < steps ? place : steps) - 1; latest >= 0;) {
       const bool moved = lane <= latest && pivots[latest - lane] - 1 == row;
       const unsigned movers = Lanes == 1 ? moved : __ballot_sync(whole_warp, moved);
       latest -= movers != 0 ? __ffs(movers) : Lanes;

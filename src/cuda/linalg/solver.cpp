@@ -28,36 +28,39 @@ char* element(const Matrices& matrices, std::int64_t index, std::int64_t row, st
 /// Right-looking, in as few panels as cuSOLVER's limit allows: one, up to an order of 46,000.
 void factor_one(const backend::LuFactors& lu, std::int64_t index, std::int32_t* zero_pivot) {
   const Matrices& a = lu.factors;
-  const int n = solver_int(a.rows);
-  const int width = static_cast<int>(std::min<std::int64_t>(n, most_solver_elements / n));
-  std::int32_t* pivots = lu.pivots + index * n;
+  const int m = solver_int(a.rows);
+  const int n = solver_int(a.columns);
+  const int steps = std::min(m, n);
+  const int width = static_cast<int>(std::clamp<std::int64_t>(most_solver_elements / m, 1, steps));
+  std::int32_t* pivots = lu.pivots + index * m;
   int work_size = 0;
-  call_solver(a.dtype, "getrf_bufferSize", n, width, a.at(index), n, &work_size);
+  call_solver(a.dtype, "getrf_bufferSize", m, width, a.at(index), m, &work_size);
   const Scratch work(work_size, itemsize(a.dtype));
   const Scratch info(sizeof(int));
-  for (int first = 0; first < n; first += width) {
-    const int columns = std::min(width, n - first);
+  for (int first = 0; first < steps; first += width) {
+    const int columns = std::min(width, steps - first);
     const int next = first + columns;
-    call_solver(a.dtype, "getrf", n - first, columns, element(a, index, first, first), n, work.data(),
+    call_solver(a.dtype, "getrf", m - first, columns, element(a, index, first, first), m, work.data(),
                 pivots + first, first == 0 ? zero_pivot : info.data<int>());
     if (first > 0) shift_pivots(pivots + first, columns, first, info.data<int>(), zero_pivot);
-    swap_rows({element(a, index, 0, 0), a.dtype, 1, n, first}, pivots, first, next, false);
-    swap_rows({element(a, index, 0, next), a.dtype, 1, n, n - next}, pivots, first, next, false);
+    swap_rows({element(a, index, 0, 0), a.dtype, 1, m, first}, pivots, first, next, false);
+    swap_rows({element(a, index, 0, next), a.dtype, 1, m, n - next}, pivots, first, next, false);
     if (next == n) break;
-    const BlasMatrix top = {element(a, index, first, next), n};
+    const BlasMatrix top = {element(a, index, first, next), m};
     solve_triangular({a.dtype,
                       {false, Transpose::none, true},
                       columns,
                       n - next,
-                      {element(a, index, first, first), n},
+                      {element(a, index, first, first), m},
                       top});
+    if (next == m) break;
     vendor_gemm({a.dtype,
-                 n - next,
+                 m - next,
                  n - next,
                  columns,
-                 {element(a, index, next, first), n},
+                 {element(a, index, next, first), m},
                  top,
-                 {element(a, index, next, next), n},
+                 {element(a, index, next, next), m},
                  -1,
                  1},
                 context().stream);
@@ -87,8 +90,9 @@ void solve_one(const backend::LuFactors& lu, std::int64_t index, Transpose trans
 
 void lu_factor(const backend::LuFactors& lu, std::int32_t* zero_pivots) {
   const Matrices& a = lu.factors;
-  if (!is_batched(a)) {
-    if (factor_in_blocks(lu, zero_pivots)) return;
+  const bool is_square = a.rows == a.columns;  // The other routines take nothing else.
+  if (!is_square || !is_batched(a)) {
+    if (is_square && factor_in_blocks(lu, zero_pivots)) return;
     for (std::int64_t index = 0; index < a.count; ++index) factor_one(lu, index, zero_pivots + index);
     return;
   }

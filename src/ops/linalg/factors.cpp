@@ -50,6 +50,11 @@ engine::Work decomposition_work(const Array& stack, double operations, double st
   return work;
 }
 
+engine::Work lu_work(const Array& stack) {
+  const auto [shorter, longer] = std::minmax({stack.shape()[1], stack.shape()[2]});
+  return decomposition_work(stack, 1 - static_cast<double>(shorter) / static_cast<double>(3 * longer), 1);
+}
+
 engine::Job elimination_job(const Problem& problem, double operations_per_cube, engine::Work::Kind kind) {
   const Array& stack = problem.matrices;
   if (!is_small(stack)) return checked_job(problem, factorisation_work(stack, operations_per_cube, kind));
@@ -101,12 +106,11 @@ Lu::Lu(std::string_view operation, const Array& stack)
       factors_(column_major_copy(stack)),
       pivots_(engine::blank_array(drop_last(stack.shape(), 1), DType::int32)),
       zero_pivots_(engine::blank_array({stack.shape()[0], 1, 1}, DType::int32)) {
-  engine::execute({operation, factorisation_work(stack, 2.0 / 3), {}, {factors_, pivots_, zero_pivots_}},
-                  [&](const engine::Site& site) {
-                    return site.backend.lu_factor(
-                        {matrices_at(site, factors_), site.address<std::int32_t>(pivots_)},
-                        site.address<std::int32_t>(zero_pivots_));
-                  });
+  engine::execute(
+      {operation, lu_work(stack), {}, {factors_, pivots_, zero_pivots_}}, [&](const engine::Site& site) {
+        return site.backend.lu_factor({matrices_at(site, factors_), site.address<std::int32_t>(pivots_)},
+                                      site.address<std::int32_t>(zero_pivots_));
+      });
 }
 
 Array Lu::zero_pivots() const {
@@ -142,7 +146,7 @@ Array Lu::row_order() const {
       {operation_, {engine::Work::Kind::indexed, DType::int64, 12 * size, size}, {pivots_}, {rows}},
       [&](const engine::Site& site) {
         const backend::Matrices extent = {nullptr, factors_.dtype(), rows.shape()[0], rows.shape()[1],
-                                          rows.shape()[1]};
+                                          std::min(rows.shape()[1], factors_.shape()[2])};
         return site.backend.decompositions.row_order({extent, site.address<std::int32_t>(pivots_)},
                                                      site.address<std::int64_t>(rows));
       });

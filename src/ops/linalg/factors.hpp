@@ -21,6 +21,9 @@ engine::Work factorisation_work(const Array& stack, double operations_per_cube,
 /// the min(m, n) columns.
 engine::Work decomposition_work(const Array& stack, double operations, double steps);
 
+/// The cost of `Lu`.
+engine::Work lu_work(const Array& stack);
+
 /// A checked elimination of the problem's matrices, which is one kernel if they are small.
 engine::Job elimination_job(const Problem& problem, double operations_per_cube,
                             engine::Work::Kind kind = engine::Work::Kind::factorisation);
@@ -43,6 +46,7 @@ Array adjoints(const Array& stack);
 /// sides.
 Array substitute(std::string_view operation, const Array& stack, backend::TriangleUse use, const Array& rhs);
 
+/// Of rectangular matrices, only `factors` and `row_order` mean anything.
 class Lu {
  public:
   Lu(std::string_view operation, const Array& stack);

@@ -37,6 +37,7 @@ class PlainLu {
     const Array sizes = max(magnitude(lu_.factors()), 1, true);
     const Array modest = all(is_modest(sizes, order()), 2, true);
     const Array fits = all(isfinite(sizes / scales_), 2, true);
+    if (original_.shape()[1] != original_.shape()[2]) return rectangular_verdict(modest, fits);
     Solution solution;
     solution.zero_pivots = lu_.reported_zero_pivots();
     solution.all_ok =
@@ -46,6 +47,22 @@ class PlainLu {
     solution.rcond = estimate_rcond();
     solution.zero_pivots = where(fits, solution.zero_pivots, 0);
     solution.status = judge(finite_, solution.zero_pivots, fits, solution.rcond);
+    return with_growth_judged(std::move(solution), modest, fits);
+  }
+
+ private:
+  std::int64_t order() const { return std::min(original_.shape()[1], original_.shape()[2]); }
+
+  /// A rectangular matrix has no inverse, so neither its condition nor a zero pivot is held against it.
+  Solution rectangular_verdict(const Array& modest, const Array& fits) const {
+    Solution solution;
+    solution.zero_pivots = zeros_like(fits, DType::int32);
+    solution.rcond = full_like(fits, NAN, largest_.dtype());
+    solution.status = judge(finite_, solution.zero_pivots, fits, ones_like(solution.rcond));
+    return with_growth_judged(std::move(solution), modest, fits);
+  }
+
+  Solution with_growth_judged(Solution solution, const Array& modest, const Array& fits) const {
     if (!all(modest).item<bool>()) {
       solution.status =
           where(fits & misses_matrix(), static_cast<int>(linalg::Status::unstable), solution.status);
@@ -55,17 +72,18 @@ class PlainLu {
     return solution;
   }
 
- private:
-  std::int64_t order() const { return original_.shape()[1]; }
-
   Array scaled() const { return where(finite_, original_ * scales_, 0); }
 
   Array lower() const {
-    const Array depths = depths_below_diagonal(original_);
-    return where(depths > 0, lu_.factors(), depths == 0);
+    const Array left = lu_.factors()(whole, whole, Slice{0, order()});
+    const Array depths = depths_below_diagonal(left);
+    return where(depths > 0, left, depths == 0);
   }
 
-  Array upper() const { return where(depths_below_diagonal(original_) <= 0, lu_.factors(), 0); }
+  Array upper() const {
+    const Array top = lu_.factors()(whole, Slice{0, order()});
+    return where(depths_below_diagonal(top) <= 0, top, 0);
+  }
 
   Array solve_factored(const Array& rhs) const {
     return substitute("lu", lu_.factors(), {true},
@@ -104,7 +122,8 @@ class PlainLu {
   Array misses_matrix() const {
     constexpr double allowed_ratio = 30;
     const Array target = pick_along(engine::stored(scaled()), rows_, 1);
-    const double unit = static_cast<double>(order()) * epsilon(target.dtype()) / 2;
+    const double unit =
+        static_cast<double>(std::max(target.shape()[1], target.shape()[2])) * epsilon(target.dtype()) / 2;
     return one_norms(matmul(lower(), upper()) - target) > allowed_ratio * unit * one_norms(target);
   }
 
@@ -113,15 +132,21 @@ class PlainLu {
   Array finite_;
   Array scales_;  ///< The diagonal of D, shaped as `largest_`.
   Lu lu_;
-  Array rows_;  ///< (count, n, 1)
+  Array rows_;  ///< (count, m, 1)
 };
 
 std::pair<linalg::Lu, Solution> factors_and_verdict(const Problem& problem) {
   if (problem.matrices.size() == 0) {
-    const Array none = zeros_like(problem.matrices);
-    return {{zeros(drop_last(none.shape(), 1), DType::int64), none, none}, trivial_solution(problem)};
+    const std::int64_t count = problem.matrices.shape()[0];
+    const std::int64_t steps = std::min(problem.rows(), problem.columns());
+    const DType dtype = problem.matrices.dtype();
+    Solution verdict = trivial_solution(problem);
+    if (problem.rows() != problem.columns()) verdict.rcond = full_like(verdict.rcond, NAN);
+    return {{broadcast_to(arange(problem.rows()), {count, problem.rows()}),
+             zeros({count, problem.rows(), steps}, dtype), zeros({count, steps, problem.columns()}, dtype)},
+            verdict};
   }
-  return on_one_device(checked_job(problem, factorisation_work(problem.matrices, 2.0 / 3)), [&] {
+  return on_one_device(checked_job(problem, lu_work(problem.matrices)), [&] {
     const PlainLu lu(problem.matrices);
     return std::pair{lu.factors(), lu.verdict(problem.reports_rcond)};
   });
@@ -137,14 +162,14 @@ linalg::Lu unstacked_factors(const Problem& problem, const linalg::Lu& lu) {
 namespace ambidex::linalg {
 
 Lu lu(const Array& a) {
-  const ops::Problem problem = ops::square_problem("lu", a);
+  const ops::Problem problem = ops::matrix_problem("lu", a);
   const auto [factors, verdict] = ops::factors_and_verdict(problem);
   ops::throw_or_warn(problem, verdict);
   return ops::unstacked_factors(problem, factors);
 }
 
 LuOutcome try_lu(const Array& a) {
-  ops::Problem problem = ops::square_problem("lu", a);
+  ops::Problem problem = ops::matrix_problem("lu", a);
   problem.reports_rcond = true;
   auto [factors, verdict] = ops::factors_and_verdict(problem);
   if (!verdict.all_ok) {
