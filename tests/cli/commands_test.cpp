@@ -59,6 +59,22 @@ TEST_F(Commands, PrintTheResultAndASummary) {
   EXPECT_EQ(run("ambidex inv a.csv -q").err, "");
 }
 
+#ifndef __SANITIZE_ADDRESS__  // The sanitizer needs terabytes of address space.
+TEST_F(Commands, EndUnderAnyLimitOnAddressSpace) {
+  save(folder_ / "large.npy", 2 * eye(300));
+  for (const std::string kibibytes : {"150000", "250000", "400000"}) {
+    const Outcome outcome = run("ulimit -v " + kibibytes + "; unset OPENBLAS_NUM_THREADS OMP_NUM_THREADS; " +
+                                "timeout 60 ambidex inv large.npy --device cpu -o inverse.npy");
+    if (outcome.code == 0) {
+      EXPECT_TRUE(same(abs(load(folder_ / "inverse.npy")), eye(300) / 2));
+    } else {
+      EXPECT_EQ(outcome.code, 2) << outcome.err;
+      EXPECT_TRUE(mentions(outcome.err, {"memory"}));
+    }
+  }
+}
+#endif
+
 TEST_F(Commands, FactorAndFit) {
   folder_.write("positive.csv", "4,2\n2,10\n");
   folder_.write("cycle.csv", "0,2,0\n0,0,4\n8,0,0\n");
