@@ -118,6 +118,15 @@ def test_version_7_3_may_be_gzipped(tmp_path):
     assert_same(ax.load(tmp_path / "a.mat.gz"), DENSE["cube"])
 
 
+def test_version_7_3_must_hold_what_its_shape_declares(tmp_path):
+    path = tmp_path / "a.mat"
+    hdf5storage.savemat(str(path), {"a": np.ones((7, 13))}, store_python_metadata=False)
+    extents, larger = (np.array([13, rows], "<u8").tobytes() for rows in (7, 700))
+    path.write_bytes(path.read_bytes().replace(extents, larger))
+    with pytest.raises(ax.FileError, match="but holds 728 bytes"):
+        ax.load(path)
+
+
 def test_version_7_3_as_scripts_write_it_with_h5py(tmp_path):
     path = str(tmp_path / "a.mat")
     hdf5storage.savemat(path, {"first": 1.0})

@@ -188,7 +188,15 @@ std::optional<Hdf5File::Dataset> Hdf5File::dataset(const std::string& object) co
   std::vector<hsize_t> extents(calls.check(H5Sget_simple_extent_ndims(space)));
   calls.check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
   if (H5Sget_simple_extent_type(space) == H5S_NULL) extents = {0};
-  Dataset result = {{}, nearest_dtype(calls, calls.own(H5Dget_type(dataset)))};
+  const Hdf5Handle type = calls.own(H5Dget_type(dataset));
+  // HDF5 would read beyond the end of the values. Chunks may be compressed, and absent values are zeros.
+  const auto held = static_cast<double>(H5Dget_storage_size(dataset));
+  auto declared = static_cast<double>(H5Tget_size(type));
+  for (const hsize_t extent : extents) declared *= static_cast<double>(extent);
+  Dataset result = {{}, nearest_dtype(calls, type)};
+  const H5D_layout_t layout = H5Pget_layout(storage);
+  if (result.dtype && held < declared && (layout == H5D_COMPACT || (layout == H5D_CONTIGUOUS && held > 0)))
+    source_.fail(text("it declares {}, but holds {}", describe_bytes(declared), describe_bytes(held)));
   for (const hsize_t extent : extents)
     result.shape.push_back(static_cast<std::int64_t>(std::min<hsize_t>(extent, INT64_MAX)));
   return result;
