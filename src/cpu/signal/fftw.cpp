@@ -83,7 +83,8 @@ std::int64_t largest_prime_factor(std::int64_t number) {
 }
 
 /// Bounds on what FFTW allocates. Counted in FFTW 3.3.10, for n points whose largest prime factor is p,
-/// planning takes up to 1.1 n + 4 p complex numbers, and running up to n / 2 + 2.1 p.
+/// planning takes up to 1.1 n + 4 p complex numbers, and running up to n / 2 + 2.1 p. The margin is for
+/// the holes that its short-lived blocks leave in the heap.
 struct FftwMemory {
   explicit FftwMemory(const Lines& lines) {
     const auto complex_numbers = [&](std::int64_t count) {
