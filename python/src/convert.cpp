@@ -110,6 +110,13 @@ template <>
 Array convert(nb::handle object) {
   if (const ArrayObject* array = as_array_object(object)) return array->value();
   if (const std::optional<Scalar> number = plain_number(object)) return asarray(*number);
+  for (std::size_t i = 0; i < dtype_count; ++i) {
+    if (!object.type().is(numpy().scalar_types[i])) continue;
+    // NumPy's scalars are common in arithmetic, and the general way costs more than a small operation.
+    const Scalar number = convert<Scalar>(object);
+    const Call call(true);
+    return asarray(number, static_cast<DType>(i));
+  }
   return nb::cast<const ArrayObject&>(to_array_object(object)).value();
 }
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ambidex as ax
-from support import assert_same
+from support import ALL, assert_same, special_values
 
 ARITHMETIC = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul"]
 BITWISE = ["and", "or", "xor", "lshift", "rshift"]
@@ -49,6 +49,12 @@ def test_other_operators_give_ambidex_arrays(name):
     assert_same(function(ax.asarray(a), b), function(a, b))
     if name != "matmul":
         assert_same(function(a[0, 0], ax.asarray(b)), function(a[0, 0], b))
+
+
+@pytest.mark.parametrize("dtype", ALL)
+def test_a_numpy_scalar_keeps_its_type_and_value(dtype):
+    for scalar in special_values(dtype):
+        assert_same(ax.where(True, scalar, ax.zeros(2, dtype=ax.bool)), np.full(2, scalar))
 
 
 def test_operators_and_functions_are_told_apart_at_one_call_site():
