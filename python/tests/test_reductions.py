@@ -111,6 +111,15 @@ def test_spread(name, data, correction):
     assert_near(getattr(ax, name)(x.ax, correction=correction, **options), expected, 16, 1 + np.abs(expected))
 
 
+def test_results_that_fit_their_type_are_right():
+    assert float(ax.prod(ax.arange(400.0))) == 0
+    assert not ax.any(ax.cumulative_prod(ax.arange(100_000.0)))
+    assert float(ax.mean(ax.full(10**6, 1e33, dtype=ax.float32))) == pytest.approx(1e33, rel=8 * 2.0**-23)
+    assert float(ax.std(ax.asarray([-3e-25, 3e-25], dtype=ax.float32))) == float(np.float32(3e-25))
+    assert float(ax.std(ax.full(100_003, 0.1, dtype=ax.float32))) == 0
+    assert float(ax.nanmean(ax.asarray([1e308, np.nan, 1e308]))) == 1e308
+
+
 def test_variance_is_stable_far_from_zero():
     assert float(ax.var(1e9 + ax.asarray([4.0, 7.0, 13.0, 16.0] * 1000))) == 22.5
     assert np.isnan(float(ax.var(ax.asarray([1.0, 2.0]), correction=2)))
