@@ -30,7 +30,9 @@ Array jacobi(const Array& u, const Array& f, const JacobiOptions& options);
 
 struct PoissonOptions {
   double h = 1;
-  double tol = 1e-8;  ///< The 2-norm of the residual that is wanted, as a share of that of `u`.
+  /// The 2-norm of the residual that is wanted, as a share of that of `u`. With a conductivity, the poorest
+  /// conductor sets the scale, so that it holds in every part of the grid.
+  double tol = 1e-8;
   /// One for all edges, one for each axis, or two for each axis: its start and its end.
   std::vector<Edge> edges = {Edge::fixed};
   std::optional<Array> conductivity = std::nullopt;  ///< k at each point, which is otherwise 1.

@@ -38,6 +38,13 @@ def test_poisson_gives_a_parabola():
     np.testing.assert_allclose(u, np.tile(x * (2 - x), (7, 1)), atol=1e-11)
 
 
+def test_poisson_meets_its_tolerance_beside_a_good_conductor():
+    k, u = np.ones((65, 65)), np.zeros((65, 65))
+    k[:2], u[0] = 1e8, 1
+    result = ax.pde.poisson(u, 0, conductivity=k, edges=["fixed", "insulated"])
+    assert float(result[32, 32]) == pytest.approx(32 / (62.5 + 1.5e-8), abs=1e-8)
+
+
 def test_the_result_is_a_new_array():
     u = ax.zeros((3, 3))
     ax.pde.jacobi(u, sweeps=0)[1, 1] = 1

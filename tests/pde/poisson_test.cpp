@@ -114,6 +114,94 @@ TEST_P(Poisson, LayersConductInSeries) {
   EXPECT_TRUE(near(result, broadcast_to(asarray({0., 8., 16., 21., 23., 25.}), {4, 6}), 1e-12));
 }
 
+/// The exact solution for layers across one axis, whose ends are held at 1 and 0, with a uniform source.
+Array layered_solution(const Array& conductivity, long double source) {
+  const Values k = values_of(conductivity);
+  // From each point to the end: the resistance, and the drop that the sources upstream add.
+  Values resistance(k.size());
+  Values drop(k.size());
+  for (std::size_t i = k.size() - 1; i-- > 0;) {
+    const long double step = (1 / k[i] + 1 / k[i + 1]) / 2;
+    resistance[i] = resistance[i + 1] + step;
+    drop[i] = drop[i + 1] + source * static_cast<long double>(i) * step;
+  }
+  std::vector<double> u(k.size());
+  for (std::size_t i = 0; i < u.size(); ++i)
+    u[i] = static_cast<double>((1 - drop[0]) * (resistance[i] / resistance[0]) + drop[i]);
+  return asarray(u);
+}
+
+/// Solves for layers across `axis`, and compares every point with the exact solution.
+::testing::AssertionResult solves_layers(const Shape& shape, std::size_t axis, const Array& k, double source,
+                                         DType dtype = DType::float64) {
+  Shape across = Shape::filled(shape.size(), 1);
+  across[axis] = shape[axis];
+  Edges edges(shape.size(), insulated);
+  edges[axis] = fixed;
+  const Array u = astype(broadcast_to(reshape(arange(shape[axis]) == 0, across), shape), dtype);
+  const pde::PoissonOptions options = {.edges = edges, .conductivity = reshape(k, across)};
+  return near(pde::poisson(u, asarray(source), options),
+              broadcast_to(reshape(layered_solution(k, source), across), shape),
+              options.tol + (dtype == DType::float32 ? 0x1p-24 : 0));
+}
+
+TEST_P(Poisson, AGoodConductorAtAnEdgeDoesNotEndTheSolveEarly) {
+  for (const DType dtype : {DType::float32, DType::float64})
+    EXPECT_TRUE(solves_layers({65, 65}, 0, where(arange(65) < 2, 1e8, 1.0), 0, dtype));
+}
+
+TEST_P(LargePoisson, MeetsItsToleranceInEveryLayer) {
+  for (const Shape& shape : {Shape{41, 30}, Shape{14, 17, 12}}) {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const Array i = arange(shape[axis]);
+      for (const Array& inside : {i < 2, i == 5, (i > 3) & (i < 9), i % 6 < 3}) {
+        for (const double contrast : {1e-9, 1e5, 1e9}) {
+          for (const double source : {0.0, 0.5}) {
+            EXPECT_TRUE(solves_layers(shape, axis, where(inside, contrast, 1.0), source))
+                << to_string(shape) << ' ' << axis << ' ' << contrast << ' ' << source;
+          }
+        }
+      }
+    }
+  }
+}
+
+TEST_P(LargePoisson, FindsTheLevelOfAnInclusion) {
+  // The solution is constant over each inclusion, and all its values are exact, so rounding leaves the
+  // sources that keep it steady almost alone.
+  for (const std::size_t rank : {2U, 3U}) {
+    const std::vector<Array> x = unit_box(rank, rank == 2 ? 49 : 17);
+    const Array distance = square(x[0] - 0.4) + square(x[1] - 0.55) + square(x.back() - 0.5);
+    const Array expected = round(1024 * maximum(distance, 0.1)) / 1024;
+    for (const unsigned pattern : {0U, 62U, 63U}) {
+      for (const double contrast : {1e-9, 1e9}) {
+        const Array k = where(distance < 0.06, contrast, 1.0);
+        const Shape& shape = k.shape();
+        const Edges edges = edges_from(pattern, shape);
+        const Values flows =
+            imbalance(shape, edges, values_of(expected), values_of(zeros_like(k)), values_of(k));
+        const Array f = -asarray(std::vector<double>(flows.begin(), flows.end()), shape);
+        const Array result =
+            pde::poisson(where(distance < 0.15, 0, expected), f, {.edges = edges, .conductivity = k});
+        // An enclosed body's level is that of the first guess.
+        const Array shift = pattern == 63 ? mean(result - expected) : asarray(0.0);
+        EXPECT_TRUE(near(result - shift, expected, 1e-8)) << rank << ' ' << pattern << ' ' << contrast;
+      }
+    }
+  }
+}
+
+TEST_P(LargePoisson, AnExtremeContrastIsSolvedOrRefused) {
+  const Array i = arange(33);
+  for (const double contrast : {1e12, 1e-15, 1e20, 1e-40}) {
+    try {
+      EXPECT_TRUE(solves_layers({33, 20}, 0, where((i > 9) & (i < 17), contrast, 1.0), 0)) << contrast;
+    } catch (const NumericalError& error) {
+      EXPECT_TRUE(mentions(error.what(), {"poisson", "contrast"}));
+    }
+  }
+}
+
 TEST_P(Poisson, Float32IsTheRoundedSolution) {
   const Array u = random_array({30, 41}, DType::float32, 1);
   EXPECT_TRUE(same(pde::poisson(u, asarray(1)),
