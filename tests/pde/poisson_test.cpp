@@ -228,6 +228,11 @@ TEST_P(Poisson, ASolutionIsAFairFirstGuess) {
   const Array f = random_array({14, 15}, DType::float64, 1);
   const Array u = pde::poisson(zeros_like(f), f, {.tol = 1e-12});
   EXPECT_TRUE(near(pde::poisson(u, f), u, 1e-11));
+  const std::vector<Array> x = unit_box(2, 15);
+  const Array inside = square(x[0] - 0.4) + square(x[1] - 0.55) < 0.06;
+  const pde::PoissonOptions options = {.tol = 1e-12, .conductivity = where(inside, 1e9, 1.0)};
+  const Array heated = pde::poisson(zeros({15, 15}), inside, options);
+  EXPECT_TRUE(near(pde::poisson(heated, inside, options), heated, 1e-11));
 }
 
 TEST_P(Poisson, FailureIsAnError) {

@@ -54,14 +54,15 @@ class ConjugateGradients {
       u = engine::packed_copy(u + error);
       residual_ = Field(u).balance(equation_);
       if (left <= target(u)) break;
-      if (!(left < previous / 2)) refuse_stalled(options_.tol * left / target(u), cycles_, options_);
+      if (!(left < previous / 2)) {
+        require_as_from_blank(left, u);
+        break;
+      }
       previous = left;
     }
     // The result is the rounded sum, which limits the tolerance that it can be said to meet.
     const double rounded = norm(in_poorest(residual_));
-    if (rounded > options_.tol * reference(u) &&
-        rounded > options_.tol * norm(in_poorest(blank_balance(start_, equation_))))
-      refuse_stalled(rounded / reference(u), cycles_, options_);
+    if (rounded > options_.tol * reference(u)) require_as_from_blank(rounded, u);
     if (options_.on_progress) options_.on_progress(1);
     return u;
   }
@@ -77,14 +78,23 @@ class ConjugateGradients {
     return balance * (*equation_.resistivity / largest_resistivity_);
   }
 
-  /// The norm that `tol` is a share of. A source in a good conductor can raise it far above its surroundings,
-  /// which its first residual does not show, so the smoothest balance of the change so far counts too.
-  double reference(const Array& u) const {
+  /// The least norm that a balance can have in the poorest conductor, if it causes `change`.
+  double least_cause(const Array& change) const {
     const auto longest = static_cast<double>(std::ranges::max(equation_.shape()));
-    const double lowest_eigenvalue = std::pow(std::numbers::pi / longest, 2);
-    return std::max(initial_in_poorest_, lowest_eigenvalue * norm((u - start_) / largest_resistivity_));
+    return std::pow(std::numbers::pi / longest, 2) * norm(change / largest_resistivity_);
   }
+
+  /// The norm that `tol` is a share of. A source in a good conductor can raise it far above its surroundings,
+  /// which its first residual does not show, so the change so far counts too.
+  double reference(const Array& u) const { return std::max(initial_in_poorest_, least_cause(u - start_)); }
   double target(const Array& u) const { return options_.tol * std::min(initial_, reference(u)); }
+
+  /// Throws unless a residual that can fall no further would do for a first guess of zeros.
+  void require_as_from_blank(double residual, const Array& u) const {
+    const double blank = std::max(norm(in_poorest(blank_balance(start_, equation_))), least_cause(u));
+    if (!std::isfinite(residual) || !(residual <= options_.tol * blank))
+      refuse_stalled(residual / reference(u), cycles_, options_);
+  }
 
   GridEquation forced_by(std::optional<Array> source) const {
     GridEquation equation = equation_;
