@@ -2,8 +2,8 @@
 #include <filesystem>
 
 #include "base/text.hpp"
-#include "engine/placement/machine.hpp"
-#include "engine/runtime/lock.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/runtime/machine.hpp"
 #include "io/access/destination.hpp"
 #include "ops/tuning/measure.hpp"
 

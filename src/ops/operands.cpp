@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/text.hpp"
-#include "engine/graph/build.hpp"
+#include "engine/record/build.hpp"
 
 namespace ambidex::ops {
 

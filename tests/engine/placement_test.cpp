@@ -2,7 +2,7 @@
 #include "engine/placement/placement.hpp"
 
 #include "engine/graph/node.hpp"
-#include "engine/placement/choice.hpp"
+#include "engine/runtime/choice.hpp"
 #include "engine/runtime/counters.hpp"
 #include "ops/linalg/factors.hpp"
 #include "support/checks.hpp"

@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "engine/placement/machine.hpp"
 #include "engine/placement/profile_file.hpp"
 #include "engine/runtime/counters.hpp"
+#include "engine/runtime/machine.hpp"
 #include "io/folder.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "engine/placement/card.hpp"
-#include "engine/placement/choice.hpp"
+#include "engine/runtime/choice.hpp"
 #include "engine/runtime/counters.hpp"
 #include "engine/runtime/gpu.hpp"
 #include "engine/runtime/nvml.hpp"

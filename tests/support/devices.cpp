@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "cpu/fused/simd/kernels.hpp"
-#include "engine/placement/choice.hpp"
-#include "engine/placement/machine.hpp"
+#include "engine/runtime/choice.hpp"
+#include "engine/runtime/machine.hpp"
 
 namespace ambidex::testing {
 

@@ -10,9 +10,9 @@
 #include "base/text.hpp"
 #include "cpu/linalg/blas.hpp"
 #include "cpu/runtime/cpu_backend.hpp"
-#include "engine/placement/choice.hpp"
-#include "engine/placement/machine.hpp"
+#include "engine/runtime/choice.hpp"
 #include "engine/runtime/gpu.hpp"
+#include "engine/runtime/machine.hpp"
 #include "prebuild/host_memory_gpu.hpp"
 
 namespace ambidex::testing {

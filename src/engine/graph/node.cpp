@@ -1,6 +1,6 @@
 #include "engine/graph/node.hpp"
 
-#include "engine/graph/limits.hpp"
+#include "engine/record/limits.hpp"
 
 namespace ambidex {
 namespace engine {

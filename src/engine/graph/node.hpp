@@ -10,7 +10,7 @@
 #include "ambidex/array.hpp"
 #include "base/op_table.hpp"
 #include "base/shapes.hpp"
-#include "engine/runtime/buffer.hpp"
+#include "engine/graph/buffer.hpp"
 
 namespace ambidex::engine {
 

@@ -10,9 +10,9 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cpu/runtime/threads.hpp"
+#include "engine/graph/lock.hpp"
 #include "engine/runtime/background.hpp"
 #include "engine/runtime/counters.hpp"
-#include "engine/runtime/lock.hpp"
 #include "engine/runtime/nvml.hpp"
 #include "engine/runtime/trace.hpp"
 

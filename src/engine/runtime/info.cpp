@@ -3,9 +3,9 @@
 #include "cpu/linalg/openblas.hpp"
 #include "cpu/runtime/cpu_backend.hpp"
 #include "cpu/runtime/threads.hpp"
-#include "engine/placement/machine.hpp"
+#include "engine/graph/lock.hpp"
 #include "engine/runtime/gpu.hpp"
-#include "engine/runtime/lock.hpp"
+#include "engine/runtime/machine.hpp"
 
 namespace ambidex {
 

@@ -4,7 +4,7 @@
 
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
-#include "engine/placement/choice.hpp"
+#include "engine/runtime/choice.hpp"
 #include "engine/runtime/counters.hpp"
 #include "engine/runtime/gpu.hpp"
 

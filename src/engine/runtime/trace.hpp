@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "ambidex/profiling.hpp"
+#include "engine/graph/lock.hpp"
 #include "engine/runtime/job.hpp"
-#include "engine/runtime/lock.hpp"
 
 namespace ambidex::engine {
 

@@ -11,7 +11,7 @@
 #include "ambidex/sorting.hpp"
 #include "base/scalar/variates.hpp"
 #include "base/text.hpp"
-#include "engine/graph/build.hpp"
+#include "engine/record/build.hpp"
 #include "ops/elementwise/loop_trace.hpp"
 #include "ops/operands.hpp"
 

@@ -5,7 +5,7 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
-#include "engine/graph/immediate.hpp"
+#include "engine/record/immediate.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {

@@ -9,8 +9,8 @@
 #include "ambidex/sorting.hpp"
 #include "ambidex/statistics.hpp"
 #include "base/text.hpp"
-#include "engine/graph/loop.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
+#include "engine/record/loop.hpp"
 #include "ops/elementwise/loop_trace.hpp"
 #include "ops/operands.hpp"
 

@@ -1,7 +1,7 @@
 // Comparisons, logic and bits.
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
-#include "engine/graph/immediate.hpp"
+#include "engine/record/immediate.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {

@@ -5,9 +5,9 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
 #include "base/text.hpp"
-#include "engine/graph/immediate.hpp"
-#include "engine/runtime/lock.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/record/evaluate.hpp"
+#include "engine/record/immediate.hpp"
 #include "ops/indexing/selection.hpp"
 #include "ops/manipulation/views.hpp"
 

@@ -3,7 +3,7 @@
 #include "ambidex/indexing.hpp"
 #include "ambidex/manipulation.hpp"
 #include "base/text.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/indexing/selection.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"

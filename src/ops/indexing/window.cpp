@@ -4,8 +4,8 @@
 
 #include "ambidex/creation.hpp"
 #include "base/text.hpp"
-#include "engine/runtime/lock.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/manipulation/views.hpp"
 
 namespace ambidex {

@@ -9,11 +9,11 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
-#include "engine/graph/build.hpp"
-#include "engine/graph/immediate.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/record/build.hpp"
+#include "engine/record/evaluate.hpp"
+#include "engine/record/immediate.hpp"
 #include "engine/runtime/job.hpp"
-#include "engine/runtime/lock.hpp"
-#include "engine/schedule/evaluate.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {

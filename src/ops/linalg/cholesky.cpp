@@ -6,7 +6,7 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/linalg/conditioning.hpp"
 #include "ops/linalg/verdicts.hpp"
 #include "ops/operands.hpp"

@@ -8,7 +8,7 @@
 #include "ambidex/linalg.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/indexing/selection.hpp"
 #include "ops/linalg/solvers.hpp"
 #include "ops/operands.hpp"

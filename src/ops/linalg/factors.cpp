@@ -5,7 +5,7 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/scalar/small_factors.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/linalg/conditioning.hpp"
 #include "ops/linalg/solvers.hpp"
 #include "ops/operands.hpp"

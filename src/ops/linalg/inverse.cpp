@@ -7,7 +7,7 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/scalar/elimination.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/linalg/factors.hpp"
 #include "ops/linalg/probes.hpp"
 #include "ops/linalg/scaling.hpp"

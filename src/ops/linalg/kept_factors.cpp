@@ -4,7 +4,7 @@
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/linalg/cholesky.hpp"
 #include "ops/linalg/probes.hpp"
 #include "ops/linalg/verdicts.hpp"

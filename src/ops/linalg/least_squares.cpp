@@ -9,7 +9,7 @@
 #include "ambidex/sorting.hpp"
 #include "base/notify.hpp"
 #include "base/text.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/indexing/selection.hpp"
 #include "ops/linalg/conditioning.hpp"
 #include "ops/linalg/singular.hpp"

@@ -5,7 +5,7 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
-#include "engine/graph/build.hpp"
+#include "engine/record/build.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {

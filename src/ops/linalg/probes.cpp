@@ -3,7 +3,7 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/dtypes.hpp"
-#include "engine/graph/build.hpp"
+#include "engine/record/build.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex::ops {

@@ -5,7 +5,7 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/linalg/verdicts.hpp"
 #include "ops/operands.hpp"
 

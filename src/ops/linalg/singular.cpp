@@ -8,7 +8,7 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/indexing/selection.hpp"
 #include "ops/linalg/probes.hpp"
 #include "ops/linalg/verdicts.hpp"

@@ -1,7 +1,7 @@
 // Matrices small enough for the back ends' fused kernel. It settles the ordinary ones, and the general path
 // judges the rest, so both give the same verdicts.
 #include "ambidex/creation.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/linalg/factors.hpp"
 #include "ops/linalg/solvers.hpp"
 

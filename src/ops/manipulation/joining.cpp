@@ -8,7 +8,7 @@
 #include "ambidex/reduction.hpp"
 #include "ambidex/sorting.hpp"
 #include "base/text.hpp"
-#include "engine/runtime/lock.hpp"
+#include "engine/graph/lock.hpp"
 #include "ops/indexing/writing.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "engine/graph/build.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/build.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "ambidex/creation.hpp"
-#include "engine/runtime/lock.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/indexing/writing.hpp"
 
 namespace ambidex::ops {

@@ -1,7 +1,7 @@
 // Views that strides can always describe.
 #pragma once
 
-#include "engine/graph/build.hpp"
+#include "engine/record/build.hpp"
 
 namespace ambidex::ops {
 

@@ -4,7 +4,7 @@
 
 #include "ambidex/creation.hpp"
 #include "base/notify.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 
 namespace ambidex::ops {
 

@@ -9,7 +9,7 @@
 
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 
 namespace ambidex::ops {
 namespace {

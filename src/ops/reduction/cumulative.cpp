@@ -4,8 +4,8 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
+#include "engine/record/evaluate.hpp"
 #include "engine/runtime/job.hpp"
-#include "engine/schedule/evaluate.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
 

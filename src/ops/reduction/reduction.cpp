@@ -2,7 +2,7 @@
 
 #include "ambidex/elementwise.hpp"
 #include "base/text.hpp"
-#include "engine/graph/build.hpp"
+#include "engine/record/build.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {

@@ -4,8 +4,8 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
+#include "engine/record/evaluate.hpp"
 #include "engine/runtime/job.hpp"
-#include "engine/schedule/evaluate.hpp"
 #include "ops/signal/methods.hpp"
 
 namespace ambidex::ops {

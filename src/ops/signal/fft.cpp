@@ -9,8 +9,8 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
 #include "base/text.hpp"
+#include "engine/record/evaluate.hpp"
 #include "engine/runtime/job.hpp"
-#include "engine/schedule/evaluate.hpp"
 #include "ops/manipulation/padding.hpp"
 #include "ops/operands.hpp"
 

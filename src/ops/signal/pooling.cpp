@@ -5,7 +5,7 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/indexing/writing.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"

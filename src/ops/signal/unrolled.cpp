@@ -6,7 +6,7 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/linalg.hpp"
 #include "ambidex/manipulation.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/indexing/writing.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/signal/methods.hpp"

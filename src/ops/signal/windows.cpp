@@ -1,7 +1,7 @@
 #include "ops/signal/windows.hpp"
 
 #include "base/text.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/manipulation/padding.hpp"
 #include "ops/manipulation/views.hpp"
 

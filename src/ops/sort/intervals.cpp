@@ -10,7 +10,7 @@
 #include "ambidex/sorting.hpp"
 #include "ambidex/statistics.hpp"
 #include "base/text.hpp"
-#include "engine/graph/build.hpp"
+#include "engine/record/build.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {

@@ -8,7 +8,7 @@
 #include "ambidex/sorting.hpp"
 #include "ambidex/statistics.hpp"
 #include "base/text.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/indexing/selection.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"

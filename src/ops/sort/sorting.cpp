@@ -7,9 +7,9 @@
 #include "ambidex/indexing.hpp"
 #include "ambidex/manipulation.hpp"
 #include "base/text.hpp"
-#include "engine/graph/build.hpp"
+#include "engine/record/build.hpp"
+#include "engine/record/evaluate.hpp"
 #include "engine/runtime/job.hpp"
-#include "engine/schedule/evaluate.hpp"
 #include "ops/indexing/selection.hpp"
 #include "ops/operands.hpp"
 

@@ -9,9 +9,9 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cpu/runtime/memory.hpp"
-#include "engine/placement/machine.hpp"
 #include "engine/runtime/counters.hpp"
 #include "engine/runtime/gpu.hpp"
+#include "engine/runtime/machine.hpp"
 #include "engine/runtime/trace.hpp"
 #include "ops/tuning/trials.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
-#include "engine/runtime/dry_run.hpp"
+#include "engine/runtime/explain.hpp"
 #include "engine/runtime/trace.hpp"
 
 namespace ambidex {

@@ -4,8 +4,8 @@
 
 #include "ambidex/ambidex.hpp"
 #include "base/stopwatch.hpp"
+#include "engine/graph/lock.hpp"
 #include "engine/runtime/job.hpp"
-#include "engine/runtime/lock.hpp"
 #include "ops/linalg/probes.hpp"
 
 namespace ambidex::ops {

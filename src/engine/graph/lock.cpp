@@ -1,4 +1,4 @@
-#include "engine/runtime/lock.hpp"
+#include "engine/graph/lock.hpp"
 
 #include <pthread.h>
 

@@ -1,12 +1,12 @@
-#include "engine/graph/loop.hpp"
+#include "engine/record/loop.hpp"
 
 #include <algorithm>
 
 #include "base/notify.hpp"
 #include "base/text.hpp"
-#include "engine/graph/build.hpp"
-#include "engine/runtime/lock.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/record/build.hpp"
+#include "engine/record/evaluate.hpp"
 
 namespace ambidex::engine {
 namespace {

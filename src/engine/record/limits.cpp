@@ -1,11 +1,11 @@
-#include "engine/graph/limits.hpp"
+#include "engine/record/limits.hpp"
 
 #include <algorithm>
 #include <vector>
 
 #include "engine/graph/graph.hpp"
-#include "engine/runtime/lock.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/record/evaluate.hpp"
 
 namespace ambidex::engine {
 namespace {

@@ -1,15 +1,15 @@
-#include "engine/graph/build.hpp"
+#include "engine/record/build.hpp"
 
 #include <algorithm>
 #include <vector>
 
 #include "engine/graph/graph.hpp"
-#include "engine/graph/immediate.hpp"
-#include "engine/graph/limits.hpp"
-#include "engine/graph/loop.hpp"
+#include "engine/graph/lock.hpp"
 #include "engine/graph/scaled_products.hpp"
-#include "engine/runtime/lock.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
+#include "engine/record/immediate.hpp"
+#include "engine/record/limits.hpp"
+#include "engine/record/loop.hpp"
 
 namespace ambidex::engine {
 namespace {

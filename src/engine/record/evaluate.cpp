@@ -1,15 +1,15 @@
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 
 #include <algorithm>
 #include <tuple>
 #include <vector>
 
-#include "engine/graph/limits.hpp"
-#include "engine/graph/loop.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/graph/product.hpp"
 #include "engine/graph/scaled_products.hpp"
+#include "engine/record/limits.hpp"
+#include "engine/record/loop.hpp"
 #include "engine/runtime/job.hpp"
-#include "engine/runtime/lock.hpp"
-#include "engine/runtime/product.hpp"
 #include "engine/schedule/fusion.hpp"
 
 namespace ambidex::engine {

@@ -2,8 +2,8 @@
 #include "ambidex/device.hpp"
 
 #include "cpu/runtime/memory.hpp"
+#include "engine/graph/lock.hpp"
 #include "engine/runtime/gpu.hpp"
-#include "engine/runtime/lock.hpp"
 
 namespace ambidex {
 namespace {

@@ -1,11 +1,11 @@
-#include "engine/runtime/product.hpp"
+#include "engine/graph/product.hpp"
 
 #include "backend/blas_layout.hpp"
 #include "engine/graph/scaled_products.hpp"
-#include "engine/runtime/dry_run.hpp"
+#include "engine/record/evaluate.hpp"
+#include "engine/runtime/explain.hpp"
 #include "engine/runtime/streaming.hpp"
 #include "engine/runtime/trace.hpp"
-#include "engine/schedule/evaluate.hpp"
 
 namespace ambidex::engine {
 namespace {

@@ -1,12 +1,12 @@
-#include "engine/runtime/dry_run.hpp"
+#include "engine/runtime/explain.hpp"
 
 #include <map>
 
 #include "engine/graph/graph.hpp"
-#include "engine/placement/choice.hpp"
-#include "engine/placement/machine.hpp"
-#include "engine/runtime/lock.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/record/evaluate.hpp"
+#include "engine/runtime/choice.hpp"
+#include "engine/runtime/machine.hpp"
 
 namespace ambidex::engine {
 namespace {

@@ -1,12 +1,12 @@
-#include "engine/graph/immediate.hpp"
+#include "engine/record/immediate.hpp"
 
 #include <algorithm>
 #include <bit>
 
 #include "cpu/fused/simd/kernels.hpp"
 #include "cpu/fused/tiles.hpp"
+#include "engine/graph/lock.hpp"
 #include "engine/runtime/gpu.hpp"
-#include "engine/runtime/lock.hpp"
 
 namespace ambidex::engine {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/placement/machine.hpp"
+#include "engine/runtime/machine.hpp"
 
 #include <filesystem>
 #include <fstream>

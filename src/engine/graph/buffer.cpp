@@ -1,11 +1,11 @@
-#include "engine/runtime/buffer.hpp"
+#include "engine/graph/buffer.hpp"
 
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cpu/runtime/memory.hpp"
+#include "engine/graph/lock.hpp"
 #include "engine/runtime/counters.hpp"
 #include "engine/runtime/gpu.hpp"
-#include "engine/runtime/lock.hpp"
 #include "engine/runtime/trace.hpp"
 
 namespace ambidex::engine {

@@ -1,11 +1,11 @@
-#include "engine/placement/choice.hpp"
+#include "engine/runtime/choice.hpp"
 
 #include <algorithm>
 
 #include "base/notify.hpp"
 #include "base/text.hpp"
-#include "engine/placement/machine.hpp"
 #include "engine/runtime/gpu.hpp"
+#include "engine/runtime/machine.hpp"
 
 namespace ambidex::engine {
 namespace {

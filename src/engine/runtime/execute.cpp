@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "cpu/runtime/cpu_backend.hpp"
-#include "engine/placement/choice.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/runtime/choice.hpp"
 #include "engine/runtime/counters.hpp"
-#include "engine/runtime/dry_run.hpp"
+#include "engine/runtime/explain.hpp"
 #include "engine/runtime/gpu.hpp"
-#include "engine/runtime/lock.hpp"
 #include "engine/runtime/trace.hpp"
 
 namespace ambidex::engine {
