@@ -4,13 +4,12 @@ find_package(PNG REQUIRED)
 
 # Apart from the program, so that tests can hand it wrong results.
 add_library(ambidex_check STATIC check.cpp)
-target_include_directories(ambidex_check PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(ambidex_check PUBLIC ambidex)
+target_include_directories(ambidex_check PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
 add_executable(ambidex_cli arguments.cpp blas_threads.cpp compute.cpp factor.cpp grids.cpp info.cpp machine.cpp
   main.cpp picture.cpp png.cpp progress_line.cpp)
 set_target_properties(ambidex_cli PROPERTIES OUTPUT_NAME ambidex)
-target_link_libraries(ambidex_cli PRIVATE ambidex ambidex_check PNG::PNG CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(ambidex_cli PRIVATE ambidex_check ambidex PNG::PNG CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(ambidex_cli PRIVATE AMBIDEX_VERSION="${PROJECT_VERSION}")
 # The time goes in the library. Optimising these headers harder would only slow the build.
 target_compile_options(ambidex_cli PRIVATE ${ambidex_quick_build})

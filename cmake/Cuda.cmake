@@ -29,7 +29,7 @@ set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
 
-set(AMBIDEX_CUDA_ARCHITECTURES "75;80;86;90;75-virtual" CACHE STRING
+set(AMBIDEX_CUDA_ARCHITECTURES "75;86;90;75-virtual" CACHE STRING
     "Compute capabilities to carry code for. NN-virtual adds PTX, which any card from NN on compiles for itself")
 # Most of nvcc's time goes into making PTX, so the cards before 9.0 share that of the oldest.
 set(oldest_card ${AMBIDEX_CUDA_ARCHITECTURES})

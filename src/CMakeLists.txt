@@ -10,18 +10,32 @@ add_library(ambidex_common OBJECT
 target_link_libraries(ambidex_common PRIVATE ambidex_internals)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpu/*.cpp engine/*.cpp ops/*.cpp io/*.cpp)
-add_library(ambidex SHARED base/notify.cpp base/settings.cpp ${core_sources} $<TARGET_OBJECTS:ambidex_common>)
-add_library(ambidex::ambidex ALIAS ambidex)
-set_target_properties(ambidex PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-target_compile_features(ambidex PUBLIC cxx_std_20)
-target_include_directories(ambidex PUBLIC
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(ambidex PRIVATE
+add_library(ambidex_core OBJECT base/notify.cpp base/settings.cpp ${core_sources})
+add_library(ambidex_core_libraries INTERFACE)
+target_link_libraries(ambidex_core_libraries INTERFACE
   ambidex_internals ambidex_blas ambidex_fftw ambidex_file_libraries hwy::hwy hwy::hwy_contrib
   ${SLEEF_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
-# The library is never unloaded, because its threads and its CUDA context outlive any one user.
-target_link_options(ambidex PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_libraries(ambidex_core PRIVATE ambidex_core_libraries)
+
+# A shared library of the core, which exports what the version script names.
+function(ambidex_add_core name exports)
+  add_library(${name} SHARED ${ARGN} $<TARGET_OBJECTS:ambidex_core> $<TARGET_OBJECTS:ambidex_common>)
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  target_include_directories(${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${name} PRIVATE ambidex_core_libraries)
+  # It is never unloaded, because its threads and its CUDA context outlive any one user.
+  target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports})
+  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${exports})
+endfunction()
+
+ambidex_add_core(ambidex public_exports.map)
+add_library(ambidex::ambidex ALIAS ambidex)
+set_target_properties(ambidex PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# The same code with its internals open, for the tests and the build's own tools. It is not installed.
+ambidex_add_core(ambidex_open open_exports.map EXCLUDE_FROM_ALL)
+
 set_source_files_properties(engine/runtime/info.cpp
   PROPERTIES COMPILE_DEFINITIONS AMBIDEX_VERSION="${PROJECT_VERSION}")
 

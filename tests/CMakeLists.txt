@@ -4,7 +4,7 @@ find_library(TMGLIB_LIBRARY tmglib REQUIRED)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(ambidex_test_support STATIC ${support_sources})
 target_include_directories(ambidex_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(ambidex_test_support PUBLIC ambidex ambidex_internals GTest::gtest_main)
+target_link_libraries(ambidex_test_support PUBLIC ambidex_open ambidex_internals GTest::gtest_main)
 # Tests spend their time in the library, and build twice as fast like this.
 target_compile_options(ambidex_test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:${ambidex_quick_build}>)
 

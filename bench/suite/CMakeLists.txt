@@ -6,8 +6,8 @@ file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FUL
 
 # Apart from the program, so that tests can hand it made-up results.
 add_library(ambidex_bench_pages STATIC compose.cpp findings.cpp render.cpp results.cpp svg.cpp)
-target_include_directories(ambidex_bench_pages PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(ambidex_bench_pages PUBLIC ambidex PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(ambidex_bench_pages PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(ambidex_bench_pages PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(ambidex_bench_pages PRIVATE -O0)  # Quick to build, and never timed.
 
 add_executable(ambidex_bench baselines/loops.cpp ladders.cpp main.cpp process.cpp run.cpp sizes.cpp threads.cpp)

@@ -57,4 +57,8 @@ class Window {
   std::int64_t parent_size_;
 };
 
+/// `x`, copied if it is a small part of a much larger array, which it would keep alive and make the next
+/// write copy. A front end whose slices are windows calls this on the results that it hands out.
+Array detached(Array x);
+
 }  // namespace ambidex

@@ -94,7 +94,7 @@ Array ArrayObject::value() const {
 }
 
 bool ArrayObject::coincides(const Window& part, const ArrayObject& other) const {
-  return &owner() == &other.owner() && other.window() == part;
+  return &owner() == &other.owner() && (other.window_ ? *other.window_ == part : other.window() == part);
 }
 
 bool ArrayObject::make_fit(const Window& part) {
@@ -114,6 +114,10 @@ void ArrayObject::set(const std::vector<Index>& indices, Operand value, bool sma
   });
 }
 
+void ArrayObject::set(const Window& part, Operand value, bool small) {
+  write(small, [&](Array& root) { part.set(root, {}, std::move(value)); });
+}
+
 void ArrayObject::update(const std::function<void(Array&)>& change, bool small) {
   write(small, [&](Array& root) {
     if (!window_) return change(root);
@@ -123,7 +127,7 @@ void ArrayObject::update(const std::function<void(Array&)>& change, bool small) 
   });
 }
 
-Memory ArrayObject::memory(Device side, bool shared) {
+Memory ArrayObject::memory(Device side, bool shared, bool may_copy) {
   const bool foreign = owner().foreign_;
   const Window part = window();
   Memory memory;
@@ -134,7 +138,9 @@ Memory ArrayObject::memory(Device side, bool shared) {
     if (!foreign && !pinned_elsewhere && (pinned_here || (shared && writable_))) {
       memory = part.lend(root, side);
     } else {
-      memory = inspect(window_ ? part.read(root) : root, side);
+      const Array shown = window_ ? part.read(root) : root;
+      if (may_copy && window_) static_cast<void>(shown.device());  // Evaluates it, without moving it.
+      memory = inspect(may_copy ? detached(shown) : shown, side);
     }
     memory.writable = shared && writable_ && !pinned_elsewhere;
   });

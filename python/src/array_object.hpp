@@ -35,6 +35,9 @@ class ArrayObject {
   Shape shape() const { return window_ ? window_->shape() : whole().shape(); }
   std::size_t ndim() const { return (window_ ? window_->shape() : whole().shape()).size(); }
   Window window() const { return window_ ? *window_ : Window(whole().shape()); }
+  Window sliced(std::span<const Index> indices) const {
+    return window_ ? window_->sliced(indices) : Window(whole().shape()).sliced(indices);
+  }
   bool is_writable() const { return writable_; }
 
   /// The current elements.
@@ -52,12 +55,15 @@ class ArrayObject {
 
   /// `Array::set`. `small` says whether the arguments are.
   void set(const std::vector<Index>& indices, Operand value, bool small);
+  /// The same for all of `part`, which was derived from this array's window.
+  void set(const Window& part, Operand value, bool small);
 
   /// Lets `change`, which runs as a call to the library, modify the elements.
   void update(const std::function<void(Array&)>& change, bool small);
 
-  /// The memory on `side`: to be written and watched if `shared`, else only to be read.
-  Memory memory(Device side, bool shared);
+  /// The memory on `side`: to be written and watched if `shared`, else only to be read. Memory to be read may
+  /// be a copy of a small view, if `may_copy`.
+  Memory memory(Device side, bool shared, bool may_copy = false);
 
  private:
   ArrayObject& owner() const;
@@ -76,8 +82,11 @@ class ArrayObject {
   bool foreign_ = false;
 };
 
-/// `result`, copied if it shares memory that other code can change. It must run within a Call.
-inline Array independent(Array result) { return is_borrowed(result) ? copy(result) : std::move(result); }
+/// `result`, copied if it shares memory that other code can change, or keeps a much larger array alive. It
+/// must run within a Call.
+inline Array independent(Array result) {
+  return is_borrowed(result) ? copy(result) : detached(std::move(result));
+}
 
 /// The array within `object`, or null if that is something else.
 ArrayObject* as_array_object(nb::handle object);

@@ -24,6 +24,11 @@ void retake_gil(PyThreadState* state) {
   }
 }
 
+bool has_other_threads() {
+  PyThreadState* first = PyInterpreterState_ThreadHead(PyInterpreterState_Get());
+  return PyThreadState_Next(first) != nullptr;
+}
+
 /// Only the main thread handles signals. The handler's exception stays set while Interrupted travels up.
 bool signal_raised() {
   if (own_calls == 0 || PyThread_get_thread_ident() != main_thread) return false;
@@ -49,7 +54,7 @@ Call::Call(bool small) {
   const bool alone = calls_under_way == 0;
   ++calls_under_way;
   ++own_calls;
-  if (!small || !alone) released_ = PyEval_SaveThread();
+  if ((!small || !alone) && has_other_threads()) released_ = PyEval_SaveThread();
 }
 
 Call::~Call() {

@@ -17,7 +17,8 @@ namespace nb = nanobind;
 /// Work on no more elements than this keeps the GIL.
 inline constexpr std::int64_t small_size = 1024;
 
-/// Marks a call to the library, and releases the GIL for it unless it is small. Make it with the GIL held.
+/// Marks a call to the library, and releases the GIL for it unless it is small or no other thread could take
+/// it. Make it with the GIL held.
 class [[nodiscard]] Call {
  public:
   explicit Call(bool small = false);

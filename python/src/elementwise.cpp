@@ -2,6 +2,7 @@
 #include <string>
 
 #include "bind.hpp"
+#include "slots.hpp"
 
 namespace ambidex::python {
 namespace {
@@ -70,6 +71,28 @@ void bind_arithmetic(nb::class_<ArrayObject>& type, const std::string& name, Bin
   type.def(("__i" + name + "__").c_str(), in_place, nb::is_operator());
 }
 
+/// The slot for a binary operator, once its two methods are bound.
+template <Binary Function>
+void set_slot(binaryfunc& slot, const char* name, const char* reflected_name) {
+  static const std::array names = {PyUnicode_InternFromString(name),
+                                   PyUnicode_InternFromString(reflected_name)};
+  slot = [](PyObject* left, PyObject* right) noexcept {
+    const auto is_plain = [](PyObject* x) {
+      return PyFloat_CheckExact(x) || PyLong_CheckExact(x) || as_array_object(x) != nullptr;
+    };
+    const auto quick = [&]() -> nb::object {
+      if (!is_plain(left) || !is_plain(right)) return {};
+      Operand a = convert<Operand>(left);
+      Operand b = convert<Operand>(right);
+      return compute(is_small(a) && is_small(b), [&] { return Function(std::move(a), std::move(b)); }).object;
+    };
+    return quick_or_general(quick, [&] {
+      return nb::isinstance<ArrayObject>(left) ? PyObject_CallMethodOneArg(left, names[0], right)
+                                               : PyObject_CallMethodOneArg(right, names[1], left);
+    });
+  };
+}
+
 void bind_unary(nb::class_<ArrayObject>& type, const char* name, Array (*function)(Operand)) {
   type.def(name, [function](const ArrayObject& self) {
     Array x = self.value();
@@ -127,6 +150,11 @@ void bind_elementwise(nb::module_& module, nb::class_<ArrayObject>& type) {
                                             {"ge", greater_equal}}) {
     bind_operator(type, name, function);
   }
+  PyNumberMethods& slots = *type_object(type).tp_as_number;
+  set_slot<add>(slots.nb_add, "__add__", "__radd__");
+  set_slot<subtract>(slots.nb_subtract, "__sub__", "__rsub__");
+  set_slot<multiply>(slots.nb_multiply, "__mul__", "__rmul__");
+  set_slot<divide>(slots.nb_true_divide, "__truediv__", "__rtruediv__");
   bind_unary(type, "__abs__", abs);
   bind_unary(type, "__invert__", bitwise_invert);
   bind_unary(type, "__neg__", negative);

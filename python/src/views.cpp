@@ -1,5 +1,6 @@
 // Indexing, and the functions whose results alias their arguments.
 #include "bind.hpp"
+#include "slots.hpp"
 
 namespace ambidex::python {
 namespace {
@@ -23,34 +24,81 @@ Result get_item(Self self, Given<Key> given) {
     return compute(is_small(value) && is_small(key), [&] { return value.get(key); });
   }
   if (!picks_one_element(key, self.p->ndim()))
-    return {nb::cast(ArrayObject::view(self.h, self.p->window().sliced(key)))};
+    return {nb::cast(ArrayObject::view(self.h, self.p->sliced(key)))};
   // One element is a copy, like NumPy's scalar, so that `a[i], a[j] = a[j], a[i]` swaps.
   const Array value = self.p->value();
   return compute(is_ready(value) && current_device() != Device::gpu, [&] { return value.get(key); });
 }
 
-/// `get_item` for one integer or slice, or nothing if that would be more than a moment's work.
-nb::object quick_item(nb::handle self, nb::handle key) {
-  const ArrayObject& array = *as_array_object(self);
-  if (!PyLong_CheckExact(key.ptr()) && !PySlice_Check(key.ptr())) return {};
-  const Index index = convert<Index>(key);
-  if (PySlice_Check(key.ptr()) || array.ndim() != 1)
-    return nb::cast(ArrayObject::view(self, array.window().sliced({&index, 1})));
-  if (!is_ready(array.whole()) || current_device() == Device::gpu) return {};
-  const Array value = array.value();
-  return compute(true, [&] { return value[index]; }).object;
+/// A key of a few plain integers and slices, which needs no allocation.
+class BasicKey {
+ public:
+  explicit BasicKey(PyObject* key) {
+    const bool is_tuple = PyTuple_CheckExact(key);
+    const std::span<PyObject* const> items(is_tuple ? PySequence_Fast_ITEMS(key) : &key,
+                                           is_tuple ? PyTuple_GET_SIZE(key) : 1);
+    if (items.size() > indices_.size()) return;
+    for (PyObject* item : items) {
+      if (!PyLong_CheckExact(item) && !PySlice_Check(item)) return;
+      has_slice_ = has_slice_ || PySlice_Check(item);
+      indices_[count_++] = convert<Index>(item);
+    }
+    is_valid_ = count_ > 0;
+  }
+
+  explicit operator bool() const { return is_valid_; }
+  std::span<const Index> indices() const { return {indices_.data(), count_}; }
+  bool gives_view_of(const ArrayObject& array) const { return has_slice_ || count_ != array.ndim(); }
+
+ private:
+  std::array<Index, 4> indices_ = {0, 0, 0, 0};
+  std::size_t count_ = 0;
+  bool has_slice_ = false;
+  bool is_valid_ = false;
+};
+
+/// `get_item` for a basic key, or nothing if that would be more than a moment's work.
+nb::object quick_item(nb::handle self, PyObject* given) {
+  const ArrayObject* array = as_array_object(self);
+  const BasicKey key(given);
+  if (array == nullptr || !key) return {};
+  if (key.gives_view_of(*array)) return nb::cast(ArrayObject::view(self, array->sliced(key.indices())));
+  if (key.indices().size() > 1 || !is_ready(array->whole()) || current_device() == Device::gpu) return {};
+  const Array value = array->value();
+  return compute(true, [&] { return value[key.indices().front()]; }).object;
 }
 
-binaryfunc general_subscript = nullptr;
+/// `set_item` for a basic key that leaves out part of the array, and a value that needs no conversion.
+nb::object quick_assignment(nb::handle self, PyObject* given, nb::handle value) {
+  ArrayObject* array = as_array_object(self);
+  const ArrayObject* source = as_array_object(value);
+  const BasicKey key(given);
+  if (array == nullptr || !key || !array->is_writable() ||
+      (source == nullptr && !PyFloat_CheckExact(value.ptr())))
+    return {};
+  const Window part = array->sliced(key.indices());
+  if (source != nullptr && array->coincides(part, *source)) return nb::none();
+  if (part.shape() == array->whole().shape()) return {};
+  Operand operand = convert<Operand>(value);
+  const bool small = is_small(operand);
+  array->set(part, std::move(operand), small);
+  return nb::none();
+}
 
-/// Python's way to `__getitem__` costs more than the commonest keys do themselves.
+PyMappingMethods general_mapping = {};
+
 PyObject* subscript(PyObject* self, PyObject* key) noexcept {
-  try {
-    if (nb::object item = quick_item(self, key)) return item.release().ptr();
-  } catch (const std::exception&) {
-    // The general way meets the same error, and translates it.
-  }
-  return general_subscript(self, key);
+  return quick_or_general([&] { return quick_item(self, key); },
+                          [&] { return general_mapping.mp_subscript(self, key); });
+}
+
+int assign_subscript(PyObject* self, PyObject* key, PyObject* value) noexcept {
+  const nb::object done = nb::steal(quick_or_general(
+      [&] { return value != nullptr ? quick_assignment(self, key, value) : nb::object(); },
+      [&] {
+        return general_mapping.mp_ass_subscript(self, key, value) == 0 ? Py_NewRef(Py_None) : nullptr;
+      }));
+  return done ? 0 : -1;
 }
 
 void set_item(ArrayObject& self, Given<Key> given_key, Given<Operand> given_value) {
@@ -58,7 +106,7 @@ void set_item(ArrayObject& self, Given<Key> given_key, Given<Operand> given_valu
   // `a[key] += b` ends by assigning the view that it has just changed to itself.
   const ArrayObject* source = as_array_object(given_value.object);
   if (source != nullptr && self.is_writable() && !holds<Array>(key) &&
-      self.coincides(self.window().sliced(key), *source))
+      self.coincides(self.sliced(key), *source))
     return;
   Operand value = given_value.get();
   const bool small = is_small(key) && is_small(value);
@@ -149,8 +197,8 @@ Result part_of(Self self, Array (*part)(Operand)) {
 void bind_views(nb::module_& module, nb::class_<ArrayObject>& type) {
   type.def("__getitem__", get_item, nb::arg().none());
   type.def("__setitem__", set_item, nb::arg().none(), nb::arg());
-  general_subscript =
-      std::exchange(reinterpret_cast<PyTypeObject*>(type.ptr())->tp_as_mapping->mp_subscript, subscript);
+  PyMappingMethods& mapping = *type_object(type).tp_as_mapping;
+  general_mapping = std::exchange(mapping, {mapping.mp_length, subscript, assign_subscript});
   type.def_prop_ro(
       "T", [](Self self) { return rearranged(self.h, transpose); }, "A view with the axes reversed.");
   type.def_prop_ro(

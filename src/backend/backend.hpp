@@ -33,10 +33,9 @@ struct Backend {
   Status (*invert)(const Matrices& matrices) noexcept;
   Status (*solve_small)(const SmallSystems& systems) noexcept;
 
-  Status (*sort)(const Sort& sort) noexcept;
-  Status (*scan)(const Scan& scan) noexcept;
-  Status (*scatter)(const Scatter& scatter) noexcept;
-  Status (*compact)(const Compact& compact) noexcept;
+#define AMBIDEX_CALL_ENTRY(function, Arguments) Status (*function)(const Arguments& call) noexcept;
+  AMBIDEX_CALLS(AMBIDEX_CALL_ENTRY)
+#undef AMBIDEX_CALL_ENTRY
 
   Decompositions decompositions;
   Signals signals;

@@ -135,4 +135,12 @@ struct Compact {
   std::int64_t kept;  ///< The number of flags that are set.
 };
 
+// The calls that stand alone, as X(function, arguments). Each back end defines a function of that name, and
+// its table and its declarations follow from this list.
+#define AMBIDEX_CALLS(X) \
+  X(sort, Sort)          \
+  X(scan, Scan)          \
+  X(scatter, Scatter)    \
+  X(compact, Compact)
+
 }  // namespace ambidex::backend

@@ -27,19 +27,16 @@ set_source_files_properties(runtime/library.cpp
   PROPERTIES COMPILE_DEFINITIONS AMBIDEX_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 
 # The fused kernels of the library's algorithms, for the oldest card of each generation that the build serves.
-set(prebuilt_architectures ${AMBIDEX_CUDA_ARCHITECTURES})
-list(FILTER prebuilt_architectures INCLUDE REGEX "^[0-9]+$")
-list(SORT prebuilt_architectures COMPARE NATURAL)
-set(oldest_of_generations "")
-foreach(architecture IN LISTS prebuilt_architectures)
-  math(EXPR generation "${architecture} / 10")
-  if(AMBIDEX_PREBUILD_KERNELS AND NOT generation EQUAL last_generation)
-    list(APPEND oldest_of_generations ${architecture})
-  endif()
-  set(last_generation ${generation})
-endforeach()
+set(oldest_of_generations ${AMBIDEX_CUDA_ARCHITECTURES})
+list(FILTER oldest_of_generations INCLUDE REGEX "^[0-9]+$")
+list(TRANSFORM oldest_of_generations REPLACE "[0-9]$" "0")
+list(TRANSFORM oldest_of_generations REPLACE "^70$" "75")  # CUDA 13 begins there.
+list(REMOVE_DUPLICATES oldest_of_generations)
+if(NOT AMBIDEX_PREBUILD_KERNELS)
+  set(oldest_of_generations "")
+endif()
 add_executable(ambidex_prebuild ../prebuild/main.cpp)
-target_link_libraries(ambidex_prebuild PRIVATE ambidex ambidex_generator)
+target_link_libraries(ambidex_prebuild PRIVATE ambidex_open ambidex_generator)
 set_target_properties(ambidex_prebuild PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(prebuilt ${CMAKE_CURRENT_BINARY_DIR}/prebuilt.bin)
 add_custom_command(OUTPUT ${prebuilt} DEPENDS ambidex_prebuild

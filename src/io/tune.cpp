@@ -3,7 +3,7 @@
 
 #include "base/text.hpp"
 #include "engine/graph/lock.hpp"
-#include "engine/runtime/machine.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "io/access/destination.hpp"
 #include "ops/tuning/measure.hpp"
 
@@ -21,7 +21,7 @@ std::string tune(const TuneOptions& options) {
   file.commit();
   trim_memory();
   const engine::Lock lock;
-  engine::forget_profile();
+  engine::runtime().machine = {};
   return path;
 }
 

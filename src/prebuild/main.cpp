@@ -13,7 +13,7 @@
 #include "cuda/fused/compiler.hpp"
 #include "cuda/fused/prebuilt.hpp"
 #include "cuda/fused/source.hpp"
-#include "engine/runtime/gpu.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "prebuild/host_memory_gpu.hpp"
 
 namespace ambidex {
@@ -75,7 +75,7 @@ std::vector<Kernel> find_kernels() {
   settings() = Settings();
   static backend::GpuBackend table = backend::host_memory_gpu();
   table.compute.run = note_and_run;
-  engine::substitute_gpu(&table);
+  engine::runtime().substitute_gpu(std::make_unique<engine::Gpu>(table));
   for (const DType dtype : {DType::float64, DType::float32}) {
     for (const std::int64_t order : {order_within_cache, order_beyond_cache}) {
       for (std::int64_t extra = 0; extra < misalignments; ++extra) run_algorithms(order + extra, dtype);

@@ -1,7 +1,7 @@
 // cuBLAS's emulation of float64, forced on a card that may not want it.
 #include <cmath>
 
-#include "engine/runtime/gpu.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 
@@ -36,7 +36,7 @@ using GpuEmulation = OnGpu;
 
 TEST_F(GpuEmulation, IsAsAccurateAsTheNativeProduct) {
   settings().knobs[Knob::float64_emulation] = 1;
-  const auto emulated = [] { return engine::running_gpu()->state().emulated_products; };
+  const auto emulated = [] { return engine::runtime().gpu().running()->state().emulated_products; };
   const std::uint64_t before = emulated();
   const Array a = random_array({side, side}, DType::float64, 1);
   const Array b = random_array({side, side}, DType::float64, 2);

@@ -113,9 +113,9 @@ TEST(CostRule, KernelsCompileSideBySideWhileCudaStarts) {
   engine::StartUp start_up;
   engine::Needs needs = engine::needs_of(Work::Kind::elementwise);
   needs.kernels = 1;
-  for (needs.program = 0; needs.program < 16; ++needs.program)
+  for (needs.program = 0; needs.program < 8; ++needs.program)
     EXPECT_EQ(start_up.begin(needs, costs).kernels, 1);
-  needs.program = 15;
+  needs.program = 7;
   EXPECT_EQ(start_up.begin(needs, costs).kernels, 0);
   EXPECT_DOUBLE_EQ(start_up.wait_for(needs, costs), costs.cuda);
 }

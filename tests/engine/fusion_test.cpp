@@ -2,7 +2,7 @@
 #include <random>
 
 #include "cpu/runtime/memory.hpp"
-#include "engine/runtime/counters.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 
@@ -11,7 +11,9 @@ namespace {
 
 AMBIDEX_DEVICE_SUITE(Fusion);
 
-std::uint64_t launches() { return engine::counters().cpu_calls + engine::counters().gpu_calls; }
+std::uint64_t launches() {
+  return engine::runtime().counters.cpu_calls + engine::runtime().counters.gpu_calls;
+}
 
 std::uint64_t launches_of(const std::function<void()>& work) {
   const std::uint64_t before = launches();

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "cpu/runtime/memory.hpp"
-#include "engine/runtime/counters.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 
@@ -114,9 +114,9 @@ TEST_P(Pairs, ForcesShareOnePassAndMatchAPlainLoop) {
     const Array v = random_array({n}, DType::float32, 4, 2, 3);
     const Array closeness = rsqrt(square(x - u) + square(y - v));
     const State sums = {sum((x - u) * closeness, 1), sum(closeness, 1), max(closeness, 1)};
-    engine::counters() = {};
+    engine::runtime().counters = {};
     eval(sums);
-    EXPECT_EQ(engine::counters().cpu_calls + engine::counters().gpu_calls, 1);
+    EXPECT_EQ(engine::runtime().counters.cpu_calls + engine::runtime().counters.gpu_calls, 1);
     const std::array at = {x.to_vector<double>(), y.to_vector<double>(), u.to_vector<double>(),
                            v.to_vector<double>()};
     std::array<std::vector<double>, 3> expected;

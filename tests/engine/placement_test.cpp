@@ -3,7 +3,7 @@
 
 #include "engine/graph/node.hpp"
 #include "engine/runtime/choice.hpp"
-#include "engine/runtime/counters.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "ops/linalg/factors.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
@@ -11,7 +11,7 @@
 namespace ambidex::testing {
 namespace {
 
-using engine::counters;
+engine::Counters& counters() { return engine::runtime().counters; }
 
 constexpr std::size_t mebibyte = 1 << 20;
 

@@ -5,8 +5,7 @@
 #include <fstream>
 
 #include "engine/placement/profile_file.hpp"
-#include "engine/runtime/counters.hpp"
-#include "engine/runtime/machine.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "io/folder.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
@@ -28,9 +27,11 @@ class Explaining : public Isolated {
 TEST_F(Explaining, ListsWhatEvaluationThenDoesAndDoesNothingItself) {
   const Array held = exp(a_) + 1;
   const Array result = sum(matmul(held, transpose(a_ * a_)) * 2 - held, 0);
-  engine::counters() = {};
+  engine::runtime().counters = {};
   const Report plan = explain(result);
-  EXPECT_EQ(engine::counters().cpu_calls + engine::counters().gpu_calls + engine::counters().uploads, 0);
+  EXPECT_EQ(engine::runtime().counters.cpu_calls + engine::runtime().counters.gpu_calls +
+                engine::runtime().counters.uploads,
+            0);
   EXPECT_FALSE(is_ready(held));
   EXPECT_EQ(to_string(explain(result)), to_string(plan));
 
@@ -136,7 +137,7 @@ class SavedProfiles : public Explaining {
 
   Device product_device_under(const std::string& json) {
     settings().profile_path = folder_.write("profile.json", json);
-    engine::forget_profile();
+    engine::runtime().machine = {};
     return explain(matmul(a_, a_)).steps.at(0).device;
   }
 

@@ -3,10 +3,9 @@
 #include <unistd.h>
 
 #include "engine/placement/card.hpp"
-#include "engine/runtime/choice.hpp"
-#include "engine/runtime/counters.hpp"
-#include "engine/runtime/gpu.hpp"
+#include "engine/runtime/execute.hpp"
 #include "engine/runtime/nvml.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 
@@ -35,7 +34,8 @@ class Starting : public Isolated {
 
   /// Leaves the start of CUDA under way in the background.
   void work_until_start_begins(const ColdGpu& gpu) const {
-    products_on_cpu(100, [] { return engine::gpu_history().start_up.has_begun(engine::Component::cuda); });
+    products_on_cpu(100,
+                    [] { return engine::runtime().history.start_up.has_begun(engine::Component::cuda); });
     while (!gpu.start.has_begun) std::this_thread::yield();
   }
 
@@ -44,7 +44,8 @@ class Starting : public Isolated {
 
 TEST_F(Starting, ASmallJobLoadsNothing) {
   const ColdGpu gpu(data_centre_card);
-  eval(linalg::inv(a_(Slice{0, 200}, Slice{0, 200})), matmul(a_, a_));
+  const Array small = a_(Slice{0, 300}, Slice{0, 300});
+  eval(linalg::inv(small), matmul(small, small));
   for (int step = 0; step < 20'000; ++step) eval(a_(Slice{0, 2}) + step);
   EXPECT_FALSE(gpu.inquiry.has_begun);
   EXPECT_FALSE(gpu.start.has_begun);
@@ -165,7 +166,7 @@ TEST_F(Starting, ExitWaitsForAStartBeforeAnyHandlerRuns) {
 using GpuFirstRun = OnGpu;
 
 TEST_F(GpuFirstRun, TheDriverDescribesTheCardAsCudaDoes) {
-  const backend::Card started = engine::running_gpu()->card;
+  const backend::Card started = engine::runtime().gpu().running()->card;
   const std::optional<backend::Card> described = engine::ask_driver_for_card();
   ASSERT_TRUE(described);
   EXPECT_EQ(described->architecture, started.architecture);
@@ -186,11 +187,12 @@ TEST_F(GpuFirstRun, LibraryAlgorithmsCompileNothing) {
       const Array a = on_host([&] { return random_array({n, n}, dtype, 1) + n * eye(n, dtype); });
       const Array positive = on_host([&] { return a + transpose(a); });
       const Array b = on_host([&] { return random_array({n}, dtype, 2); });
-      const std::uint64_t before = engine::running_gpu()->state().compilations;
+      const std::uint64_t before = engine::runtime().gpu().running()->state().compilations;
       eval(linalg::inv(a));
       eval(linalg::solve(a, b));
       eval(linalg::cholesky(positive));
-      EXPECT_EQ(engine::running_gpu()->state().compilations, before) << n << ' ' << to_string(dtype);
+      EXPECT_EQ(engine::runtime().gpu().running()->state().compilations, before)
+          << n << ' ' << to_string(dtype);
     }
   }
 }

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/dtypes.hpp"
-#include "engine/runtime/counters.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "linalg/matrices.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
@@ -407,7 +407,9 @@ TEST_P(LargeDecompositions, DeterminantsMatchTheirFactors) {
 
 TEST_P(Decompositions, SmallBatchesTakeOneKernel) {
   const Array a = hermitian_stack(500, 8, DType::float64, 8);
-  const auto calls = [] { return engine::counters().cpu_calls + engine::counters().gpu_calls; };
+  const auto calls = [] {
+    return engine::runtime().counters.cpu_calls + engine::runtime().counters.gpu_calls;
+  };
   const auto before = calls();
   eval(linalg::cholesky(a), linalg::det(a));
   EXPECT_EQ(calls() - before, 2);

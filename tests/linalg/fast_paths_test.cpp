@@ -4,8 +4,8 @@
 
 #include "base/dtypes.hpp"
 #include "cpu/runtime/memory.hpp"
-#include "engine/runtime/counters.hpp"
-#include "engine/runtime/gpu.hpp"
+#include "engine/runtime/execute.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "linalg/matrices.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
@@ -13,7 +13,7 @@
 namespace ambidex::testing {
 namespace {
 
-using engine::counters;
+engine::Counters& counters() { return engine::runtime().counters; }
 
 constexpr std::size_t mebibyte = 1 << 20;
 
@@ -116,7 +116,7 @@ TEST_P(FastInverse, PeakMemoryIsTwoMatricesAndAFifth) {
     trim_memory();
     const auto use = [&] {
       const cpu::MemoryUse host = cpu::memory_use();
-      return on_gpu ? std::pair(engine::gpu()->state().bytes_in_use, engine::gpu()->state().peak_bytes)
+      return on_gpu ? std::pair(engine::start_gpu()->state().bytes_in_use, engine::start_gpu()->state().peak_bytes)
                     : std::pair(host.in_use, host.peak);
     };
     cpu::reset_peak_memory();
@@ -181,9 +181,9 @@ class GpuSplitProduct : public OnHopper {
   /// Compares with SGEMM, and returns whether the split ran.
   static bool expect_as_accurate(const Array& a, const Array& b) {
     eval(a, b);
-    const std::uint64_t before = engine::gpu()->state().split_products;
+    const std::uint64_t before = engine::start_gpu()->state().split_products;
     const Array c = contiguous(matmul(a, b));
-    const bool split = engine::gpu()->state().split_products > before;
+    const bool split = engine::start_gpu()->state().split_products > before;
     const Settings saved = settings();
     settings().disable(Feature::split_product);
     const Array vendor = contiguous(matmul(a, b));
@@ -242,9 +242,9 @@ TEST_F(GpuSplitProduct, KeepsASubnormalSumOfSegments) {
   b.set({2}, 0x1p-55);
   a.set({whole, 4095}, -0x1p-55);
   b.set({4095}, 0x1p-55);
-  const std::uint64_t before = engine::gpu()->state().split_products;
+  const std::uint64_t before = engine::start_gpu()->state().split_products;
   EXPECT_TRUE(same(matmul(a, b), full({n, n}, 0x1p-130, DType::float32)));
-  EXPECT_GT(engine::gpu()->state().split_products, before);
+  EXPECT_GT(engine::start_gpu()->state().split_products, before);
 }
 
 TEST_F(GpuSplitProduct, TakesAnyLayoutAndAnyUnits) {

@@ -1,4 +1,4 @@
-#include "engine/runtime/counters.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "linalg/matrices.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
@@ -47,9 +47,9 @@ TEST_P(Matmul, VectorsAndBatchesFollowNumPy) {
 
 TEST_P(Matmul, ATransposedViewIsNotCopied) {
   const Array a = random_array({70, 50}, DType::float32, 5);
-  engine::counters() = {};
+  engine::runtime().counters = {};
   eval(matmul(transpose(a), a));
-  EXPECT_EQ(engine::counters().cpu_calls + engine::counters().gpu_calls, 1);
+  EXPECT_EQ(engine::runtime().counters.cpu_calls + engine::runtime().counters.gpu_calls, 1);
 }
 
 TEST_P(Matmul, OldMemoryNeverShows) {

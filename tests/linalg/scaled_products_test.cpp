@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/dtypes.hpp"
-#include "engine/runtime/counters.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 
@@ -12,9 +12,9 @@ namespace {
 AMBIDEX_DEVICE_SUITE(ScaledProducts);
 
 std::uint64_t calls_to_evaluate(const Array& x) {
-  engine::counters() = {};
+  engine::runtime().counters = {};
   eval(x);
-  return engine::counters().cpu_calls + engine::counters().gpu_calls;
+  return engine::runtime().counters.cpu_calls + engine::runtime().counters.gpu_calls;
 }
 
 TEST_P(ScaledProducts, AnUpdateIsOneCallInPlace) {

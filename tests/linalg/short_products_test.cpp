@@ -1,7 +1,7 @@
 // The paths that a short product can take on Hopper, each on its own.
 #include <random>
 
-#include "engine/runtime/gpu.hpp"
+#include "engine/runtime/execute.hpp"
 #include "linalg/matrices.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
@@ -53,9 +53,9 @@ class ProductPath : public OnHopper {
 
   /// Evaluates the pending product, and returns whether this path made it.
   static bool is_taken(const Array& c) {
-    const std::uint64_t before = engine::gpu()->state().*uses;
+    const std::uint64_t before = engine::start_gpu()->state().*uses;
     eval(c);
-    return engine::gpu()->state().*uses > before;
+    return engine::start_gpu()->state().*uses > before;
   }
 
   static void expect_accurate_in_each_order(const Sides& sides, DType dtype, double worst_score) {

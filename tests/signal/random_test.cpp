@@ -7,7 +7,7 @@
 
 #include "base/scalar/variates.hpp"
 #include "base/shapes.hpp"
-#include "engine/runtime/counters.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 
@@ -212,14 +212,14 @@ TEST_P(Random, BadParametersAreNamedAndUseUpNothing) {
 TEST(RandomFusion, AnEstimateIsOneLaunchWithNoArrayAndANewSeedCompilesNothing) {
   const FakeGpu stand_in(1 << 16);
   const Use use(Device::gpu);
-  const std::uint64_t calls = engine::counters().gpu_calls;
+  const std::uint64_t calls = engine::runtime().counters.gpu_calls;
   for (const std::uint64_t seed : {1, 2}) {
     Generator generator(seed, seed);
     const Array x = generator.uniform({1'000'000}, -1, 1);
     const Array z = generator.normal({1'000'000});
     EXPECT_NEAR(sum(x * x + z * z).item<double>() / 1e6, 4.0 / 3, 0.007);
   }
-  EXPECT_EQ(engine::counters().gpu_calls - calls, 2U);
+  EXPECT_EQ(engine::runtime().counters.gpu_calls - calls, 2U);
   EXPECT_EQ(FakeGpu::state().compilations, 1U);
 }
 

@@ -3,8 +3,7 @@
 #include <cstdlib>
 
 #include "cpu/fused/simd/kernels.hpp"
-#include "engine/runtime/choice.hpp"
-#include "engine/runtime/machine.hpp"
+#include "engine/runtime/runtime.hpp"
 
 namespace ambidex::testing {
 
@@ -13,8 +12,8 @@ Isolated::Isolated()
       saved_handler_(set_warning_handler([this](const Warning& warning) { warnings_.push_back(warning); })) {
   settings().profile_path.clear();
   settings().knobs = {};
-  engine::forget_profile();
-  engine::gpu_history() = {};
+  engine::runtime().machine = {};
+  engine::runtime().history = {};
 }
 
 Isolated::~Isolated() {

@@ -10,9 +10,7 @@
 #include "base/text.hpp"
 #include "cpu/linalg/blas.hpp"
 #include "cpu/runtime/cpu_backend.hpp"
-#include "engine/runtime/choice.hpp"
-#include "engine/runtime/gpu.hpp"
-#include "engine/runtime/machine.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "prebuild/host_memory_gpu.hpp"
 
 namespace ambidex::testing {
@@ -157,25 +155,24 @@ constexpr backend::GpuModule cold_module = {
 
 FakeGpu::FakeGpu(std::size_t capacity) {
   reset_card(capacity, true);
-  engine::substitute_gpu(&stand_in_table());
+  engine::runtime().substitute_gpu(std::make_unique<engine::Gpu>(stand_in_table()));
 }
 
-FakeGpu::~FakeGpu() { engine::substitute_gpu(nullptr); }
+FakeGpu::~FakeGpu() { engine::runtime().substitute_gpu(nullptr); }
 
 backend::GpuState& FakeGpu::state() { return card().state; }
 
 ColdGpu::ColdGpu(backend::Card described) : description(std::move(described)) {
   reset_card(std::numeric_limits<std::size_t>::max(), false);
   cold = this;
-  engine::gpu_history() = {};
-  engine::forget_profile();
-  engine::substitute_gpu_source({[]() -> const backend::Card* {
-                                   take_step(cold->inquiry);
-                                   return &cold->description;
-                                 },
-                                 [](const char**) { return &cold_module; }});
+  const engine::GpuSource source = {[]() -> const backend::Card* {
+                                      take_step(cold->inquiry);
+                                      return &cold->description;
+                                    },
+                                    [](const char**) { return &cold_module; }};
+  engine::runtime().substitute_gpu(std::make_unique<engine::Gpu>(source));
 }
 
-ColdGpu::~ColdGpu() { engine::substitute_gpu(nullptr); }
+ColdGpu::~ColdGpu() { engine::runtime().substitute_gpu(nullptr); }
 
 }  // namespace ambidex::testing

@@ -8,10 +8,8 @@
 #include "cpu/linalg/gauss_jordan.hpp"
 #include "cpu/linalg/lapack.hpp"
 #include "cpu/linalg/small_matrices.hpp"
+#include "cpu/runtime/calls.hpp"
 #include "cpu/signal/signals.hpp"
-#include "cpu/sort/indexed.hpp"
-#include "cpu/sort/scan.hpp"
-#include "cpu/sort/sort.hpp"
 #include "cpu/stencil/grids.hpp"
 
 namespace ambidex::cpu {
@@ -27,6 +25,8 @@ void run(const backend::Launch& launch) {
 
 }  // namespace
 
+#define AMBIDEX_GUARDED_CALL(function, Arguments) .function = guarded<function>,
+
 const backend::Backend& table() {
   using backend::guarded;
   static const backend::Backend functions = {
@@ -37,11 +37,7 @@ const backend::Backend& table() {
       .qr_solve = guarded<qr_solve>,
       .invert = guarded<invert>,
       .solve_small = guarded<solve_small>,
-      .sort = guarded<sort>,
-      .scan = guarded<scan>,
-      .scatter = guarded<scatter>,
-      .compact = guarded<compact>,
-      .decompositions = decompositions(),
+      AMBIDEX_CALLS(AMBIDEX_GUARDED_CALL).decompositions = decompositions(),
       .signals = signals(),
       .grids = grids(),
   };

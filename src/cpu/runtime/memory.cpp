@@ -5,12 +5,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 #include <list>
 #include <mutex>
 #include <new>
 #include <unordered_map>
+#include <utility>
 
 #include "backend/status.hpp"
 #include "base/text.hpp"
@@ -165,11 +167,50 @@ bool is_pooled([[maybe_unused]] std::size_t bytes) {
 #endif
 }
 
+/// The blocks below the pool's sizes that this thread freed last. A loop over small arrays asks for the same
+/// sizes again and again, and malloc is slow for aligned blocks of a few kilobytes.
+class RecentBlocks {
+ public:
+  ~RecentBlocks() {
+    for (Entry& entry : entries_) std::free(std::exchange(entry, {}).data);
+    has_ended = true;
+  }
+
+  void* take(std::size_t bytes) {
+    const auto found = std::ranges::find(entries_, bytes, &Entry::bytes);
+    return found != entries_.end() ? std::exchange(*found, {}).data : nullptr;
+  }
+
+  void keep(void* data, std::size_t bytes) {
+    auto place = std::ranges::find(entries_, nullptr, &Entry::data);
+    if (place == entries_.end()) place = entries_.begin() + evictions_++ % entries_.size();
+    std::free(std::exchange(*place, {data, bytes}).data);
+  }
+
+  /// Arrays may be freed after a thread's variables are gone. The sanitizer must see every free.
+#ifdef __SANITIZE_ADDRESS__
+  static inline thread_local bool has_ended = true;
+#else
+  static inline thread_local bool has_ended = false;
+#endif
+
+ private:
+  struct Entry {
+    void* data = nullptr;
+    std::size_t bytes = 0;
+  };
+  std::array<Entry, 8> entries_;
+  std::size_t evictions_ = 0;
+};
+
+thread_local RecentBlocks recent_blocks;
+
 }  // namespace
 
 void* allocate(std::size_t bytes) noexcept {
   if (!is_pooled(bytes)) {
-    void* data = nullptr;
+    void* data = RecentBlocks::has_ended ? nullptr : recent_blocks.take(bytes);
+    if (data != nullptr) return data;
     return posix_memalign(&data, alignment, std::max<std::size_t>(bytes, 1)) == 0 ? data : nullptr;
   }
   try {
@@ -182,6 +223,8 @@ void* allocate(std::size_t bytes) noexcept {
 void release(void* data, std::size_t bytes) noexcept {
   if (data != nullptr && is_pooled(bytes)) {
     pool().give_back(data);
+  } else if (data != nullptr && !RecentBlocks::has_ended) {
+    recent_blocks.keep(data, bytes);
   } else {
     std::free(data);
   }

@@ -1,4 +1,5 @@
-#include "cpu/sort/indexed.hpp"
+// Writes to scattered places, and selection by flags.
+#include "cpu/runtime/calls.hpp"
 
 #include <numeric>
 #include <vector>

@@ -2,7 +2,7 @@
 // ones is added to it, which keeps rounding error small and lets threads share a long run without changing a
 // bit. Single precision is summed in double. A floating product is the plain loop. If a total leaves the
 // range of its type, the whole scan starts again in one that it cannot outgrow.
-#include "cpu/sort/scan.hpp"
+#include "cpu/runtime/calls.hpp"
 
 #include <algorithm>
 #include <atomic>

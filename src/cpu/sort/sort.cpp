@@ -1,7 +1,7 @@
 // Each row becomes integers that Highway's vectorised quicksort can order: the values' keys, or each key with
 // its position below it, which makes the order stable. Threads take whole rows. A long row is first dealt
 // into buckets between splitters from a sample, and threads then take whole buckets.
-#include "cpu/sort/sort.hpp"
+#include "cpu/runtime/calls.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
 

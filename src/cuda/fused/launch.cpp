@@ -149,10 +149,9 @@ std::int64_t word(const void* address) {
   return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address));
 }
 
-std::vector<std::int64_t> pack_arguments(const Launch& launch, const Form& form, const Grid& grid,
-                                         const void* partials) {
-  std::vector<std::int64_t> words;
-  words.reserve(128);
+void pack_arguments(std::vector<std::int64_t>& words, const Launch& launch, const Form& form,
+                    const Grid& grid, const void* partials) {
+  words.clear();
   for (const std::int64_t steps : grid.steps) words.insert(words.end(), {steps, divider(steps)});
   words.insert(words.end(), {launch.shape[form.vector_axis], grid.count,
                              form.vector_axis > 0 ? launch.shape[form.vector_axis - 1] : 1, grid.depth,
@@ -168,13 +167,15 @@ std::vector<std::int64_t> pack_arguments(const Launch& launch, const Form& form,
     const auto halves = constant.as<std::array<std::int64_t, 2>>();
     words.insert(words.end(), halves.begin(), halves.end());
   }
-  return words;
 }
 
 }  // namespace
 
 void run_launch(const Launch& original) {
-  Launch launch = original;
+  // These keep their memory from call to call, since a short kernel takes only a few microseconds.
+  static Launch& launch = *new Launch;
+  static std::vector<std::int64_t>& words = *new std::vector<std::int64_t>;
+  launch = original;
   const Form form = choose_form(launch);
   const Grid grid = plan_grid(launch, form);
   if (grid.blocks > std::numeric_limits<std::int32_t>::max()) {
@@ -182,7 +183,7 @@ void run_launch(const Launch& original) {
   }
   cudaKernel_t kernel = find_kernel(launch, form);
   const Scratch partials(grid.partial_bytes);
-  std::vector<std::int64_t> words = pack_arguments(launch, form, grid, partials.data());
+  pack_arguments(words, launch, form, grid, partials.data());
   void* arguments = words.data();
   check(cudaLaunchKernel(kernel, static_cast<unsigned>(grid.blocks), fused_block_threads, &arguments,
                          grid.shared_bytes, context().stream),

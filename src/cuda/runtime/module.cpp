@@ -13,6 +13,7 @@
 #include "cuda/linalg/solver.hpp"
 #include "cuda/linalg/solver_calls.hpp"
 #include "cuda/linalg/streamed_product.hpp"
+#include "cuda/runtime/calls.hpp"
 #include "cuda/runtime/context.hpp"
 #include "cuda/runtime/entry.hpp"
 #include "cuda/runtime/memory.hpp"
@@ -20,10 +21,6 @@
 #include "cuda/runtime/transfer.hpp"
 #include "cuda/signal/fourier.hpp"
 #include "cuda/signal/signals.hpp"
-#include "cuda/sort/compact.hpp"
-#include "cuda/sort/scan.hpp"
-#include "cuda/sort/scatter.hpp"
-#include "cuda/sort/sort.hpp"
 #include "cuda/stencil/grids.hpp"
 
 namespace ambidex::cuda {
@@ -79,6 +76,8 @@ GpuInfo describe() {
 
 const backend::GpuBackend* table = nullptr;
 
+#define AMBIDEX_CALL_ENTRY(function, Arguments) .function = entry<function>,
+
 void make_table() {
   start_context();
   const DeviceScope scope;
@@ -90,36 +89,33 @@ void make_table() {
   }
   load_compiler();
   start_pool();
-  table = new backend::GpuBackend{.compute = {.run = entry<run_launch>,
-                                              .matmul = entry<matmul>,
-                                              .lu_factor = entry<lu_factor>,
-                                              .lu_solve = entry<lu_solve>,
-                                              .qr_solve = entry<qr_solve>,
-                                              .invert = entry<invert>,
-                                              .solve_small = entry<solve_small>,
-                                              .sort = entry<sort>,
-                                              .scan = entry<scan>,
-                                              .scatter = entry<scatter>,
-                                              .compact = entry<compact>,
-                                              .decompositions = decompositions(),
-                                              .signals = signals(),
-                                              .grids = grids()},
-                                  .info = describe(),
-                                  .card = describe_speed(),
-                                  .allocate = entry<allocate_into>,
-                                  .release = release,
-                                  .trim = trim,
-                                  .upload = entry<upload>,
-                                  .download = entry<download>,
-                                  .pin = pin,
-                                  .unpin = unpin,
-                                  .streamed_product = entry<streamed_product>,
-                                  .synchronize = entry<synchronize>,
-                                  .stream = context().stream,
-                                  .order_streams = entry<order_foreign_streams>,
-                                  .state = current_state,
-                                  .begin_range = begin_range,
-                                  .end_range = end_range};
+  table =
+      new backend::GpuBackend{.compute = {.run = entry<run_launch>,
+                                          .matmul = entry<matmul>,
+                                          .lu_factor = entry<lu_factor>,
+                                          .lu_solve = entry<lu_solve>,
+                                          .qr_solve = entry<qr_solve>,
+                                          .invert = entry<invert>,
+                                          .solve_small = entry<solve_small>,
+                                          AMBIDEX_CALLS(AMBIDEX_CALL_ENTRY).decompositions = decompositions(),
+                                          .signals = signals(),
+                                          .grids = grids()},
+                              .info = describe(),
+                              .card = describe_speed(),
+                              .allocate = entry<allocate_into>,
+                              .release = release,
+                              .trim = trim,
+                              .upload = entry<upload>,
+                              .download = entry<download>,
+                              .pin = pin,
+                              .unpin = unpin,
+                              .streamed_product = entry<streamed_product>,
+                              .synchronize = entry<synchronize>,
+                              .stream = context().stream,
+                              .order_streams = entry<order_foreign_streams>,
+                              .state = current_state,
+                              .begin_range = begin_range,
+                              .end_range = end_range};
 }
 
 const backend::GpuBackend* start(const char** reason) noexcept {

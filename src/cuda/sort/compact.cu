@@ -2,7 +2,7 @@
 
 #include <cub/device/device_select.cuh>
 
-#include "cuda/sort/compact.hpp"
+#include "cuda/runtime/calls.hpp"
 #include "cuda/sort/cub_call.cuh"
 
 namespace ambidex::cuda {

@@ -7,8 +7,8 @@
 #include <type_traits>
 
 #include "base/scalar/totals.hpp"
+#include "cuda/runtime/calls.hpp"
 #include "cuda/runtime/common.cuh"
-#include "cuda/sort/scan.hpp"
 
 namespace ambidex::cuda {
 namespace {

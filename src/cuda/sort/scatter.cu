@@ -1,9 +1,9 @@
 // Writes are sorted by their target, which settles who wins and the order of additions without atomics.
 #include <bit>
 
+#include "cuda/runtime/calls.hpp"
 #include "cuda/runtime/common.cuh"
 #include "cuda/sort/radix.hpp"
-#include "cuda/sort/scatter.hpp"
 
 namespace ambidex::cuda {
 namespace {

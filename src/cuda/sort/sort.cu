@@ -4,10 +4,10 @@
 #include <bit>
 #include <type_traits>
 
+#include "cuda/runtime/calls.hpp"
 #include "cuda/runtime/common.cuh"
 #include "cuda/sort/radix.hpp"
 #include "cuda/sort/row_merge.hpp"
-#include "cuda/sort/sort.hpp"
 
 namespace ambidex::cuda {
 namespace {

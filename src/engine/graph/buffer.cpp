@@ -1,12 +1,8 @@
 #include "engine/graph/buffer.hpp"
 
-#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cpu/runtime/memory.hpp"
 #include "engine/graph/lock.hpp"
-#include "engine/runtime/counters.hpp"
-#include "engine/runtime/gpu.hpp"
-#include "engine/runtime/trace.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -32,15 +28,10 @@ Status no_host_memory(std::size_t bytes) {
 
 }  // namespace
 
-Counters& counters() {
-  static Counters totals;
-  return totals;
-}
-
-Buffer::Buffer(void* start, std::size_t bytes, const Memory& source)
+Buffer::Buffer(void* start, std::size_t bytes, const Memory& source, const backend::GpuBackend* gpu)
     : bytes_(bytes), foreign_(std::make_unique<Memory>(source)), home_(source.device) {
   if (home_ == Device::gpu) {
-    gpu_ = &require_gpu("borrow");
+    gpu_ = gpu;
     device_ = start;
   } else {
     host_ = start;
@@ -93,7 +84,7 @@ void* Buffer::new_host_memory() { return bytes_ <= local_capacity ? local_ : cpu
 
 void* Buffer::allocate_on_host(std::string_view operation) {
   void* data = new_host_memory();
-  if (data == nullptr) check(operation, no_host_memory(bytes_));
+  if (data == nullptr) throw OutOfMemory(text("{}: {}", operation, no_host_memory(bytes_).message));
   host_.store(data, std::memory_order_release);
   return data;
 }
@@ -103,64 +94,33 @@ backend::HostBytes Buffer::host_bytes(const backend::GpuBackend& gpu) const {
 }
 
 Status Buffer::copy_to_host() {
-  if (device_ != nullptr && gpu_ != running_gpu()) {
-    return {Status::Code::failed,
-            text("the array lies on the GPU, which is unavailable: {}", no_gpu_reason())};
-  }
-  if (device_ != nullptr) {
-    if (Status status = finish_work_before_copy(*gpu_); !status.ok()) return status;
-  }
   void* data = new_host_memory();
   if (data == nullptr) return no_host_memory(bytes_);
   if (device_ != nullptr) {
-    const Stopwatch stopwatch(counters().copy_seconds);
     if (Status status = gpu_->download(for_transfer(data, bytes_, *gpu_, true), device_); !status.ok()) {
       if (data != local_) cpu::release(data, bytes_);
       return status;
     }
-    ++counters().downloads;
-    counters().downloaded_bytes += bytes_;
   }
   host_.store(data, std::memory_order_release);
   return {};
 }
 
-Status Buffer::reserve_on_gpu() {
-  gpu_ = running_gpu();
+Status Buffer::reserve_on(const backend::GpuBackend& gpu) {
+  gpu_ = &gpu;
   void* address = nullptr;
-  if (Status status = gpu_->allocate(bytes_, &address); !status.ok()) return status;
+  if (Status status = gpu.allocate(bytes_, &address); !status.ok()) return status;
   const ListLock lock;
   device_ = address;
   link_as_newest();
   return {};
 }
 
-Status Buffer::copy_to_gpu() {
-  if (Status status = reserve_on_gpu(); !status.ok() || !is_on(Device::cpu) || bytes_ == 0) return status;
-  Status status = finish_work_before_copy(*gpu_);
-  const Stopwatch stopwatch(counters().copy_seconds);
-  if (status.ok()) status = gpu_->upload(device_, host_bytes(*gpu_));
-  if (status.ok() && is_tracing()) status = gpu_->synchronize();
-  if (!status.ok()) {
-    free_device();
-    return status;
-  }
-  ++counters().uploads;
-  counters().uploaded_bytes += bytes_;
-  return {};
-}
-
-Status Buffer::bring_to(Device side) {
-  if (const std::optional<void*> stream = foreign_stream(); stream && gpu_ == running_gpu()) {
-    if (Status status = gpu_->order_streams(*stream, gpu_->stream); !status.ok()) return status;
-  }
-  if (!is_on(side)) return side == Device::gpu ? copy_to_gpu() : copy_to_host();
-  if (side == Device::gpu && foreign_ == nullptr) {
-    const ListLock lock;
-    unlink();
-    link_as_newest();
-  }
-  return {};
+void Buffer::note_gpu_use() {
+  if (foreign_ != nullptr) return;
+  const ListLock lock;
+  unlink();
+  link_as_newest();
 }
 
 std::optional<void*> Buffer::foreign_stream() const {
@@ -174,26 +134,28 @@ void Buffer::begin_loan(Device side) {
   loans_.fetch_add(1, std::memory_order_release);
 }
 
-void Buffer::save_all_to_host() {
-  const ListLock lock;
-  for (Buffer* buffer = oldest; buffer != nullptr; buffer = buffer->newer_) {
-    if (!buffer->is_on(Device::cpu) && !buffer->is_exposed()) static_cast<void>(buffer->copy_to_host());
-  }
-}
-
-bool Buffer::evict(std::size_t bytes) {
+int Buffer::evict(std::size_t bytes, FunctionRef<void(Buffer&)> save) {
   const ListLock lock;
   std::size_t freed = 0;
+  int count = 0;
   for (Buffer* next = oldest; next != nullptr && freed < bytes;) {
     Buffer& buffer = *std::exchange(next, next->newer_);
     if (buffer.holds_.load(std::memory_order_acquire) > 0 || buffer.is_exposed()) continue;
-    if (!buffer.is_on(Device::cpu) && !buffer.copy_to_host().ok()) continue;
+    if (!buffer.is_on(Device::cpu)) save(buffer);
+    if (!buffer.is_on(Device::cpu)) continue;
     buffer.unlink();
     buffer.gpu_->release(std::exchange(buffer.device_, nullptr), buffer.bytes_);
     freed += buffer.bytes_;
-    ++counters().evictions;
+    ++count;
   }
-  return freed > 0;
+  return freed > 0 ? count : 0;
+}
+
+void Buffer::save_all(FunctionRef<void(Buffer&)> save) {
+  const ListLock lock;
+  for (Buffer* buffer = oldest; buffer != nullptr; buffer = buffer->newer_) {
+    if (!buffer->is_on(Device::cpu) && !buffer->is_exposed()) save(*buffer);
+  }
 }
 
 }  // namespace ambidex::engine

@@ -11,13 +11,15 @@
 
 namespace ambidex::engine {
 
+struct Edge;
+
 /// Every copy that exists is current. A new buffer has none, and gets one where it is first written.
 /// `address(Device::cpu)`, `is_exposed` and destruction are safe at any time; the rest needs the lock.
 class Buffer {
  public:
   explicit Buffer(std::size_t bytes) : bytes_(bytes) {}
-  /// Over `bytes` of someone else's memory, from `start`.
-  Buffer(void* start, std::size_t bytes, const Memory& source);
+  /// Over `bytes` of someone else's memory, from `start`. `gpu` may be null for host memory.
+  Buffer(void* start, std::size_t bytes, const Memory& source, const backend::GpuBackend* gpu);
   ~Buffer();
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -30,10 +32,15 @@ class Buffer {
   bool is_on(Device side) const { return address(side) != nullptr; }
   bool is_blank() const { return !is_on(Device::cpu) && !is_on(Device::gpu); }
 
-  /// Makes sure of a copy on `side`. A blank buffer gets uninitialised memory.
-  backend::Status bring_to(Device side);
+  /// The GPU that has, or once had, a copy.
+  const backend::GpuBackend* gpu() const { return gpu_; }
+
+  /// Makes the host copy, which is missing. A blank buffer gets uninitialised memory.
+  backend::Status copy_to_host();
   /// Makes a GPU copy that holds nothing yet. The caller must fill it or free it before the lock is released.
-  backend::Status reserve_on_gpu();
+  backend::Status reserve_on(const backend::GpuBackend& gpu);
+  /// Makes the GPU copy the last to be evicted.
+  void note_gpu_use();
   /// Uninitialised host memory for a buffer that no other thread knows of, so it needs no lock.
   void* allocate_on_host(std::string_view operation);
   /// Frees the copy that is not on `side`.
@@ -57,22 +64,25 @@ class Buffer {
   void hold() noexcept { holds_.fetch_add(1, std::memory_order_relaxed); }
   void let_go() noexcept { holds_.fetch_sub(1, std::memory_order_release); }
 
-  /// Frees the least recently used GPU copies, after saving them to the host, until `bytes` are free or none
-  /// is left. Returns whether it freed any.
-  static bool evict(std::size_t bytes);
+  /// Frees the least recently used GPU copies until `bytes` are free or none is left, and returns how many it
+  /// freed. `save` gives a buffer a host copy if it can.
+  static int evict(std::size_t bytes, FunctionRef<void(Buffer&)> save);
 
-  /// Gives every buffer that lies only on the GPU a copy on the host, as far as memory allows.
-  static void save_all_to_host();
+  /// Calls `save` for each buffer that lies only on the GPU, and could move.
+  static void save_all(FunctionRef<void(Buffer&)> save);
 
   /// Seconds that the other device would have saved on this data and what it was computed from.
   double forgone_seconds = 0;
+  Edge* first_reader = nullptr;  ///< Of the pending nodes that read any array in it. See node.hpp.
+  bool is_watched = false;       ///< See record/limits.hpp.
+  // The last walk of the graph that reached it, and the place there of its first array.
+  std::uint64_t visit = 0;
+  std::uint32_t slot = 0;
 
  private:
   static constexpr std::size_t local_capacity = 128;
 
   void* new_host_memory();
-  backend::Status copy_to_host();
-  backend::Status copy_to_gpu();
   void free_host() noexcept;
   void free_device() noexcept;
   void link_as_newest();

@@ -2,44 +2,42 @@
 
 namespace ambidex::engine {
 
-Graph::Graph(std::span<const Array> roots, Reach reach) : reach_(reach) {
-  static std::uint64_t visits = 0;
-  const std::uint64_t visit = ++visits;
-  struct Step {
-    Node* node;
-    std::size_t next_input;
-  };
+void Graph::clear() {
   constexpr std::size_t usual_size = 32;
-  std::vector<Step> path;
-  path.reserve(usual_size);
+  static std::uint64_t visits = 0;
+  visit_ = ++visits;
+  nodes_.clear();
+  uses_.clear();
+  path_.clear();
   nodes_.reserve(usual_size);
-  const auto enter = [&](const Array& array) {
-    Node& node = node_of(array);
-    if (std::exchange(node.visit, visit) != visit) path.push_back({&node, 0});
+  uses_.reserve(usual_size);
+  path_.reserve(usual_size);
+}
+
+void Graph::add(Node& root) {
+  const auto enter = [&](Node& node) {
+    if (std::exchange(node.visit, visit_) != visit_) path_.push_back({&node, 0, input_count(node)});
   };
-  for (const Array& root : roots) {
-    for (enter(root); !path.empty();) {
-      Node* node = path.back().node;
-      const std::span<const Array> inputs = inputs_of(*node);
-      if (path.back().next_input < inputs.size()) {
-        enter(inputs[path.back().next_input++]);
-      } else {
-        node->slot = static_cast<std::uint32_t>(nodes_.size());
-        nodes_.push_back(node);
-        path.pop_back();
-      }
+  for (enter(root); !path_.empty();) {
+    Step& step = path_.back();
+    Node& node = *step.node;
+    if (step.next_input < step.input_count) {
+      enter(node_of(node.input(step.next_input++)));
+      continue;
     }
-  }
-  uses_.resize(nodes_.size());
-  for (const Node* node : nodes_) {
-    for (const Array& input : inputs_of(*node)) ++uses_[node_of(input).slot];
+    for (std::size_t i = 0; i < step.input_count; ++i) ++uses_[node_of(node.input(i)).slot];
+    node.slot = static_cast<std::uint32_t>(nodes_.size());
+    nodes_.push_back(&node);
+    uses_.push_back(0);
+    path_.pop_back();
   }
 }
 
-std::span<const Array> Graph::inputs_of(const Node& node) const {
-  if (reach_ == Reach::pending) return {node.inputs.data(), node.input_count()};
-  return {node.inputs.data(),
-          node.kind() == Kind::map ? static_cast<std::size_t>(op_info(node.op).arity) : 0};
+std::size_t Graph::input_count(const Node& node) const {
+  if (reach_ == Reach::pending) return node.input_count;
+  if (ends_expression(node)) return 0;
+  if (reach_ == Reach::expression) return node.input_count;
+  return node.kind() == Kind::map ? static_cast<std::size_t>(op_info(node.op).arity) : 0;
 }
 
 }  // namespace ambidex::engine

@@ -8,21 +8,33 @@
 
 namespace ambidex::engine {
 
-/// Needs the evaluation lock. Making a Graph invalidates the slots of any earlier one.
+/// Needs the evaluation lock. Making or clearing a Graph invalidates the slots of any other.
 class Graph {
  public:
   enum class Reach {
-    pending,  ///< Down to the leaves.
-    fused,    ///< Through element-wise operands only. Tables are left out.
+    pending,     ///< Down to the leaves.
+    expression,  ///< Down to views, updates and the results that they are made from.
+    fused,       ///< Through element-wise operands only. Tables are left out.
   };
 
-  Graph(std::span<const Array> roots, Reach reach);
+  explicit Graph(Reach reach) : reach_(reach) { clear(); }
+  Graph(std::span<const Array> roots, Reach reach) : Graph(reach) {
+    for (const Array& root : roots) add(node_of(root));
+  }
+
+  /// Keeps the memory for the next use.
+  void clear();
+  /// Adds `root`, and what lies below it.
+  void add(Node& root);
 
   /// Each node once, after its inputs. A node's place here is its `slot`.
   const std::vector<Node*>& nodes() const { return nodes_; }
+  bool contains(const Node& node) const { return node.visit == visit_; }
+  /// Tells this walk from every other.
+  std::uint64_t visit() const { return visit_; }
 
-  /// The inputs of `node` that belong to the graph.
-  std::span<const Array> inputs_of(const Node& node) const;
+  /// How many of the first inputs of `node` belong to the graph.
+  std::size_t input_count(const Node& node) const;
 
   /// Whether anything beside this graph's own nodes refers to `node`, which is always so for a root.
   bool is_held_outside(const Node& node) const {
@@ -30,9 +42,23 @@ class Graph {
   }
 
  private:
+  struct Step {
+    Node* node;
+    std::size_t next_input;
+    std::size_t input_count;
+  };
+
   Reach reach_;
+  std::uint64_t visit_ = 0;
   std::vector<Node*> nodes_;
   std::vector<std::int32_t> uses_;
+  std::vector<Step> path_;
 };
+
+/// Whether the node is an update, a view, or a pending map that has one of those.
+inline bool ends_expression(const Node& node) {
+  const Kind kind = node.kind();
+  return kind == Kind::view || kind == Kind::update || (kind == Kind::map && node.has_storage);
+}
 
 }  // namespace ambidex::engine

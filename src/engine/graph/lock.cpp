@@ -2,7 +2,9 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <mutex>
+#include <thread>
 
 #include "cpu/runtime/memory.hpp"
 
@@ -14,6 +16,13 @@ namespace {
 std::mutex mutex;
 thread_local int depth = 0;
 std::mutex list_mutex;
+std::atomic<bool> readers_locked = false;
+
+void lock_readers() {
+  while (readers_locked.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+}
+
+void unlock_readers() { readers_locked.store(false, std::memory_order_release); }
 
 void enter() {
   if (depth++ == 0) mutex.lock();
@@ -23,14 +32,16 @@ void leave() {
   if (--depth == 0) mutex.unlock();
 }
 
-bool guard_fork() {
+bool register_fork_handlers() {
   // Handlers run in reverse before a fork, and these locks must be taken before the memory pool's.
   cpu::memory_use();
   constexpr auto before = [] {
     enter();
     list_mutex.lock();
+    lock_readers();
   };
   constexpr auto after = [] {
+    unlock_readers();
     list_mutex.unlock();
     leave();
   };
@@ -39,8 +50,10 @@ bool guard_fork() {
 
 }  // namespace
 
+void Lock::guard_fork() { [[maybe_unused]] static const bool registered = register_fork_handlers(); }
+
 Lock::Lock() {
-  [[maybe_unused]] static const bool guarded = guard_fork();
+  guard_fork();
   enter();
 }
 
@@ -49,5 +62,9 @@ Lock::~Lock() { leave(); }
 ListLock::ListLock() noexcept { list_mutex.lock(); }
 
 ListLock::~ListLock() { list_mutex.unlock(); }
+
+ReaderLock::ReaderLock() noexcept { lock_readers(); }
+
+ReaderLock::~ReaderLock() { unlock_readers(); }
 
 }  // namespace ambidex::engine

@@ -1,4 +1,4 @@
-// The engine's two locks. `fork` waits for both.
+// The engine's locks, in the order in which they are taken. `fork` waits for them all.
 #pragma once
 
 namespace ambidex::engine {
@@ -11,16 +11,29 @@ class [[nodiscard]] Lock {
   ~Lock();
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
+
+  /// Registers the handlers for `fork`, if no Lock has done so yet.
+  static void guard_fork();
 };
 
-/// Guards the lists that a node or buffer leaves when it dies, so that freeing an array need not wait for
-/// another thread's evaluation. It is taken after `Lock`, never before.
+/// Guards the list of buffers that own GPU memory, so that freeing an array need not wait for another
+/// thread's evaluation.
 class [[nodiscard]] ListLock {
  public:
   ListLock() noexcept;
   ~ListLock();
   ListLock(const ListLock&) = delete;
   ListLock& operator=(const ListLock&) = delete;
+};
+
+/// Guards the lists of readers, which a node leaves when it dies. It is held only for moments, so it spins.
+/// No array may be freed under it.
+class [[nodiscard]] ReaderLock {
+ public:
+  ReaderLock() noexcept;
+  ~ReaderLock();
+  ReaderLock(const ReaderLock&) = delete;
+  ReaderLock& operator=(const ReaderLock&) = delete;
 };
 
 }  // namespace ambidex::engine

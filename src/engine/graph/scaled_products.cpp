@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "engine/graph/product.hpp"
+
 namespace ambidex::engine {
 namespace {
 
@@ -30,10 +32,10 @@ struct Term {
 
 Term as_term(const Array& x) {
   const Node& node = node_of(x);
-  if (node.kind() != Kind::map || node.op != Op::multiply) return {1, &x};
+  if (node.kind() != Kind::map || node.has_storage || node.op != Op::multiply) return {1, &x};
   for (const std::size_t side : {0, 1}) {
-    const std::optional<double> number = plain_number(node_of(node.inputs[side]));
-    if (number && node.inputs[1 - side].shape() == node.shape()) return {*number, &node.inputs[1 - side]};
+    const std::optional<double> number = plain_number(node_of(node.input(side)));
+    if (number && node.input(1 - side).shape() == node.shape()) return {*number, &node.input(1 - side)};
   }
   return {1, &x};
 }
@@ -41,21 +43,27 @@ Term as_term(const Array& x) {
 bool is_unshared(const Array& x) { return node_of(x).references.load(std::memory_order_acquire) == 1; }
 
 bool absorb_side(Node& sum, std::size_t side) {
-  const Term scaled = as_term(sum.inputs[side]);
-  const Term added = as_term(sum.inputs[1 - side]);
-  const Node& product = node_of(*scaled.array);
-  if (product.kind() != Kind::product || product.input_count() != 2 || product.pin != sum.pin ||
-      !is_unshared(sum.inputs[side]) || !is_unshared(*scaled.array) || product.shape() != sum.shape() ||
-      product.inputs[0].shape().back() > deepest_absorbing || !node_of(*added.array).is_data() ||
-      added.array->shape() != sum.shape()) {
+  const Term scaled = as_term(sum.input(side));
+  const Term added = as_term(sum.input(1 - side));
+  const Node& node = node_of(*scaled.array);
+  const auto* product =
+      node.kind() == Kind::primitive ? dynamic_cast<const MatrixProduct*>(node.primitive.get()) : nullptr;
+  if (product == nullptr || node.input_count != 2 || node.pin != sum.pin || !is_unshared(sum.input(side)) ||
+      !is_unshared(*scaled.array) || node.shape() != sum.shape() ||
+      node.input(0).shape().back() > deepest_absorbing || !node_of(*added.array).is_data() ||
+      added.array->shape() != sum.shape() ||
+      (sum.has_storage && !is_row_major(sum.shape(), sum.layout.strides))) {
     return false;
   }
-  ProductFactors factors = {product.value.as<ProductFactors>().alpha * scaled.factor, added.factor};
-  if (sum.op == Op::subtract) (side == 0 ? factors.beta : factors.alpha) *= -1;
-  std::array<Array, 3> inputs = {product.inputs[0], product.inputs[1], *added.array};
-  sum.value = ElementBits::of(factors);
-  sum.inputs = std::move(inputs);
-  sum.state.store(Kind::product, std::memory_order_release);
+  double alpha = product->alpha() * scaled.factor;
+  double beta = added.factor;
+  if (sum.op == Op::subtract) (side == 0 ? beta : alpha) *= -1;
+  sum.layout.strides = row_major_strides(sum.shape());
+  sum.primitive = std::make_unique<MatrixProduct>(product->work(), alpha, beta);
+  sum.has_storage = true;
+  sum.state.store(Kind::primitive, std::memory_order_release);
+  std::array inputs = {node.input(0), node.input(1), *added.array};
+  set_inputs(sum, inputs);
   return true;
 }
 
@@ -72,7 +80,7 @@ bool absorb_sums(const Graph& graph) {
   bool changed = false;
   for (Node* node : graph.nodes()) {
     const bool is_sum = node->kind() == Kind::map && (node->op == Op::add || node->op == Op::subtract);
-    if (is_sum && graph.is_held_outside(*node))
+    if (is_sum && (node->has_storage || graph.is_held_outside(*node)))
       changed = absorb_side(*node, 0) || absorb_side(*node, 1) || changed;
   }
   return changed;

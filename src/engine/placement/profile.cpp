@@ -44,10 +44,10 @@ DeviceCosts estimate_cpu(double cores) {
           on_cores(latency, core_rate, core_rate * cores, grain);
     };
     set(Work::Kind::elementwise, 2e-6, 25e9 * width, 1e6);
-    set(Work::Kind::product, 1e-6, 80e9 * width, 2e6);
-    set(Work::Kind::inverse, 100e-6, 40e9 * width, 1e8);
+    set(Work::Kind::product, 1e-6, 65e9 * width, 2e6);
+    set(Work::Kind::inverse, 100e-6, 25e9 * width, 1e8);
     set(Work::Kind::small_matrices, 1.5e-6, 3e9, 1e5);
-    set(Work::Kind::factorisation, 100e-6, 30e9 * width, 1e8);
+    set(Work::Kind::factorisation, 100e-6, 20e9 * width, 1e8);
     set(Work::Kind::transform, 3e-6, 10e9 * width, 1e7);
     set(Work::Kind::indexed, 1e-6, 1e9, 1e5);
   }

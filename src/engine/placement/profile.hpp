@@ -5,27 +5,9 @@
 #include <vector>
 
 #include "backend/gpu.hpp"
+#include "engine/graph/work.hpp"
 
 namespace ambidex::engine {
-
-struct Work {
-  enum class Kind {
-    elementwise,  ///< `operations` counts additions, as in the table of operations.
-    product,      ///< `operations` counts floating-point operations, down to `transform`.
-    inverse,
-    small_matrices,  ///< Batches that one fused kernel serves.
-    factorisation,
-    transform,
-    indexed,  ///< Sorts, scans and scatters, for which `operations` counts steps that do not vectorise.
-  };
-  static constexpr std::size_t kind_count = 7;
-
-  Kind kind = Kind::elementwise;
-  DType dtype = DType::float64;
-  double bytes = 0;  ///< Read plus written.
-  double operations = 0;
-  double serial_steps = 1;  ///< Steps that must follow one another, such as a factorisation's columns.
-};
 
 /// Seconds against an amount of work. Points capture what one rate cannot: latency, caches and idle cores.
 struct Curve {
@@ -45,13 +27,14 @@ struct DeviceCosts {
       operations;  ///< By kind, in single and double precision.
 };
 
-/// Seconds that are paid once. The defaults were seen with an H100 under CUDA 13.
+/// Seconds that are paid once. The defaults were seen with an H100 under CUDA 13. Those of the libraries are
+/// what they add to the start of CUDA, with which they partly overlap.
 struct StartCosts {
-  double cuda = 0.35;
-  double blas = 0.2;
-  double solver = 0.3;
-  double fft = 0.1;               ///< An estimate, with a first plan.
-  double compilation = 0.05;      ///< Of each fused kernel.
+  double cuda = 0.15;
+  double blas = 0.05;
+  double solver = 0.06;
+  double fft = 0.15;              ///< With a first plan.
+  double compilation = 0.06;      ///< Of each fused kernel.
   int parallel_compilations = 1;  ///< Follows from the threads, so it is not saved.
 };
 

@@ -8,11 +8,11 @@ namespace {
 // No GPU can help with work that takes less than a launch and a wait.
 constexpr double shortest_movable_seconds = 20e-6;
 // Asking for the card takes about this long.
-constexpr double inquiry_seconds = 0.01;
+constexpr double inquiry_seconds = 0.03;
 // The card is asked for after this much work, and CUDA is started once it would have saved as much again.
 // Starting takes a core away for a while and delays the exit, so a short program should not pay for it. A
 // long one loses twice this beside a pin, which is a small part of the start itself.
-constexpr double justifying_seconds = 0.03;
+constexpr double justifying_seconds = 0.02;
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 // Making nodes. Callers have checked shapes and types; these functions decide what runs now and what waits.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -26,14 +27,25 @@ Array look_up(Op op, Array keys, const Array& table);
 /// results, in row-major order, take `shape`, which may differ from the kept axes only in extents of 1.
 Array reduce(Op op, Array x, AxisMask axes, const Shape& shape);
 
+/// A row-major array with the values of `x`, in memory of its own once it is evaluated.
+Array pending_copy(Array x);
+
+/// What `primitive` makes of `inputs`, which it consumes. Neither they nor the result are empty.
+Array apply(std::unique_ptr<const Primitive> primitive, DType dtype, const Shape& shape,
+            std::span<Array> inputs);
+
+inline Array apply(std::unique_ptr<const Primitive> primitive, DType dtype, const Shape& shape, Array input) {
+  return apply(std::move(primitive), dtype, shape, {&input, 1});
+}
+
 /// The product of floating matrices of one type, with no empty axis. `shape` is the result's.
 Array product(Array a, Array b, const Shape& shape);
 
 /// How a view changes a layout, or nothing when no strides can describe the result.
 using Relayout = FunctionRef<std::optional<Layout>(const Layout&)>;
 
-/// A view of `x`, or nothing when `change` cannot describe it. A view that drops no element leaves pending
-/// element-wise work pending.
+/// A view of `x`, or nothing when `change` cannot describe it. A view that drops no element fuses
+/// with pending element-wise work. Any other waits for that to be stored.
 std::optional<Array> view(const Array& x, Relayout change);
 
 }  // namespace ambidex::engine

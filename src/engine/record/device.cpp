@@ -3,7 +3,9 @@
 
 #include "cpu/runtime/memory.hpp"
 #include "engine/graph/lock.hpp"
-#include "engine/runtime/gpu.hpp"
+#include "engine/record/limits.hpp"
+#include "engine/runtime/execute.hpp"
+#include "engine/runtime/runtime.hpp"
 
 namespace ambidex {
 namespace {
@@ -21,12 +23,13 @@ Use::~Use() { pinned = outer_; }
 
 Device current_device() { return pinned ? *pinned : settings().device; }
 
-bool gpu_available() { return engine::gpu() != nullptr; }
+bool gpu_available() { return engine::start_gpu() != nullptr; }
 
 void trim_memory() {
   const engine::Lock lock;
+  engine::free_orphans(engine::runtime());
   cpu::trim_cache();
-  if (const backend::GpuBackend* gpu = engine::running_gpu()) gpu->trim();
+  if (const backend::GpuBackend* gpu = engine::runtime().gpu().running()) gpu->trim();
 }
 
 }  // namespace ambidex

@@ -3,8 +3,7 @@
 
 #include <span>
 
-#include "engine/runtime/job.hpp"
-#include "engine/schedule/fusion.hpp"
+#include "engine/runtime/execute.hpp"
 
 namespace ambidex::engine {
 
@@ -15,6 +14,9 @@ void evaluate(std::span<const Array> roots, bool wanted_on_host = false);
 /// Computes `value`, broadcast, straight into `target`. That is data of the same type, which is blank or
 /// which only its owner can see, and which `value` does not read.
 void evaluate_into(const Array& target, const Array& value, bool wanted_on_host = false);
+
+/// The pin of a kernel that computes `value` straight into an array: that of the work that it fuses, if any.
+Device pin_for_writing(const Array& value);
 
 /// `x`, evaluated.
 const Array& stored(const Array& x);
@@ -29,13 +31,7 @@ Array packed(const Array& x);
 /// `x` as data with a copy on the host, which stays there for as long as the result lives.
 Array on_host(const Array& x);
 
-/// Stores whatever cannot be fused into the element-wise `values`. Needs the lock.
-void evaluate_prerequisites(std::span<const Array> values);
-
-/// Completes the launch with the job's `writes`, whose strides have the rank of the loop nest, and runs it.
-void run_fusion(Fusion& fusion, Job job, std::span<const Strides> target_strides);
-
-/// Makes the pending node data, with the memory of `result`.
-void publish(Node& node, const Array& result);
+/// The error for an array that depends on the state of a loop, and is used as if it had one value.
+[[noreturn]] void refuse_loop_variable();
 
 }  // namespace ambidex::engine

@@ -6,7 +6,7 @@
 #include "cpu/fused/simd/kernels.hpp"
 #include "cpu/fused/tiles.hpp"
 #include "engine/graph/lock.hpp"
-#include "engine/runtime/gpu.hpp"
+#include "engine/runtime/execute.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -26,8 +26,7 @@ const void* dense_elements(const Node& node, const Shape& shape, std::int64_t si
   }
   if (kind == Kind::data && !node.buffer->is_on(Device::cpu)) {
     // Another thread has just evaluated it on the GPU.
-    const Lock late_lock;
-    check("read", node.buffer->bring_to(Device::cpu));
+    bring("read", share(const_cast<Node&>(node)), Device::cpu);
   }
   if (kind == Kind::data && node.size == size && is_row_major(node.shape(), node.layout.strides)) {
     return node.address(Device::cpu);
@@ -131,9 +130,17 @@ Array element_immediately(const Node& source, std::int64_t offset) {
   return result;
 }
 
-void copy_immediately(void* destination, const Shape& shape, const Strides& strides, const Array& x) {
+void copy_immediately(void* destination, const Shape& shape, const Strides& strides, const Array& x,
+                      bool may_overlap) {
   Block block;
-  const void* elements = dense_elements(node_of(x), shape, element_count(shape), block);
+  const std::int64_t size = element_count(shape);
+  const std::size_t bytes = static_cast<std::size_t>(size) * itemsize(x.dtype());
+  const void* elements = dense_elements(node_of(x), shape, size, block);
+  if (is_row_major(shape, strides)) {
+    std::memmove(destination, elements, bytes);
+    return;
+  }
+  if (may_overlap && elements != block.bytes) elements = std::memcpy(block.bytes, elements, bytes);
   cpu::unpack(destination, elements, shape, strides, itemsize(x.dtype()));
 }
 

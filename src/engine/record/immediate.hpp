@@ -14,7 +14,20 @@ inline constexpr std::int64_t immediate_size = 1024;
 inline bool is_at_hand(const Node& node) {
   const Kind kind = node.kind();
   return kind == Kind::data ? node.buffer->is_on(Device::cpu) && node.buffer->home() == Device::cpu
-                            : kind < Kind::map;
+                            : !has_inputs(kind);
+}
+
+/// Whether `x` is so small and so near that the calling thread should work on it itself.
+inline bool is_tiny_on_host(const Array& x) {
+  return x.size() <= immediate_size && current_device() != Device::gpu && is_at_hand(node_of(x));
+}
+
+/// The same for an array that may be pending, if nothing that it is computed from is near the GPU.
+inline bool stays_on_host(const Array& x) {
+  const Node& node = node_of(x);
+  return node.has_inputs()
+             ? node.size <= immediate_size && current_device() != Device::gpu && !node.bounds.is_near_gpu
+             : is_tiny_on_host(x);
 }
 
 /// `op` of operands that are at hand, for a result of 1 to `immediate_size` elements.
@@ -34,7 +47,9 @@ Array compact_immediately(const Array& mask, const Array& values);
 /// A copy of the element at `offset` from the first of a data node that is at hand.
 Array element_immediately(const Node& source, std::int64_t offset);
 
-/// Writes the elements of a small array that is at hand to `destination`, broadcast to its layout.
-void copy_immediately(void* destination, const Shape& shape, const Strides& strides, const Array& x);
+/// Writes the elements of a small array that is at hand to `destination`, broadcast to its layout. If the two
+/// may overlap, it reads them all first.
+void copy_immediately(void* destination, const Shape& shape, const Strides& strides, const Array& x,
+                      bool may_overlap = false);
 
 }  // namespace ambidex::engine

@@ -1,29 +1,32 @@
-// When pending work is evaluated without being asked for, so that laziness never costs time or memory.
+// When pending work is evaluated without being asked for, so that laziness never costs time or memory. These
+// functions need the evaluation lock.
 #pragma once
 
 #include <span>
 
-#include "engine/graph/node.hpp"
+#include "engine/runtime/runtime.hpp"
 
 namespace ambidex::engine {
 
-/// The largest graph that is left pending, where an operation or a number counts 1 and an array 4. It keeps a
-/// kernel's compilation short and its inputs within the registers.
-inline constexpr std::int32_t weight_limit = 160;
+/// Those of any node. A pending one keeps its own.
+Bounds bounds_of(const Node& node);
 
-std::int32_t weight_of(const Node& node);
-double held_bytes_of(const Node& node);
+/// Sets the bounds of a node from those of its inputs.
+void add_up_bounds(Node& node);
 
-/// Whether storing the node would take far more memory than its recipe keeps alive, as for a pairwise term.
-bool expands(const Node& node);
+/// Sets the bounds of a new node, after evaluating its inputs if their expression has grown too large, or
+/// keeps too much memory alive that nothing else needs.
+void limit_expression(Node& node);
 
-/// Sets the bounds of a new node, after evaluating its inputs if they have grown too deep or keep too much
-/// memory alive that nothing else needs. Needs the lock.
-void enforce_limits(Node& node);
+/// Evaluates `x` if it ends a chain of writes that is too long to be made longer by a view or an update.
+void limit_chain(const Array& x);
 
-/// A reduction or product can be far smaller than the inputs that it keeps alive, and a program may collect
-/// thousands without reading one. So the latest few are watched, and the earlier ones get evaluated.
-void watch(Node& node);
-void stop_watching(Node& node) noexcept;
+/// A result can be far smaller than the arrays that it keeps alive, and a program may collect thousands
+/// without reading one. So the buffers that pending nodes read are watched. When the program has dropped
+/// enough of them, their small readers are evaluated.
+void watch_inputs(Runtime& runtime, const Node& node);
+
+/// Does that now, for every watched buffer that the program has dropped.
+void free_orphans(Runtime& runtime);
 
 }  // namespace ambidex::engine

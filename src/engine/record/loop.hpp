@@ -9,9 +9,7 @@ namespace ambidex::engine {
 
 /// Stands for the elements of the row-major `storage` in any round. Work on it stays pending, and only
 /// `run_loop` can compute it. `shape` is that of the storage, or empty if all its elements are equal.
-Array loop_variable(const Shape& shape, const Array& storage);
-
-[[noreturn]] void refuse_loop_variable();
+Array loop_variable(const Shape& shape, Array storage);
 
 struct Loop {
   std::vector<Array> variables;

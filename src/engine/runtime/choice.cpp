@@ -4,85 +4,92 @@
 
 #include "base/notify.hpp"
 #include "base/text.hpp"
-#include "engine/runtime/gpu.hpp"
-#include "engine/runtime/machine.hpp"
 
 namespace ambidex::engine {
 namespace {
 
 constexpr std::size_t most_named_operations = 12;
+constexpr Choice stay_on_cpu = {Device::cpu, 0};
 
 constexpr std::array<std::pair<Component, backend::GpuLibrary>, 3> libraries = {
     {{Component::blas, backend::GpuLibrary::blas},
      {Component::solver, backend::GpuLibrary::solver},
      {Component::fft, backend::GpuLibrary::fft}}};
 
-/// A clash, or one program on two layouts, only makes a prediction too low.
-std::uint64_t fingerprint(const Job& job) {
-  std::uint64_t hash = 0;
-  const auto mix = [&](std::uint64_t value) { hash = hash * 0x100000001b3 + value; };
-  if (job.launch == nullptr) {
-    mix(std::hash<std::string_view>()(job.name));
-    mix(static_cast<unsigned>(job.work.dtype));
-    return hash;
-  }
-  mix(job.launch->reduced + 1);
-  for (const backend::Instruction& step : job.launch->program.code)
-    mix(static_cast<unsigned>(step.op) << 24 | static_cast<unsigned>(step.dtype) << 16 | step.operands[0]);
-  return hash;
+Needs kernel_needs(const Kernel& kernel) {
+  return {.components = {}, .program = kernel.fingerprint, .kernels = 1};
 }
 
 Needs kernel_needs(const Job& job) {
-  return {.program = fingerprint(job), .kernels = job.launch != nullptr ? 1 : job.kernels_to_compile};
+  if (job.kernel != nullptr) return kernel_needs(*job.kernel);
+  if (job.kernels_to_compile == 0) return {};
+  return {.components = {},
+          .program = std::hash<std::string_view>()(job.name) + static_cast<unsigned>(job.work.dtype),
+          .kernels = job.kernels_to_compile};
 }
 
 /// Notes what the program has started by itself, through a pin for instance. A library that the model has
 /// begun is not looked at, since how far it has come depends on the clock.
-void catch_up(StartUp& start_up, const Needs& needs) {
-  const backend::GpuBackend* running = running_gpu();
-  if (running == nullptr) return;
+void catch_up(StartUp& start_up, const Gpu& gpu, const Needs& needs) {
+  if (gpu.running() == nullptr) return;
   Needs ready;
   ready.add(Component::cuda);
   for (const auto& [component, library] : libraries) {
-    if (needs.has(component) && !start_up.has_begun(component) && running->state().has_loaded(library))
+    if (needs.has(component) && !start_up.has_begun(component) && gpu.running()->state().has_loaded(library))
       ready.add(component);
   }
   start_up.note_ready(ready);
 }
 
-void begin_in_background(const Needs& needs, const Job& job) {
-  if (needs.has(Component::cuda)) start_gpu_ahead();
-  for (const auto& [component, library] : libraries) {
-    if (needs.has(component)) load_library_ahead(library);
+/// Gives each stream an address with the alignment that it will have on the GPU, on which its kernel depends.
+backend::Launch with_placeholder_addresses(backend::Launch launch) {
+  constexpr std::uintptr_t buffer_distance = std::uintptr_t{1} << 48;
+  std::uintptr_t buffer = 0;
+  for (std::vector<backend::Stream>* streams : {&launch.inputs, &launch.outputs}) {
+    for (backend::Stream& stream : *streams) {
+      const std::uintptr_t offset = static_cast<std::uintptr_t>(stream.origin) * itemsize(stream.dtype);
+      if (stream.data != nullptr) stream.data = reinterpret_cast<void*>((buffer += buffer_distance) + offset);
+    }
   }
-  if (needs.kernels == 0 || job.launch == nullptr) return;
-  backend::Launch launch = *job.launch;
-  backend::simplify(launch);
-  compile_ahead(std::move(launch));
+  return launch;
+}
+
+void begin_in_background(Gpu& gpu, const Needs& needs, const Job& job) {
+  if (needs.has(Component::cuda)) gpu.start_ahead();
+  for (const auto& [component, library] : libraries) {
+    if (needs.has(component)) gpu.load_ahead(library);
+  }
+  if (needs.kernels > 0 && job.launch != nullptr) gpu.compile_ahead(with_placeholder_addresses(*job.launch));
 }
 
 /// Returns false if CUDA or a library turns out to be missing.
-bool wait_until_ready(const Needs& needs, const Job& job, GpuHistory& history) {
-  if (gpu() == nullptr) return false;
+bool wait_until_ready(Runtime& runtime, const Needs& needs, Work::Kind kind) {
+  if (runtime.gpu().start() == nullptr) return false;
   for (const auto& [component, library] : libraries) {
-    if (!needs.has(component) || history.confirmed[static_cast<std::size_t>(component)]) continue;
-    const backend::Status status = load_library(library);
+    if (!needs.has(component) || runtime.history.confirmed[static_cast<std::size_t>(component)]) continue;
+    const backend::Status status = runtime.gpu().load(library);
     if (status.code == backend::Status::Code::unavailable)
-      refuse_for_missing_library(job.work.kind, status.message);
+      refuse_for_missing_library(runtime, kind, status.message);
     if (!status.ok()) return false;
-    history.confirmed.set(static_cast<std::size_t>(component));
+    runtime.history.confirmed.set(static_cast<std::size_t>(component));
   }
-  save_arrays_at_fork();
-  return true;
+  return runtime.history.was_chosen = true;
 }
 
-/// Whether the card is known, and exists. It is asked for only once the work so far could justify a GPU.
-bool is_card_in_view(const Job& job, GpuHistory& history) {
-  if (history.start_up.knows_card() || running_gpu() != nullptr) return true;
+/// Whether the GPU is a candidate. The card is asked for only once the work so far could justify it.
+bool is_gpu_in_view(Runtime& runtime, const Job& job, GpuHistory& history) {
+  Gpu& gpu = runtime.gpu();
+  if (!gpu.is_possible() || history.kinds_refused[static_cast<std::size_t>(job.work.kind)]) return false;
+  if (history.start_up.knows_card() || gpu.running() != nullptr) return true;
   const StartUp::Inquiry inquiry =
-      history.start_up.inquire_about_card(forecast(job.work, {}, current_profile()).cpu.running);
-  if (inquiry == StartUp::Inquiry::begin && !history.is_dry_run) find_card_ahead();
-  return inquiry == StartUp::Inquiry::wait && find_card() != nullptr;
+      history.start_up.inquire_about_card(forecast(job.work, {}, runtime.profile()).cpu.running);
+  if (inquiry == StartUp::Inquiry::begin && gpu.known_card() == nullptr) gpu.find_card_ahead();
+  return inquiry == StartUp::Inquiry::wait && gpu.find_card() != nullptr;
+}
+
+Decision decide(Runtime& runtime, const Job& job, const Situation& situation, GpuHistory& history) {
+  catch_up(history.start_up, runtime.gpu(), situation.needs);
+  return place(job.work, situation, runtime.profile(), history.start_up);
 }
 
 const Buffer* exposed_target(const Job& job) {
@@ -90,6 +97,20 @@ const Buffer* exposed_target(const Job& job) {
     if (is_exposed(array)) return node_of(array).buffer.get();
   }
   return nullptr;
+}
+
+/// The choice, if it is not placement's to make.
+std::optional<Choice> forced_choice(Runtime& runtime, const Job& job) {
+  const Buffer* target = exposed_target(job);
+  if (job.pin == Device::gpu && target == nullptr) runtime.gpu().require(job.name);
+  runtime.profile();  // Pinned work wants its knobs too.
+  if (target != nullptr) return Choice{target->home(), 0};
+  return job.pin != Device::automatic ? Choice{job.pin, 0} : job.chosen;
+}
+
+Choice noted(const Choice& choice, const Job& job, GpuHistory& history) {
+  if (choice.device == Device::gpu) history.start_up.note_ready(kernel_needs(job));
+  return choice;
 }
 
 std::string list_operations(const backend::Launch& launch) {
@@ -107,55 +128,31 @@ std::string list_operations(const backend::Launch& launch) {
 }
 
 std::string describe_work(const Job& job) {
-  if (job.launch != nullptr) {
-    return text("{}: {} {}", list_operations(*job.launch), to_string(job.launch->shape),
+  if (job.kernel != nullptr)
+    return text("{}: {} {}", list_operations(*job.launch), to_string(job.kernel->shape),
                 to_string(job.writes.front().dtype()));
-  }
   const std::vector<Array>& arrays = job.reads.empty() ? job.writes : job.reads;
   std::string shapes;
   for (const Array& array : arrays) shapes += to_string(array.shape()) + ' ';
   return text("{}: {}{}", job.name, shapes, arrays.empty() ? "" : to_string(arrays.front().dtype()));
 }
 
-Choice placed(const Job& job, FunctionRef<Residency(const Buffer&)> find, GpuHistory& history) {
-  constexpr Choice on_cpu = {Device::cpu, 0};
-  if (!gpu_is_possible() || history.kinds_refused[static_cast<std::size_t>(job.work.kind)] ||
-      !is_card_in_view(job, history))
-    return on_cpu;
-  const Situation situation = survey(job, find);
-  catch_up(history.start_up, situation.needs);
-  const auto [choice, to_begin] = place(job.work, situation, current_profile(), history.start_up);
-  if (history.is_dry_run) return choice;
-  begin_in_background(to_begin, job);
-  return choice.device == Device::cpu || wait_until_ready(situation.needs, job, history) ? choice : on_cpu;
-}
-
-Choice pinned_or_placed(const Job& job, FunctionRef<Residency(const Buffer&)> find, GpuHistory& history) {
-  if (job.pin == Device::gpu && exposed_target(job) == nullptr) require_gpu(job.name);
-  current_profile();  // Pinned work wants its knobs too.
-  if (const Buffer* target = exposed_target(job)) return {target->home(), 0};
-  if (job.pin != Device::automatic) return {job.pin, 0};
-  return job.chosen ? *job.chosen : placed(job, find, history);
-}
-
 }  // namespace
 
-GpuHistory& gpu_history() {
-  static GpuHistory history;
-  return history;
+Residency residency_of(const Buffer& buffer) {
+  return {static_cast<double>(buffer.bytes()), buffer.is_on(Device::cpu), buffer.is_on(Device::gpu),
+          buffer.is_exposed() ? 0 : buffer.forgone_seconds};
 }
 
-Situation survey(const Job& job, FunctionRef<Residency(const Buffer&)> find) {
+Situation survey(const Job& job, Residencies each_residency) {
   Situation situation = {.uploads = 0, .downloads = 0};
   double result_bytes = job.promised_bytes;
-  each_buffer(job, [&](const Buffer& buffer, bool written) {
-    const auto [on_cpu, on_gpu, forgone_seconds] = find(buffer);
-    const auto bytes = static_cast<double>(buffer.bytes());
-    if (written) result_bytes += bytes;
-    situation.forgone_seconds = std::max(situation.forgone_seconds, forgone_seconds);
-    if (on_cpu == on_gpu) return;
-    (on_cpu ? situation.upload_bytes : situation.download_bytes) += bytes;
-    ++(on_cpu ? situation.uploads : situation.downloads);
+  each_residency([&](const Residency& buffer, bool written) {
+    if (written) result_bytes += buffer.bytes;
+    situation.forgone_seconds = std::max(situation.forgone_seconds, buffer.forgone_seconds);
+    if (buffer.on_cpu == buffer.on_gpu) return;
+    (buffer.on_cpu ? situation.upload_bytes : situation.download_bytes) += buffer.bytes;
+    ++(buffer.on_cpu ? situation.uploads : situation.downloads);
   });
   // What is computed from host data alone usually goes back to the host in the end.
   if (job.wanted_on_host || (situation.upload_bytes > 0 && situation.download_bytes == 0))
@@ -166,14 +163,38 @@ Situation survey(const Job& job, FunctionRef<Residency(const Buffer&)> find) {
   return situation;
 }
 
-Choice choose(const Job& job, FunctionRef<Residency(const Buffer&)> find, GpuHistory& history) {
-  const Choice choice = pinned_or_placed(job, find, history);
-  if (choice.device == Device::gpu) history.start_up.note_ready(kernel_needs(job));
-  return choice;
+Situation survey(const Job& job) {
+  return survey(job, [&](FunctionRef<void(const Residency&, bool)> visit) {
+    each_buffer(job, [&](const Buffer& buffer, bool written) { visit(residency_of(buffer), written); });
+  });
 }
 
-void refuse_for_missing_library(Work::Kind kind, std::string_view reason) {
-  std::bitset<Work::kind_count>& refused = gpu_history().kinds_refused;
+Choice foresee_choice(Runtime& runtime, const Job& job, const Situation& situation, GpuHistory& history) {
+  if (const std::optional<Choice> forced = forced_choice(runtime, job)) return noted(*forced, job, history);
+  if (!is_gpu_in_view(runtime, job, history)) return stay_on_cpu;
+  return noted(decide(runtime, job, situation, history).choice, job, history);
+}
+
+Choice choose(Runtime& runtime, const Job& job) {
+  GpuHistory& history = runtime.history;
+  if (const std::optional<Choice> forced = forced_choice(runtime, job)) return noted(*forced, job, history);
+  if (!is_gpu_in_view(runtime, job, history)) return stay_on_cpu;
+  const Situation situation = survey(job);
+  const auto [choice, to_begin] = decide(runtime, job, situation, history);
+  begin_in_background(runtime.gpu(), to_begin, job);
+  if (choice.device == Device::gpu && !wait_until_ready(runtime, situation.needs, job.work.kind))
+    return stay_on_cpu;
+  return noted(choice, job, history);
+}
+
+void compile_ahead(Runtime& runtime, const Kernel& kernel, const backend::Launch& launch) {
+  if (launch.rounds == 0 &&
+      runtime.history.start_up.begin(kernel_needs(kernel), runtime.profile().start).kernels > 0)
+    runtime.gpu().compile_ahead(with_placeholder_addresses(launch));
+}
+
+void refuse_for_missing_library(Runtime& runtime, Work::Kind kind, std::string_view reason) {
+  std::bitset<Work::kind_count>& refused = runtime.history.kinds_refused;
   const bool is_first = refused.none();
   refused.set(static_cast<std::size_t>(kind));
   if (is_first)
@@ -181,18 +202,17 @@ void refuse_for_missing_library(Work::Kind kind, std::string_view reason) {
          text("work that needs a missing GPU library runs on the CPU: {}", reason));
 }
 
-Step describe(const Job& job, const Situation& situation, const GpuHistory& history) {
-  const bool has_gpu = gpu_is_possible() && find_card() != nullptr;
-  const Profile& profile = current_profile();
+Step describe(Runtime& runtime, const Job& job, const Situation& situation, const GpuHistory& history) {
+  const bool has_gpu = runtime.gpu().find_card() != nullptr;
+  const Profile& profile = runtime.profile();
   const Forecast costs = forecast(job.work, situation, profile);
   StartUp start_up = history.start_up;
-  catch_up(start_up, situation.needs);
+  catch_up(start_up, runtime.gpu(), situation.needs);
+  const double gpu_seconds = start_up.wait_for(situation.needs, profile.start) + costs.gpu.total();
   return {.description = describe_work(job),
           .pinned = job.pin != Device::automatic || exposed_target(job) != nullptr,
           .cpu_seconds = costs.cpu.total(),
-          .gpu_seconds =
-              has_gpu ? std::optional(start_up.wait_for(situation.needs, profile.start) + costs.gpu.total())
-                      : std::nullopt};
+          .gpu_seconds = has_gpu ? std::optional(gpu_seconds) : std::nullopt};
 }
 
 }  // namespace ambidex::engine

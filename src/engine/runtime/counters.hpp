@@ -16,15 +16,14 @@ struct Counters {
   std::uint64_t uploaded_bytes = 0;
   std::uint64_t downloaded_bytes = 0;
   std::uint64_t evictions = 0;
+  std::uint64_t copied_bytes =
+      0;  ///< Within one device, and unasked: to unshare, to pack, or to escape an overlap.
+  double touched_bytes = 0;  ///< What all calls have read and written.
   // These count only while a profiler lives.
   std::uint64_t streamed_up_bytes = 0;
   std::uint64_t streamed_down_bytes = 0;
-  // These always count, but an upload is waited for only then.
+  // This always counts, but an upload is waited for only then.
   double copy_seconds = 0;
-  double start_seconds = 0;  ///< Spent on waiting for CUDA, and for libraries that start in the background.
 };
-
-/// Guarded by the evaluation lock.
-Counters& counters();
 
 }  // namespace ambidex::engine

@@ -1,14 +1,13 @@
-#include "engine/runtime/job.hpp"
+#include "engine/runtime/execute.hpp"
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "cpu/runtime/cpu_backend.hpp"
 #include "engine/graph/lock.hpp"
 #include "engine/runtime/choice.hpp"
-#include "engine/runtime/counters.hpp"
-#include "engine/runtime/explain.hpp"
-#include "engine/runtime/gpu.hpp"
-#include "engine/runtime/trace.hpp"
+#include "engine/runtime/span.hpp"
+#include "engine/runtime/transfer.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -47,21 +46,19 @@ class Buffers {
   std::vector<Entry> entries_;
 };
 
-Status bring_buffer(Buffer& buffer, Device side) {
-  if (side == Device::cpu) return buffer.bring_to(side);
-  return with_eviction(std::max<std::size_t>(buffer.bytes(), 1), [&] { return buffer.bring_to(side); });
-}
-
-Status attempt_on(Device side, const Buffers& buffers, FunctionRef<Status(const Site&)> call) {
+Status attempt_on(Runtime& runtime, Device side, const Buffers& buffers,
+                  FunctionRef<Status(const Site&)> call) {
   Status status;
   std::size_t total_bytes = 1;
   for (const auto& entry : buffers) {
-    if (status.ok()) status = bring_buffer(*entry.buffer, side);
+    if (status.ok()) status = bring_to(runtime, *entry.buffer, side);
     total_bytes += entry.buffer->bytes();
   }
   if (status.ok() && side == Device::cpu) status = call({side, cpu::table()});
   if (status.ok() && side == Device::gpu) {
-    status = with_eviction(total_bytes, [&] { return call({side, running_gpu()->compute}); });
+    status = with_eviction(runtime, total_bytes, [&] {
+      return call({side, runtime.gpu().running()->compute});
+    });
   }
   for (const auto& [buffer, written, blank] : buffers) {
     if (written && status.ok()) buffer->keep_only(side);
@@ -72,35 +69,49 @@ Status attempt_on(Device side, const Buffers& buffers, FunctionRef<Status(const 
 
 }  // namespace
 
-Status with_eviction(std::size_t wanted_bytes, FunctionRef<Status()> attempt) {
-  Status status = attempt();
-  for (; status.code == Status::Code::out_of_memory && Buffer::evict(wanted_bytes); wanted_bytes *= 2) {
-    status = attempt();
+std::optional<Device> execute(Runtime& runtime, const Job& job, FunctionRef<Status(const Site&)> call) {
+  Span span(runtime, job);
+  Choice choice = choose(runtime, job);
+  const Buffers buffers(job);
+  Status status = attempt_on(runtime, choice.device, buffers, call);
+  const bool exposed_on_gpu = std::any_of(buffers.begin(), buffers.end(), [](const Buffers::Entry& entry) {
+    return entry.buffer->is_exposed() && entry.buffer->home() == Device::gpu;
+  });
+  if (status.code == Status::Code::out_of_memory && choice.device == Device::gpu &&
+      job.pin == Device::automatic && !exposed_on_gpu) {
+    choice = {Device::cpu, 0};
+    status = attempt_on(runtime, Device::cpu, buffers, call);
   }
-  return status;
+  check(job.name, status);
+  Counters& counters = runtime.counters;
+  if (!status.ok()) {
+    ++counters.declined_calls;
+    return std::nullopt;
+  }
+  ++(choice.device == Device::gpu ? counters.gpu_calls : counters.cpu_calls);
+  counters.touched_bytes += job.work.bytes;
+  if (job.pin == Device::automatic) {
+    for (const auto& entry : buffers) entry.buffer->forgone_seconds = choice.forgone_seconds;
+  }
+  if (exposed_on_gpu) wait_for_gpu(runtime, job.name);
+  span.finish(choice.device);
+  return choice.device;
 }
 
-void each_buffer(const Job& job, FunctionRef<void(Buffer&, bool)> visit) {
-  const std::size_t written = job.writes.size();
-  const auto buffer = [&](std::size_t i) {
-    return node_of(i < written ? job.writes[i] : job.reads[i - written]).buffer.get();
-  };
-  for (std::size_t i = 0; i < written + job.reads.size(); ++i) {
-    std::size_t first = 0;
-    while (buffer(first) != buffer(i)) ++first;
-    if (first == i) visit(*buffer(i), i < written);
-  }
+bool execute(const Job& job, FunctionRef<Status(const Site&)> call) {
+  const Lock lock;
+  return execute(runtime(), job, call).has_value();
 }
 
 Choice choose_device(const Job& job) {
   const Lock lock;
-  const Choice choice = choose(job);
+  const Choice choice = choose(runtime(), job);
   each_buffer(job, [&](Buffer& buffer, bool) { buffer.forgone_seconds = choice.forgone_seconds; });
   return choice;
 }
 
 void run_as_one(const Job& job, FunctionRef<void()> algorithm) {
-  Span span(job);
+  Span span(runtime(), job);
   const auto run_on = [&](Device device) {
     const Use use(device);
     algorithm();
@@ -114,38 +125,9 @@ void run_as_one(const Job& job, FunctionRef<void()> algorithm) {
   } catch (const MissingLibrary& error) {
     if (job.pin == Device::gpu) throw;
     const Lock lock;
-    refuse_for_missing_library(job.work.kind, error.what());
+    refuse_for_missing_library(runtime(), job.work.kind, error.what());
   }
   run_on(Device::cpu);
-}
-
-bool execute(const Job& job, FunctionRef<Status(const Site&)> call) {
-  const Lock lock;
-  if (play_in_dry_run(job)) return true;
-  Span span(job);
-  Choice choice = choose(job);
-  const Buffers buffers(job);
-  Status status = attempt_on(choice.device, buffers, call);
-  const bool exposed_on_gpu = std::any_of(buffers.begin(), buffers.end(), [](const Buffers::Entry& entry) {
-    return entry.buffer->is_exposed() && entry.buffer->home() == Device::gpu;
-  });
-  if (status.code == Status::Code::out_of_memory && choice.device == Device::gpu &&
-      job.pin == Device::automatic && !exposed_on_gpu) {
-    choice = {Device::cpu, 0};
-    status = attempt_on(Device::cpu, buffers, call);
-  }
-  check(job.name, status);
-  if (!status.ok()) {
-    ++counters().declined_calls;
-    return false;
-  }
-  ++(choice.device == Device::gpu ? counters().gpu_calls : counters().cpu_calls);
-  if (job.pin == Device::automatic) {
-    for (const auto& entry : buffers) entry.buffer->forgone_seconds = choice.forgone_seconds;
-  }
-  if (exposed_on_gpu) wait_for_gpu(job.name);
-  span.finish(choice.device);
-  return true;
 }
 
 void bring(std::string_view operation, const Array& array, Device side) {
@@ -153,14 +135,29 @@ void bring(std::string_view operation, const Array& array, Device side) {
   if (side == Device::gpu) require_gpu(operation);
   Buffer& buffer = *node_of(array).buffer;
   const bool travels = !buffer.is_on(side) && !buffer.is_blank();
-  Span span(side == Device::gpu ? "upload" : "download", &array);
-  check(operation, bring_buffer(buffer, side));
+  Span span(runtime(), side == Device::gpu ? "upload" : "download", &array);
+  check(operation, bring_to(runtime(), buffer, side));
   if (travels) span.finish(side);
 }
 
 void wait_for_gpu(std::string_view operation) {
   const Lock lock;
-  if (const backend::GpuBackend* running = running_gpu()) check(operation, running->synchronize());
+  wait_for_gpu(runtime(), operation);
+}
+
+const backend::GpuBackend* start_gpu() {
+  const Lock lock;
+  Gpu& gpu = runtime().gpu();
+  if (gpu.has_tried()) return gpu.running();
+  Span span(runtime(), "start CUDA", nullptr);
+  if (gpu.start() != nullptr) span.finish(Device::gpu);
+  return gpu.running();
+}
+
+const backend::GpuBackend& require_gpu(std::string_view operation) {
+  const Lock lock;
+  start_gpu();
+  return runtime().gpu().require(operation);
 }
 
 }  // namespace ambidex::engine

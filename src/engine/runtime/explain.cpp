@@ -1,101 +1,107 @@
 #include "engine/runtime/explain.hpp"
 
-#include <map>
+#include <algorithm>
 
-#include "engine/graph/graph.hpp"
-#include "engine/graph/lock.hpp"
-#include "engine/record/evaluate.hpp"
 #include "engine/runtime/choice.hpp"
-#include "engine/runtime/machine.hpp"
 
 namespace ambidex::engine {
 namespace {
 
+using Action = PlanStep::Action;
+
+/// Follows where each buffer of a plan would be.
 class DryRun {
  public:
-  DryRun() {
-    history_.is_dry_run = true;
-    current = this;
+  DryRun(Runtime& runtime, const Capture& nodes)
+      : runtime_(runtime), nodes_(nodes), graph_(nodes.structure()) {
+    for (Slot slot = 0; slot < graph_.nodes.size(); ++slot) {
+      const Node& node = nodes[slot];
+      buffers_.push_back(node.is_data() ? residency_of(*node.buffer)
+                                        : Residency{static_cast<double>(node.bytes())});
+    }
   }
-  ~DryRun() { current = nullptr; }
-  DryRun(const DryRun&) = delete;
-  DryRun& operator=(const DryRun&) = delete;
 
-  void play(const Job& job) {
-    const auto find = [&](const Buffer& buffer) {
-      const auto found = imagined_.find(&buffer);
-      return found != imagined_.end() ? found->second : residency_of(buffer);
-    };
-    const Situation situation = survey(job, find);
-    Step& step = steps.emplace_back(describe(job, situation, history_));
-    const Choice choice = choose(job, find, history_);
-    const bool on_gpu = choice.device == Device::gpu;
-    step.device = choice.device;
-    step.uploaded_bytes = static_cast<std::int64_t>(on_gpu ? situation.upload_bytes : 0);
-    step.downloaded_bytes = static_cast<std::int64_t>(on_gpu ? 0 : situation.download_bytes);
-    each_buffer(job, [&](const Buffer& buffer, bool written) {
-      const Residency old = find(buffer);
-      if (buffer.is_exposed()) return;
-      imagined_[&buffer] = {!on_gpu || (old.on_cpu && !written), on_gpu || (old.on_gpu && !written),
-                            choice.forgone_seconds};
+  Step play(const PlanStep& step) {
+    const Job job = job_of(step);
+    const std::vector<std::pair<Slot, bool>> used = storages_of(step);
+    const Situation situation = survey(job, [&](FunctionRef<void(const Residency&, bool)> visit) {
+      for (const auto& [storage, written] : used) visit(buffers_[storage], written);
     });
-    // A new buffer must not take the address of one that has died.
-    kept_.insert(kept_.end(), job.writes.begin(), job.writes.end());
+    Step row = describe(runtime_, job, situation, history_);
+    const Choice choice = foresee_choice(runtime_, job, situation, history_);
+    const bool on_gpu = choice.device == Device::gpu;
+    row.device = choice.device;
+    row.uploaded_bytes = static_cast<std::int64_t>(on_gpu ? situation.upload_bytes : 0);
+    row.downloaded_bytes = static_cast<std::int64_t>(on_gpu ? 0 : situation.download_bytes);
+    for (const auto& [storage, written] : used) {
+      Residency& buffer = buffers_[storage];
+      buffer = {buffer.bytes, !on_gpu || (buffer.on_cpu && !written), on_gpu || (buffer.on_gpu && !written),
+                choice.forgone_seconds};
+    }
+    for (const Slot result : step.results) {
+      if (graph_[result].overwrites) buffers_[result] = buffers_[used.front().first];
+    }
+    return row;
   }
-
-  static inline DryRun* current = nullptr;
-  std::vector<Step> steps;
 
  private:
-  GpuHistory history_ = gpu_history();
-  std::map<const Buffer*, Residency> imagined_;
-  std::vector<Array> kept_;
-};
-
-Array copy_of_pending(const Node& node, const std::vector<Array>& copies) {
-  Array array = Access::adopt(new Node(node.kind(), node.dtype, node.shape()));
-  Node& copy = node_of(array);
-  copy.op = node.op;
-  copy.pin = node.pin;
-  copy.layout = node.layout;
-  copy.value = node.value;
-  copy.reduced = node.reduced;
-  copy.weight = node.weight;
-  copy.held_bytes = node.held_bytes;
-  copy.varies = node.varies;
-  copy.was_fused = node.was_fused;
-  for (std::size_t i = 0; i < node.input_count(); ++i) copy.inputs[i] = copies[node_of(node.inputs[i]).slot];
-  return array;
-}
-
-/// Handles on the copies of the nodes that the program holds, since the plan depends on that. The root is
-/// last.
-std::vector<Array> copy_graph(const Array& root) {
-  const Graph graph({&root, 1}, Graph::Reach::pending);
-  std::vector<Array> copies;
-  std::vector<Array> held;
-  for (Node* node : graph.nodes()) {
-    const bool is_held = graph.is_held_outside(*node);
-    copies.push_back(node->is_data() ? share(*node) : copy_of_pending(*node, copies));
-    if (is_held) held.push_back(copies.back());
+  /// Its arrays may be pending, which is enough to describe it.
+  Job job_of(const PlanStep& step) const {
+    Node& result = nodes_[step.results.front()];
+    Job job = {"", step.kernel.work, {}, {share(result)}, result.pin};
+    if (step.has_kernel()) {
+      job.kernel = &step.kernel;
+      job.launch = &step.kernel.launch;
+      return job;
+    }
+    job.name = result.primitive->name();
+    job.work = result.primitive->work();
+    for (std::size_t i = 0; i < result.input_count; ++i) {
+      if (&result.input(i) != overwritten_input(result)) job.reads.push_back(result.input(i));
+    }
+    return job;
   }
-  return held;
-}
+
+  /// Each buffer once, and whether it is written. A write counts as in place.
+  std::vector<std::pair<Slot, bool>> storages_of(const PlanStep& step) const {
+    std::vector<std::pair<Slot, bool>> used;
+    const auto add = [&](Slot storage, bool written) {
+      if (std::ranges::find(used, storage, &std::pair<Slot, bool>::first) == used.end())
+        used.emplace_back(storage, written);
+    };
+    for (const Slot result : step.results)
+      add(graph_[result].overwrites ? graph_[graph_.overwritten(result)].storage : result, true);
+    for (std::size_t i = 0; i < step.kernel.inputs.size(); ++i) {
+      if (step.kernel.launch.inputs[i].data != nullptr) add(graph_[step.kernel.inputs[i]].storage, false);
+    }
+    for (const Slot table : step.kernel.tables) add(graph_[table].storage, false);
+    if (step.action != Action::primitive) return used;
+    for (const Member& member : step.members) add(graph_[member.slot].storage, false);
+    return used;
+  }
+
+  Runtime& runtime_;
+  const Capture& nodes_;
+  const Structure& graph_;
+  GpuHistory history_ = runtime_.history;
+  std::vector<Residency> buffers_;  ///< For each storage.
+};
 
 }  // namespace
 
-std::vector<Step> dry_run(const Array& array) {
-  const Lock lock;
-  current_profile();  // It may warn, and a handler's own work must not be part of the dry run.
-  const std::vector<Array> held = copy_graph(array);
-  DryRun run;
-  evaluate({&held.back(), 1});
-  return std::move(run.steps);
-}
-
-bool play_in_dry_run(const Job& job) {
-  if (DryRun::current != nullptr) DryRun::current->play(job);
-  return DryRun::current != nullptr;
+std::vector<Step> explain_plan(Runtime& runtime, const Array& array) {
+  // These may warn, and a handler must not change the graph once it is captured.
+  runtime.gpu().find_card();
+  runtime.profile();
+  Capture nodes;
+  nodes.take({.values = {&array, 1}});
+  const std::shared_ptr<PlanCache::Entry> entry = runtime.plans.find(nodes.structure());
+  DryRun run(runtime, nodes);
+  std::vector<Step> rows;
+  for (const PlanStep& step : entry->plan.steps) {
+    if (step.action != Action::alias) rows.push_back(run.play(step));
+  }
+  return rows;
 }
 
 }  // namespace ambidex::engine

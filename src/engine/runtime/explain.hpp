@@ -1,18 +1,14 @@
-// Evaluation without the work, to tell what it would do.
+// A plan as a report, with each step placed but not run.
 #pragma once
 
 #include <vector>
 
 #include "ambidex/profiling.hpp"
-#include "engine/runtime/job.hpp"
+#include "engine/runtime/runtime.hpp"
 
 namespace ambidex::engine {
 
-/// The steps that evaluating `array` would take. The real evaluator runs on a copy of the pending graph, so
-/// the two cannot drift apart.
-std::vector<Step> dry_run(const Array& array);
-
-/// During a dry run, notes the job in place of running it, and returns true. Needs the evaluation lock.
-bool play_in_dry_run(const Job& job);
+/// The steps that evaluating `array` would take now. Needs the evaluation lock.
+std::vector<Step> explain_plan(Runtime& runtime, const Array& array);
 
 }  // namespace ambidex::engine

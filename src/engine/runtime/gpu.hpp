@@ -1,6 +1,8 @@
 // Finding and starting the CUDA module.
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,39 +16,8 @@ struct MissingLibrary : DeviceError {
   using DeviceError::DeviceError;
 };
 
-/// The GPU, which the first call starts, or null when there is none to use.
-const backend::GpuBackend* gpu();
-
-/// The GPU if `gpu()` has given it already. A start in the background does not show here.
-const backend::GpuBackend* running_gpu();
-
-/// False once it is known that `gpu()` gives null.
-bool gpu_is_possible();
-
-/// The card, or null if there is none. The first call asks the driver, and does not start CUDA.
-const backend::Card* find_card();
-
-/// The card if `find_card` or `gpu` has told of it already.
-const backend::Card* known_card();
-
-/// Why `gpu()` gave null.
-std::string no_gpu_reason();
-
-/// The GPU, or else throws DeviceError in the name of `operation`.
-const backend::GpuBackend& require_gpu(std::string_view operation);
-
-/// Waits for a library of the running GPU. The status says why it is missing, if it is.
-backend::Status load_library(backend::GpuLibrary library);
-
-/// These begin the same work in the background, and return at once. The last needs a known card.
-void find_card_ahead();
-void start_gpu_ahead();
-void load_library_ahead(backend::GpuLibrary library);
-void compile_ahead(backend::Launch launch);
-
-/// From now on, `fork` first copies to the host the arrays that lie only on the GPU. A program that did not
-/// ask for the GPU must not lose them in its children.
-void save_arrays_at_fork();
+/// Throws the exception that suits a failed status, in the name of `operation`.
+void check(std::string_view operation, const backend::Status& status);
 
 /// Where a GPU comes from. Both functions do their work once, and may be called from any thread.
 struct GpuSource {
@@ -55,12 +26,60 @@ struct GpuSource {
   const backend::GpuModule* (*open)(const char** reason);
 };
 
-/// These put a stand-in in the module's place: one that is running, or one that has yet to start. Null brings
-/// the module back.
-void substitute_gpu(const backend::GpuBackend* table);
-void substitute_gpu_source(const GpuSource& source);
+/// The driver, and the module beside this library.
+extern const GpuSource cuda_source;
 
-/// Throws the exception that suits a failed status, in the name of `operation`.
-void check(std::string_view operation, const backend::Status& status);
+/// A GPU, from before anything is known of it until it runs. Every method needs the evaluation lock.
+class Gpu {
+ public:
+  explicit Gpu(const GpuSource& source) : source_(source) {}
+  /// A stand-in that is running already.
+  explicit Gpu(const backend::GpuBackend& table) : has_tried_(true), table_(&table) {}
+
+  /// The GPU, which the first call starts, or null when there is none to use.
+  const backend::GpuBackend* start();
+  /// The same, but it throws DeviceError in the name of `operation` rather than give null.
+  const backend::GpuBackend& require(std::string_view operation);
+  bool has_tried() const { return has_tried_; }
+  /// The GPU if `start` has given it already. A start in the background does not show here.
+  const backend::GpuBackend* running() const { return table_; }
+  /// False once it is known that `start` gives null.
+  bool is_possible() const { return has_tried_ ? table_ != nullptr : !card_ || *card_ != nullptr; }
+  /// Why `start` gave null.
+  const std::string& reason() const { return reason_; }
+
+  /// The card, or null if there is none. The first call asks the driver, and does not start CUDA.
+  const backend::Card* find_card();
+  /// The card if `find_card` or `start` has told of it already.
+  const backend::Card* known_card() const;
+
+  /// Waits for a library of the running GPU. The status says why it is missing, if it is.
+  backend::Status load(backend::GpuLibrary library);
+  /// The time that `start` and `load` have taken.
+  double waited_seconds() const { return waited_seconds_; }
+
+  /// These begin the same work in the background, and return at once. The last needs a known card.
+  void find_card_ahead() const;
+  void start_ahead();
+  void load_ahead(backend::GpuLibrary library);
+  void compile_ahead(backend::Launch launch);
+
+  /// To be called in a forked child, which cannot use a GPU that its parent has started.
+  void note_fork();
+
+ private:
+  const backend::GpuModule* open(const char** reason);
+  void with_module_ahead(std::function<void(const backend::GpuModule&)> task);
+
+  // Background tasks use only these two.
+  const GpuSource source_ = {};
+  std::atomic<const backend::GpuModule*> module_ = nullptr;
+
+  std::optional<const backend::Card*> card_;
+  bool has_tried_ = false;
+  const backend::GpuBackend* table_ = nullptr;
+  std::string reason_;
+  double waited_seconds_ = 0;
+};
 
 }  // namespace ambidex::engine

@@ -11,26 +11,11 @@
 #include "engine/placement/card.hpp"
 #include "engine/placement/profile_file.hpp"
 #include "engine/runtime/background.hpp"
-#include "engine/runtime/gpu.hpp"
 
 namespace ambidex::engine {
 namespace {
 
 constexpr std::uintmax_t largest_profile_bytes = 1 << 20;
-
-struct Machine {
-  bool has_read = false;
-  std::optional<SavedProfile> saved;
-  // What `profile` was put together for.
-  int threads = 0;
-  const backend::Card* card = nullptr;
-  Profile profile;
-};
-
-Machine& machine() {
-  static auto* const instance = new Machine;
-  return *instance;
-}
 
 std::optional<SavedProfile> read_saved_profile(const std::string& path) {
   std::error_code error;
@@ -77,36 +62,33 @@ void take_measured(Profile& profile, const SavedProfile& saved, int threads) {
 
 }  // namespace
 
-const Profile& current_profile() {
-  Machine& state = machine();
-  const backend::Card* card = known_card();
+const Profile& Machine::profile(const Gpu& gpu) {
+  const backend::Card* card = gpu.known_card();
   const int threads = cpu::thread_count();
-  if (state.has_read && state.card == card && state.threads == threads) return state.profile;
-  state.card = card;
-  state.threads = threads;
-  state.profile = estimate_profile(threads, card != nullptr ? *card : modest_card());
-  state.profile.start.parallel_compilations = std::min(threads, background_threads());
+  if (has_read_ && card_ == card && threads_ == threads) return profile_;
+  card_ = card;
+  threads_ = threads;
+  profile_ = estimate_profile(threads, card != nullptr ? *card : modest_card());
+  profile_.start.parallel_compilations = std::min(threads, background_threads());
   try {
-    const bool is_first = !std::exchange(state.has_read, true);
-    if (is_first) state.saved = read_saved_profile(settings().profile_path);
-    if (!state.saved) return state.profile;
-    refuse_if_foreign(*state.saved, running_gpu());
-    if (is_first) settings().knobs = state.saved->knobs;
-    take_measured(state.profile, *state.saved, threads);
+    const bool is_first = !std::exchange(has_read_, true);
+    if (is_first) saved_ = read_saved_profile(settings().profile_path);
+    if (!saved_) return profile_;
+    refuse_if_foreign(*saved_, gpu.running());
+    if (is_first) settings().knobs = saved_->knobs;
+    take_measured(profile_, *saved_, threads);
   } catch (const ValueError& error) {
-    if (std::exchange(state.saved, std::nullopt)) settings().knobs = {};
+    if (std::exchange(saved_, std::nullopt)) settings().knobs = {};
     warn(Warning::Kind::configuration,
          text("the profile {} is ignored: {}. Run \"ambidex tune\" to replace it", settings().profile_path,
               error.what()));
   }
-  return state.profile;
+  return profile_;
 }
 
-std::string profile_in_use() {
-  current_profile();
-  return machine().saved ? settings().profile_path : "";
+std::string Machine::profile_path(const Gpu& gpu) {
+  profile(gpu);
+  return saved_ ? settings().profile_path : "";
 }
-
-void forget_profile() { machine() = {}; }
 
 }  // namespace ambidex::engine

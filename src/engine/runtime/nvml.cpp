@@ -11,17 +11,13 @@
 namespace ambidex::engine {
 namespace {
 
-/// NVML's C interface, which is stable. Its header does not come with every toolkit.
+/// NVML's C interface, which is stable. Its header does not come with every toolkit. It is left
+/// running, since a driver that nothing holds open may put the card to sleep again.
 class Nvml {
  public:
   Nvml() : library_(dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE)) {
     has_started_ = library_ != nullptr && call("nvmlInit_v2");
   }
-  ~Nvml() {
-    if (has_started_) call("nvmlShutdown");
-  }
-  Nvml(const Nvml&) = delete;
-  Nvml& operator=(const Nvml&) = delete;
 
   bool has_started() const { return has_started_; }
 

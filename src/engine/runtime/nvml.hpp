@@ -1,4 +1,5 @@
-// Describing the card through the driver's management library, which takes 9 ms where CUDA's start takes 200.
+// Describing the card through the driver's management library, in a small part of the time that CUDA takes to
+// start.
 #pragma once
 
 #include <optional>

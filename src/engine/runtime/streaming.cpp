@@ -4,9 +4,7 @@
 
 #include "backend/blas_layout.hpp"
 #include "base/stopwatch.hpp"
-#include "engine/runtime/counters.hpp"
-#include "engine/runtime/gpu.hpp"
-#include "engine/runtime/trace.hpp"
+#include "engine/runtime/transfer.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -32,10 +30,12 @@ class StreamedArray {
   StreamedArray& operator=(const StreamedArray&) = delete;
 
   /// A view of part of a buffer cannot become the buffer's copy.
-  bool reserve_room() {
+  bool reserve_room(Runtime& runtime) {
     if (buffer_.is_on(Device::gpu)) return true;
-    if (node_.bytes() != buffer_.bytes() || !is_dense(node_.shape(), node_.layout.strides)) return false;
-    reserved_ = with_eviction(buffer_.bytes(), [&] { return buffer_.reserve_on_gpu(); }).ok();
+    if (!fills_buffer(node_)) return false;
+    reserved_ = with_eviction(runtime, buffer_.bytes(), [&] {
+                  return buffer_.reserve_on(*runtime.gpu().running());
+                }).ok();
     return reserved_;
   }
   void give_up_room() {
@@ -63,17 +63,17 @@ class StreamedArray {
 };
 
 /// For a profiler, the time that the arithmetic does not hide counts as copying.
-Status run_tallied(const backend::GpuBackend& gpu, backend::StreamedProduct call) {
-  if (!is_tracing()) return gpu.streamed_product(call);
-  if (Status status = finish_work_before_copy(gpu); !status.ok()) return status;
+Status run_tallied(Runtime& runtime, const backend::GpuBackend& gpu, backend::StreamedProduct call) {
+  if (runtime.traces.empty()) return gpu.streamed_product(call);
+  if (Status status = finish_work_before_copy(runtime); !status.ok()) return status;
   backend::StreamingTally tally;
   call.tally = &tally;
   const double loading = gpu.state().load_seconds;
-  const Stopwatch stopwatch(counters().copy_seconds);
+  const Stopwatch stopwatch(runtime.counters.copy_seconds);
   Status status = gpu.streamed_product(call);
-  counters().copy_seconds -= tally.arithmetic_seconds + gpu.state().load_seconds - loading;
-  counters().streamed_up_bytes += tally.uploaded_bytes;
-  counters().streamed_down_bytes += tally.downloaded_bytes;
+  runtime.counters.copy_seconds -= tally.arithmetic_seconds + gpu.state().load_seconds - loading;
+  runtime.counters.streamed_up_bytes += tally.uploaded_bytes;
+  runtime.counters.streamed_down_bytes += tally.downloaded_bytes;
   return status;
 }
 
@@ -91,8 +91,8 @@ bool is_streamable(const Job& job) {
          settings().enabled(Feature::streamed_product);
 }
 
-bool stream_product(const Job& job, const backend::Product& layout) {
-  const backend::GpuBackend& gpu = require_gpu(job.name);
+bool stream_product(Runtime& runtime, const Job& job, const backend::Product& layout) {
+  const backend::GpuBackend& gpu = runtime.gpu().require(job.name);
   const auto is_on_gpu = [](const Array& x) { return node_of(x).buffer->is_on(Device::gpu); };
   const bool resident = std::all_of(job.reads.begin(), job.reads.end(), is_on_gpu);
   // Room for one buffer cannot be filled on behalf of two operands, so that travels whole.
@@ -101,11 +101,9 @@ bool stream_product(const Job& job, const backend::Product& layout) {
   StreamedArray a(job.reads[0]);
   StreamedArray b(job.reads[1]);
   StreamedArray c(job.writes[0]);
-  const bool fits =
-      (one_buffer ? !shared.is_exposed() &&
-                        with_eviction(shared.bytes(), [&] { return shared.bring_to(Device::gpu); }).ok()
-                  : a.reserve_room() && b.reserve_room()) &&
-      c.reserve_room();
+  const bool fits = (one_buffer ? !shared.is_exposed() && bring_to(runtime, shared, Device::gpu).ok()
+                                : a.reserve_room(runtime) && b.reserve_room(runtime)) &&
+                    c.reserve_room(runtime);
   if (fits && resident && !job.wanted_on_host) return false;
   if (!fits) {
     for (StreamedArray* array : {&a, &b, &c}) array->give_up_room();
@@ -114,13 +112,14 @@ bool stream_product(const Job& job, const backend::Product& layout) {
 
   // The column-major view of a row-major product has the operands the other way round.
   const backend::BlasProduct p(layout);
-  const Status status = run_tallied(gpu, {p.dtype, p.m, p.n, p.k, b.describe(p.left, gpu),
-                                          a.describe(p.right, gpu), c.describe(p.result, gpu), layout.alpha});
+  const Status status = run_tallied(runtime, gpu,
+                                    {p.dtype, p.m, p.n, p.k, b.describe(p.left, gpu),
+                                     a.describe(p.right, gpu), c.describe(p.result, gpu), layout.alpha});
   if (status.code == Status::Code::out_of_memory) return false;
   check(job.name, status);
   for (StreamedArray* array : {&a, &b, &c}) array->note_arrival();
-  ++counters().gpu_calls;
-  ++counters().streamed_products;
+  ++runtime.counters.gpu_calls;
+  ++runtime.counters.streamed_products;
   return true;
 }
 

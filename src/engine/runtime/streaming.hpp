@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/runtime/job.hpp"
+#include "engine/runtime/runtime.hpp"
 
 namespace ambidex::engine {
 
@@ -10,6 +11,6 @@ bool is_streamable(const Job& job);
 
 /// Runs it on the GPU with the copies overlapping the arithmetic, and in pieces if it does not fit. Returns
 /// false when there is nothing to overlap, or no room even for pieces. Needs the lock.
-bool stream_product(const Job& job, const backend::Product& layout);
+bool stream_product(Runtime& runtime, const Job& job, const backend::Product& layout);
 
 }  // namespace ambidex::engine

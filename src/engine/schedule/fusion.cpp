@@ -11,47 +11,155 @@ std::uint16_t append(std::vector<T>& list, T entry) {
   return static_cast<std::uint16_t>(list.size() - 1);
 }
 
-/// One number on the host travels as a kernel argument, which saves a transfer.
-bool is_host_number(const Node& node) {
-  return node.is_data() && node.size == 1 && node.buffer->is_on(Device::cpu);
-}
-
-backend::Instruction translate_stream(Node& node, Fusion& fusion) {
-  backend::Launch& launch = fusion.launch;
-  const Strides strides = broadcast_strides(node.shape(), node.layout.strides, launch.shape.size());
-  fusion.inputs.push_back(node.is_data() ? &node : nullptr);
-  if (node.is_data()) fusion.work.bytes += static_cast<double>(std::min(node.bytes(), node.buffer->bytes()));
-  const std::uint16_t slot =
-      append(launch.inputs, {nullptr, node.is_data() ? 0 : node.layout.offset, node.dtype, strides});
-  return {node.is_data() ? Op::load : Op::position, node.dtype, node.dtype, slot};
-}
-
-backend::Instruction translate_leaf(Node& node, Fusion& fusion) {
-  if (node.kind() == Kind::constant || is_host_number(node)) {
-    ElementBits bits = node.value;
-    if (node.is_data()) std::memcpy(bits.bytes, node.address(Device::cpu), itemsize(node.dtype));
-    return {Op::constant, node.dtype, node.dtype, append(fusion.launch.constants, bits)};
-  }
-  return translate_stream(node, fusion);
-}
-
-backend::Instruction translate_map(const Node& node, std::span<const Array> operands, Fusion& fusion) {
-  backend::Instruction instruction = {node.op, node.dtype, operands.back().dtype()};
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    instruction.operands[i] = static_cast<std::uint16_t>(node_of(operands[i]).slot);
-  }
-  if (reads_table(node.op)) {
-    fusion.tables.push_back(&node_of(node.inputs[1]));
-    instruction.slot = append(fusion.launch.tables, {nullptr, node.inputs[1].size()});
-  }
-  return instruction;
-}
-
 bool moves_along_every_axis(const Shape& shape, const Strides& strides) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] != 1 && strides[axis] == 0) return false;
   }
   return true;
+}
+
+/// A clash, or one program on two layouts, only makes a prediction of compile time too low.
+std::uint64_t fingerprint_of(const backend::Launch& launch) {
+  std::uint64_t hash = launch.reduced + 1;
+  for (const backend::Instruction& step : launch.program.code) {
+    hash = hash * 0x100000001b3 + (static_cast<unsigned>(step.op) << 24 |
+                                   static_cast<unsigned>(step.dtype) << 16 | step.operands[0]);
+  }
+  return hash;
+}
+
+}  // namespace
+
+Fuser::Fuser(const Structure& structure, const StoredStrides& stored, PlanStep& step)
+    : structure_(structure),
+      stored_(stored),
+      step_(step),
+      members_(stored.size(), absent),
+      values_(stored.size(), absent) {
+  step.kernel.work.dtype = DType::float32;
+}
+
+std::size_t Fuser::operand_count(Slot slot) const {
+  const NodeFacts& node = structure_[slot];
+  return node.kind == Kind::map && !stored_[slot] ? static_cast<std::size_t>(op_info(node.op).arity) : 0;
+}
+
+std::uint32_t Fuser::member(Slot slot) {
+  if (members_[slot] == absent) add_member(slot, 0);
+  return members_[slot];
+}
+
+void Fuser::add_member(Slot slot, std::size_t input_count) {
+  Member added = {slot, 0, static_cast<std::uint8_t>(input_count)};
+  for (std::size_t i = 0; i < input_count; ++i) {
+    added.inputs[i] = member(structure_[slot].inputs[i]);
+    ++step_.members[added.inputs[i]].uses;
+  }
+  members_[slot] = static_cast<std::uint32_t>(step_.members.size());
+  step_.members.push_back(added);
+}
+
+void Fuser::emit(Slot slot, const backend::Instruction& instruction) {
+  Kernel& kernel = step_.kernel;
+  values_[slot] = append(kernel.launch.program.code, instruction);
+  kernel.work.operations +=
+      (op_info(instruction.op).cost + 1) * (is_complex(instruction.operand_dtype) ? 8 : 1);
+  if (real_type(instruction.dtype) == DType::float64) kernel.work.dtype = DType::float64;
+}
+
+/// `shown` has the shape of the stream: it is the node itself, or a variable's storage.
+void Fuser::emit_stream(Slot slot, Slot shown, const Strides& strides) {
+  const NodeFacts& node = structure_[shown];
+  Kernel& kernel = step_.kernel;
+  const bool is_memory = node.kind != Kind::position || stored_[shown];
+  const std::uint16_t stream = append(
+      kernel.launch.inputs, {is_memory ? unbound_address() : nullptr, 0, node.dtype,
+                             broadcast_strides(structure_.shape(shown), strides, kernel.shape.size())});
+  kernel.inputs.push_back(shown);
+  emit(slot, {is_memory ? Op::load : Op::position, node.dtype, node.dtype, stream});
+  if (!is_memory) return;
+  // Views of one array, as in a stencil, meet in the cache.
+  auto read = std::ranges::find(read_bytes_, node.storage, &std::pair<Slot, double>::first);
+  if (read == read_bytes_.end()) read = read_bytes_.insert(read, {node.storage, 0});
+  read->second = std::min(read->second + static_cast<double>(structure_.bytes(shown)),
+                          static_cast<double>(node.storage_bytes));
+}
+
+void Fuser::translate(Slot slot) {
+  const NodeFacts& node = structure_[slot];
+  Kernel& kernel = step_.kernel;
+  if (members_[slot] == absent) add_member(slot, stored_[slot] ? 0 : node.input_count);
+  if (node.is_host_number || (node.kind == Kind::constant && !stored_[slot])) {
+    kernel.constants.push_back(slot);
+    return emit(slot, {Op::constant, node.dtype, node.dtype, append(kernel.launch.constants, {})});
+  }
+  if (stored_[slot]) return emit_stream(slot, slot, *stored_[slot]);
+  if (node.kind == Kind::variable)
+    return emit_stream(slot, node.inputs[0], structure_.strides(node.inputs[0]));
+  if (node.kind != Kind::map) return emit_stream(slot, slot, structure_.strides(slot));
+
+  const std::size_t operands = operand_count(slot);
+  backend::Instruction instruction = {node.op, node.dtype, structure_[node.inputs[operands - 1]].dtype};
+  if (node.op == Op::cast && node.dtype == instruction.operand_dtype) {  // A copy.
+    values_[slot] = values_[node.inputs[0]];
+    return;
+  }
+  for (std::size_t i = 0; i < operands; ++i)
+    instruction.operands[i] = static_cast<std::uint16_t>(values_[node.inputs[i]]);
+  if (reads_table(node.op)) {
+    kernel.tables.push_back(node.inputs[1]);
+    instruction.slot = append(kernel.launch.tables, {nullptr, structure_.size(node.inputs[1])});
+  }
+  emit(slot, instruction);
+}
+
+void Fuser::fuse(std::span<const Slot> values, const Shape& shape) {
+  Kernel& kernel = step_.kernel;
+  kernel.shape = kernel.launch.shape = shape;
+  std::vector<std::pair<Slot, std::size_t>> path;  // Each node, and its next operand.
+  for (const Slot value : values) {
+    for (path.emplace_back(value, 0); !path.empty();) {
+      const auto [slot, next] = path.back();
+      if (values_[slot] == absent && next < operand_count(slot)) {
+        ++path.back().second;
+        path.emplace_back(structure_[slot].inputs[next], 0);
+        continue;
+      }
+      if (values_[slot] == absent) translate(slot);
+      path.pop_back();
+    }
+    kernel.launch.program.results.push_back({static_cast<std::uint16_t>(values_[value]), Op::add});
+  }
+  kernel.work.operations *= static_cast<double>(element_count(shape));
+  for (const auto& [storage, bytes] : read_bytes_) kernel.work.bytes += bytes;
+}
+
+Strides Fuser::result_strides() const {
+  std::vector<Strides> inputs;
+  for (const backend::Stream& input : step_.kernel.launch.inputs) inputs.push_back(input.strides);
+  return strides_following(step_.kernel.shape, inputs);
+}
+
+void Fuser::add_output(DType dtype, const Strides& strides, std::size_t bytes) {
+  step_.kernel.launch.outputs.push_back({unbound_address(), 0, dtype, strides});
+  step_.kernel.work.bytes += static_cast<double>(bytes);
+}
+
+void Fuser::finish() {
+  step_.kernel.fingerprint = fingerprint_of(step_.kernel.launch);
+  backend::simplify(step_.kernel.launch);
+}
+
+Strides strides_following(const Shape& shape, std::span<const Strides> inputs) {
+  Strides row_major = row_major_strides(shape);
+  std::optional<Strides> chosen;
+  for (const Strides& input : inputs) {
+    if (!moves_along_every_axis(shape, input)) continue;
+    const Strides packed = strides_in_order(shape, axes_by_stride(input));
+    if (walk_alike(shape, packed, row_major)) return row_major;
+    if (!chosen) chosen = packed;
+  }
+  return chosen.value_or(row_major);
 }
 
 bool walk_alike(const Shape& shape, const Strides& a, const Strides& b) {
@@ -61,64 +169,9 @@ bool walk_alike(const Shape& shape, const Strides& a, const Strides& b) {
   return true;
 }
 
-}  // namespace
-
-Fusion fuse(const Graph& graph, std::span<const Array> values, const Shape& shape) {
-  Fusion fusion;
-  fusion.launch.shape = shape;
-  fusion.launch.program.code.reserve(graph.nodes().size());
-  fusion.work.dtype = DType::float32;
-  double cost = 0;
-  for (Node* node : graph.nodes()) {
-    const backend::Instruction instruction =
-        node->is_variable()         ? translate_stream(node_of(node->inputs[0]), fusion)
-        : node->kind() == Kind::map ? translate_map(*node, graph.inputs_of(*node), fusion)
-                                    : translate_leaf(*node, fusion);
-    fusion.launch.program.code.push_back(instruction);
-    cost += (op_info(instruction.op).cost + 1) * (is_complex(instruction.operand_dtype) ? 8 : 1);
-    if (real_type(node->dtype) == DType::float64) fusion.work.dtype = DType::float64;
-  }
-  for (const Array& value : values) {
-    fusion.launch.program.results.push_back({static_cast<std::uint16_t>(node_of(value).slot), Op::add});
-  }
-  fusion.work.operations = cost * static_cast<double>(element_count(shape));
-  return fusion;
-}
-
-Strides result_strides(const Fusion& fusion) {
-  const Shape& shape = fusion.launch.shape;
-  Strides row_major = row_major_strides(shape);
-  std::optional<Strides> chosen;
-  for (const backend::Stream& input : fusion.launch.inputs) {
-    if (!moves_along_every_axis(shape, input.strides)) continue;
-    const Strides packed = strides_in_order(shape, axes_by_stride(input.strides));
-    if (walk_alike(shape, packed, row_major)) return row_major;
-    if (!chosen) chosen = packed;
-  }
-  return chosen.value_or(row_major);
-}
-
-Node* find_spare_input(const Graph& graph, const Fusion& fusion, const Strides& strides) {
-  const std::vector<Node*>& nodes = graph.nodes();
-  const Node& root = *nodes.back();
-  // A node stays reachable if anything outside holds it, or holds a node that is computed from it.
-  std::vector<bool> reachable(nodes.size());
-  for (std::size_t i = nodes.size() - 1; i-- > 0;) {
-    if (!reachable[i] && !graph.is_held_outside(*nodes[i])) continue;
-    reachable[i] = true;
-    for (const Array& input : graph.inputs_of(*nodes[i])) reachable[node_of(input).slot] = true;
-  }
-  for (Node* input : fusion.inputs) {
-    if (input == nullptr || input == &root || reachable[input->slot]) continue;
-    const bool same_layout = input->dtype == root.dtype && input->shape() == root.shape() &&
-                             input->buffer->bytes() == root.bytes() &&
-                             walk_alike(root.shape(), input->layout.strides, strides);
-    if (same_layout && input->buffer.use_count() == 1 && !input->buffer->is_exposed()) {
-      std::atomic_thread_fence(std::memory_order_acquire);  // Pairs with the last other owner's release.
-      return input;
-    }
-  }
-  return nullptr;
+void* unbound_address() {
+  static char mark = 0;
+  return &mark;
 }
 
 }  // namespace ambidex::engine

@@ -6,9 +6,8 @@
 #include "engine/record/build.hpp"
 #include "engine/record/evaluate.hpp"
 #include "engine/record/immediate.hpp"
-#include "engine/runtime/job.hpp"
+#include "engine/runtime/execute.hpp"
 #include "ops/elementwise/loop_trace.hpp"
-#include "ops/indexing/writing.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex::ops {
@@ -18,7 +17,8 @@ using engine::node_of;
 
 /// Keeps the flagged elements of `values`, or their positions when that is null.
 Array compact(const Array& mask, const Array* values) {
-  if (mask.size() > 0 && is_tiny_on_host(mask) && (values == nullptr || is_tiny_on_host(*values)))
+  if (mask.size() > 0 && engine::is_tiny_on_host(mask) &&
+      (values == nullptr || engine::is_tiny_on_host(*values)))
     return engine::compact_immediately(mask,
                                        values != nullptr ? *values : engine::positions({{mask.size()}, {1}}));
   const Array flags = engine::packed(mask);

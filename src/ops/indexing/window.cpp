@@ -6,7 +6,9 @@
 #include "base/text.hpp"
 #include "engine/graph/lock.hpp"
 #include "engine/record/evaluate.hpp"
+#include "ops/indexing/writing.hpp"
 #include "ops/manipulation/views.hpp"
+#include "ops/operands.hpp"
 
 namespace ambidex {
 namespace {
@@ -136,7 +138,22 @@ Array Window::read(const Array& parent) const {
 }
 
 void Window::set(Array& parent, const std::vector<Index>& indices, Operand value) const {
-  parent.set_where([&](const Array& all) { return read(all).get(indices); }, std::move(value));
+  check_parent(parent);
+  const auto select = [&](const Layout& all) -> ops::Selection {
+    const std::optional<Layout> own =
+        element_count(shape_) > 0 ? compose({shape_, strides_, offset_}, all) : std::nullopt;
+    return own ? ops::select_by(*own, indices) : read(engine::positions(all)).get(indices);
+  };
+  ops::write_selected("set", parent, select, ops::take_as("set", value, parent.dtype()));
+}
+
+Array detached(Array x) {
+  constexpr std::size_t largest_wasteful_share = 4;
+  const engine::Node& node = node_of(x);
+  // A view that is pending lets go by itself, as any small reader does, unless it is evaluated first.
+  const bool is_wasteful = node.is_data() && !engine::is_exposed(x) &&
+                           node.bytes() < node.buffer->bytes() / largest_wasteful_share;
+  return is_wasteful ? copy(x) : std::move(x);
 }
 
 Memory Window::lend(Array& parent, Device device) const {

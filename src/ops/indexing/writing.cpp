@@ -1,5 +1,5 @@
-// A write finds its elements by applying the selection to an array of the target's own offsets. If strides
-// still describe the outcome, the value is computed straight into place; otherwise it is scattered.
+// A write finds its elements by applying the selection to the target's own offsets. If strides still describe
+// the outcome, the value is computed straight into place; otherwise it is scattered.
 #include "ops/indexing/writing.hpp"
 
 #include <algorithm>
@@ -8,12 +8,13 @@
 #include "ambidex/indexing.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
+#include "ambidex/window.hpp"
 #include "base/text.hpp"
 #include "engine/graph/lock.hpp"
 #include "engine/record/build.hpp"
 #include "engine/record/evaluate.hpp"
-#include "engine/record/immediate.hpp"
-#include "engine/runtime/job.hpp"
+#include "engine/record/update.hpp"
+#include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {
@@ -24,6 +25,7 @@ using engine::node_of;
 
 /// `value` without the leading axes of extent 1 that `shape` lacks, after checking that it broadcasts to it.
 Array fitted(std::string_view operation, Array value, const Shape& shape) {
+  if (value.shape() == shape) return value;
   Shape own = value.shape();
   while (own.size() > shape.size() && own[0] == 1) own.erase(0);
   if (!broadcasts_to(own, shape)) {
@@ -33,39 +35,39 @@ Array fitted(std::string_view operation, Array value, const Shape& shape) {
   return own.size() == value.shape().size() ? std::move(value) : reshape(value, own);
 }
 
-/// Makes `value` independent of the target's memory, which often leaves the target its only user.
-void detach(Array& value, const Array& target) {
-  const bool may_alias = engine::is_exposed(target) && engine::is_exposed(value);
-  if (!may_alias && is_writable_in_place(target)) return;
-  if (node_of(value).has_inputs()) engine::stored(value);
-  if (may_alias || (node_of(value).is_data() && node_of(value).buffer == node_of(target).buffer)) {
-    value = engine::packed_copy(value);
-  }
-}
+/// Its inputs are offsets within the target's buffer, as many values, and the target.
+class Scatter : public engine::Primitive {
+ public:
+  Scatter(std::string_view operation, const Array& target, double count, WriteMode mode)
+      : Primitive(operation, {engine::Work::Kind::indexed, target.dtype(),
+                              count * static_cast<double>(8 + 2 * itemsize(target.dtype())), 4 * count}),
+        first_(node_of(target).layout.offset),
+        end_(first_ + offset_range(target.shape(), node_of(target).layout.strides).end),
+        mode_(mode) {}
 
-void write_scattered(std::string_view operation, const Array& target, const Array& region, const Array& value,
-                     WriteMode mode) {
-  const Array offsets = engine::packed(region);
-  const Array values = engine::packed(broadcast_to(value, region.shape()));
-  const engine::Buffer& buffer = *node_of(target).buffer;
-  const auto count = static_cast<double>(offsets.size());
-  const engine::Work work = {engine::Work::Kind::indexed, target.dtype(),
-                             count * static_cast<double>(8 + 2 * itemsize(target.dtype())), 4 * count};
-  engine::execute({operation, work, {offsets, values}, {target}}, [&](const engine::Site& site) {
-    return site.backend.scatter({buffer.address(site.device),
-                                 static_cast<std::int64_t>(buffer.bytes() / itemsize(target.dtype())),
-                                 target.dtype(), site.address<std::int64_t>(offsets), site.address(values),
-                                 offsets.size(), mode == WriteMode::add});
-  });
-}
+  bool overwrites_last_input() const override { return true; }
+  backend::Status run(const backend::Backend& backend, std::span<const backend::View> inputs,
+                      const backend::View& result) const override {
+    char* buffer =
+        static_cast<char*>(result.data) - first_ * static_cast<std::int64_t>(itemsize(result.dtype));
+    return backend.scatter({buffer, end_, result.dtype, static_cast<const std::int64_t*>(inputs[0].data),
+                            inputs[1].data, element_count(inputs[0].shape), mode_ == WriteMode::add});
+  }
+
+ private:
+  std::int64_t first_;
+  std::int64_t end_;
+  WriteMode mode_;
+};
 
 /// Gives `target` all the elements of `value`, which has its type and broadcasts to its shape.
 void replace(std::string_view operation, Array& target, Array value) {
   if (engine::is_exposed(target)) {
     write_selected(
-        operation, target, [](const Array& offsets) { return offsets; }, std::move(value));
+        operation, target, [](const engine::Layout& all) { return all; }, std::move(value));
   } else {
-    target = broadcast_to(engine::is_exposed(value) ? engine::packed_copy(value) : value, target.shape());
+    target = broadcast_to(engine::is_exposed(value) ? engine::packed_copy(value) : detached(std::move(value)),
+                          target.shape());
   }
 }
 
@@ -91,54 +93,39 @@ bool selects_everything(const std::vector<Index>& indices, std::size_t rank) {
 
 }  // namespace
 
-bool is_writable_in_place(const Array& array) {
-  if (!engine::is_sole_owner(array)) return false;
-  const engine::Node& node = node_of(array);
-  return node.buffer->is_writable() && !may_overlap_itself(node.shape(), node.layout.strides);
+Selection select_by(const engine::Layout& layout, const std::vector<Index>& indices) {
+  const auto is_array = [](const Index& index) { return std::holds_alternative<Array>(index.value()); };
+  if (indices.empty()) return layout;
+  if (std::ranges::none_of(indices, is_array)) return sliced_layout(layout, indices);
+  return engine::positions(layout).get(indices);
 }
 
-bool is_tiny_on_host(const Array& x) {
-  return x.size() <= engine::immediate_size && current_device() != Device::gpu &&
-         engine::is_at_hand(node_of(x));
-}
-
-void write_strided(const Array& target, const engine::Layout& region, const Array& value) {
-  const Array destination = engine::data_array(target.dtype(), region, node_of(target).buffer);
-  const engine::Node& node = node_of(destination);
-  if (is_tiny_on_host(destination) && !node.buffer->is_on(Device::gpu) &&
-      engine::is_at_hand(node_of(value))) {
-    engine::copy_immediately(node.address(Device::cpu), region.shape, region.strides, value);
-  } else {
-    engine::evaluate_into(destination, value);
-  }
-}
-
-void write_selected(std::string_view operation, Array& target, FunctionRef<Array(const Array&)> select,
-                    Array value, WriteMode mode) {
+void write_selected(std::string_view operation, Array& target,
+                    FunctionRef<Selection(const engine::Layout&)> select, Array value, WriteMode mode) {
   const engine::Lock lock;
-  detach(value, engine::stored(target));
-  // The target changes only once nothing more can go wrong.
-  const bool in_place = is_writable_in_place(target);
-  Array result = in_place ? target : engine::packed_copy(target);
-  const Array region = select(engine::positions(node_of(result).layout));
-  value = fitted(operation, std::move(value), region.shape());
-  if (region.size() == 0) return;
-  const engine::Node& selected = node_of(region);
-  if (mode == WriteMode::overwrite && selected.kind() == engine::Kind::position &&
-      !may_overlap_itself(selected.shape(), selected.layout.strides)) {
-    write_strided(result, selected.layout, value);
-  } else {
-    write_scattered(operation, result, region, value, mode);
-  }
-  target = std::move(result);
+  Selection selection = select(engine::prepare_write(target));
+  if (const Array* offsets = std::get_if<Array>(&selection);
+      offsets != nullptr && node_of(*offsets).kind() == engine::Kind::position)
+    selection = engine::Layout(node_of(*offsets).layout);
+  const auto* region = std::get_if<engine::Layout>(&selection);
+  const Shape& shape = region != nullptr ? region->shape : std::get<Array>(selection).shape();
+  value = fitted(operation, std::move(value), shape);
+  const std::int64_t count = element_count(shape);
+  if (count == 0) return;
+  if (mode == WriteMode::overwrite && region != nullptr && !may_overlap_itself(shape, region->strides))
+    return engine::update(target, *region, std::move(value));
+  std::array inputs = {region != nullptr ? engine::positions(*region) : std::get<Array>(selection),
+                       broadcast_to(value, shape)};
+  value = Array();
+  engine::update(target, std::make_unique<Scatter>(operation, target, static_cast<double>(count), mode),
+                 inputs);
 }
 
 }  // namespace ops
 
 void Array::set_where(const std::function<Array(const Array&)>& select, Operand value) & {
-  const auto checked = [&](const Array& offsets) {
-    const engine::Layout all = engine::node_of(offsets).layout;
-    Array region = select(offsets);
+  const auto checked = [&](const engine::Layout& all) {
+    Array region = select(engine::positions(all));
     if (region.dtype() != DType::int64 || (region.size() > 0 && !ops::lies_within(region, all))) {
       throw ValueError("set_where: the selection must only rearrange its argument");
     }
@@ -156,7 +143,8 @@ void Array::set(const std::vector<Index>& indices, Operand value) & {
     ops::replace("set", *this, ops::fitted("set", std::move(source), shape()));
   } else {
     ops::write_selected(
-        "set", *this, [&](const Array& offsets) { return offsets.get(indices); }, std::move(source));
+        "set", *this, [&](const engine::Layout& all) { return ops::select_by(all, indices); },
+        std::move(source));
   }
 }
 
@@ -168,7 +156,7 @@ void scatter_add(Array& target, const std::vector<Index>& indices, Operand value
                           to_string(given), to_string(dtype)));
   }
   ops::write_selected(
-      "scatter_add", target, [&](const Array& offsets) { return offsets.get(indices); },
+      "scatter_add", target, [&](const engine::Layout& all) { return ops::select_by(all, indices); },
       ops::take_as("scatter_add", values, dtype), ops::WriteMode::add);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <variant>
 
 #include "ambidex/array.hpp"
 #include "base/function_ref.hpp"
@@ -9,19 +10,17 @@
 
 namespace ambidex::ops {
 
-/// Whether `array` is data that no other array can see, with an address of its own for each element.
-bool is_writable_in_place(const Array& array);
-
-/// Whether `x` is so small and so near that the calling thread should copy it itself.
-bool is_tiny_on_host(const Array& x);
-
-/// Writes `value`, of the target's type, to `region` of the target's memory, which no other array can see.
-void write_strided(const Array& target, const engine::Layout& region, const Array& value);
-
 enum class WriteMode { overwrite, add };
 
-/// Writes `value`, of the target's type, to the elements that `select` picks; see `Array::set_where`.
-void write_selected(std::string_view operation, Array& target, FunctionRef<Array(const Array&)> select,
-                    Array value, WriteMode mode = WriteMode::overwrite);
+/// Some elements of an array, by where they lie in its buffer: as strides, or as an array of offsets.
+using Selection = std::variant<engine::Layout, Array>;
+
+/// Writes `value`, of the target's type, to the elements that `select` picks from the target's layout.
+void write_selected(std::string_view operation, Array& target,
+                    FunctionRef<Selection(const engine::Layout&)> select, Array value,
+                    WriteMode mode = WriteMode::overwrite);
+
+/// What `indices` pick from `layout`.
+Selection select_by(const engine::Layout& layout, const std::vector<Index>& indices);
 
 }  // namespace ambidex::ops

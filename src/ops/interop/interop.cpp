@@ -10,9 +10,9 @@
 #include "engine/record/build.hpp"
 #include "engine/record/evaluate.hpp"
 #include "engine/record/immediate.hpp"
-#include "engine/runtime/gpu.hpp"
-#include "engine/runtime/job.hpp"
-#include "ops/indexing/writing.hpp"
+#include "engine/record/update.hpp"
+#include "engine/runtime/execute.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {
@@ -42,9 +42,10 @@ Array wrap(std::string_view operation, const Memory& memory) {
   }
   const OffsetRange range = offset_range(memory.shape, strides);
   const auto size = static_cast<std::int64_t>(itemsize(memory.dtype));
-  auto buffer =
-      std::make_shared<engine::Buffer>(static_cast<char*>(memory.data) + range.begin * size,
-                                       static_cast<std::size_t>((range.end - range.begin) * size), memory);
+  auto buffer = std::make_shared<engine::Buffer>(
+      static_cast<char*>(memory.data) + range.begin * size,
+      static_cast<std::size_t>((range.end - range.begin) * size), memory,
+      memory.device == Device::gpu ? &engine::require_gpu(operation) : nullptr);
   return engine::data_array(memory.dtype, {memory.shape, strides, -range.begin}, std::move(buffer));
 }
 
@@ -83,7 +84,7 @@ Memory describe(const Array& array, Device side, void (*finish)(engine::Buffer&)
           .shape = node.shape(),
           .strides = node.layout.strides,
           .device = side,
-          .stream = side == Device::gpu ? engine::running_gpu()->stream : nullptr,
+          .stream = side == Device::gpu ? engine::runtime().gpu().running()->stream : nullptr,
           .owner = std::shared_ptr<void>(node.buffer.get(), [buffer = node.buffer, finish](void*) mutable {
             finish(*buffer);
             buffer.reset();
@@ -162,7 +163,7 @@ Memory lend(Array& array, Device device) {
              to_string(node_of(array).buffer->home()), to_string(side)));
   }
   engine::evaluate({&array, 1}, side == Device::cpu);
-  if (!ops::is_writable_in_place(array)) array = engine::packed_copy(array);
+  if (!engine::is_writable_in_place(array)) array = engine::packed_copy(array);
   engine::bring("lend", array, side);
   node_of(array).buffer->begin_loan(side);
   return describe(array, side, [](engine::Buffer& buffer) { buffer.end_loan(); });
@@ -191,7 +192,7 @@ bool is_borrowed(const Array& array) { return engine::is_exposed(array); }
 bool is_ready(const Array& array) { return engine::is_at_hand(node_of(array)); }
 
 Array copy(const Array& x) {
-  if (x.size() == 0 || !ops::is_tiny_on_host(x)) return engine::packed_copy(x);
+  if (x.size() == 0 || !engine::is_tiny_on_host(x)) return engine::packed_copy(x);
   Array result = engine::blank_array(x.shape(), x.dtype());
   const engine::Node& node = node_of(result);
   engine::copy_immediately(node.buffer->allocate_on_host("copy"), node.shape(), node.layout.strides, x);

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "ambidex/array.hpp"
-#include "engine/runtime/job.hpp"
+#include "engine/runtime/execute.hpp"
 #include "ops/linalg/problem.hpp"
 
 namespace ambidex::ops {

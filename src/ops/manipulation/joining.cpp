@@ -9,7 +9,8 @@
 #include "ambidex/sorting.hpp"
 #include "base/text.hpp"
 #include "engine/graph/lock.hpp"
-#include "ops/indexing/writing.hpp"
+#include "engine/record/immediate.hpp"
+#include "engine/record/update.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
 
@@ -57,12 +58,12 @@ Array join(std::string_view operation, const std::vector<Array>& arrays, std::si
   const engine::Lock lock;
   const Strides& strides = node_of(result).layout.strides;
   // The largest part goes first, because the first write decides where the result lies.
-  if (ops::is_tiny_on_host(arrays[largest])) node_of(result).buffer->allocate_on_host(operation);
+  if (engine::is_tiny_on_host(arrays[largest])) node_of(result).buffer->allocate_on_host(operation);
   for (std::size_t turn = 0; turn < arrays.size(); ++turn) {
     const std::size_t i = (largest + turn) % arrays.size();
     if (arrays[i].size() == 0) continue;
-    ops::write_strided(result, {arrays[i].shape(), strides, starts[i] * strides[axis]},
-                       ops::cast(arrays[i], dtype));
+    engine::fill_region(result, {arrays[i].shape(), strides, starts[i] * strides[axis]},
+                        ops::cast(arrays[i], dtype));
   }
   return result;
 }

@@ -6,7 +6,7 @@
 #include "ambidex/creation.hpp"
 #include "engine/graph/lock.hpp"
 #include "engine/record/evaluate.hpp"
-#include "ops/indexing/writing.hpp"
+#include "engine/record/update.hpp"
 
 namespace ambidex::ops {
 namespace {
@@ -39,12 +39,12 @@ Array embedded(const Array& x, const Shape& shape, const Shape& origin) {
     engine::Layout margin = region;
     margin.shape[axis] = end - begin;
     margin.offset += begin * margin.strides[axis];
-    if (by_margins && begin < end) write_strided(result, margin, zeros({}, x.dtype()));
+    if (by_margins && begin < end) engine::fill_region(result, margin, zeros({}, x.dtype()));
   };
   // The values go first, because the first write decides where the result lies.
   engine::Layout middle = {kept, region.strides};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) middle.offset += first[axis] * region.strides[axis];
-  write_strided(result, middle, inside);
+  engine::fill_region(result, middle, inside);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     clear(axis, 0, first[axis]);
     clear(axis, first[axis] + kept[axis], shape[axis]);

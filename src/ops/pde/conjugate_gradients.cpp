@@ -19,7 +19,7 @@
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
 #include "ambidex/reduction.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/pde/multigrid.hpp"
 #include "ops/pde/residual.hpp"
 

@@ -9,7 +9,7 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
-#include "engine/schedule/evaluate.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/pde/transfer.hpp"
 
 namespace ambidex::ops {

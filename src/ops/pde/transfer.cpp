@@ -5,7 +5,7 @@
 
 #include "ambidex/creation.hpp"
 #include "base/function_ref.hpp"
-#include "engine/runtime/job.hpp"
+#include "engine/runtime/execute.hpp"
 
 namespace ambidex::ops {
 namespace {

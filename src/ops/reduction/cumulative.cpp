@@ -4,28 +4,38 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
-#include "engine/record/evaluate.hpp"
-#include "engine/runtime/job.hpp"
+#include "engine/record/build.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {
 namespace {
 
+class Scan : public engine::Primitive {
+ public:
+  Scan(std::string_view operation, Op combine, const Array& x, std::size_t axis)
+      : Primitive(operation,
+                  {engine::Work::Kind::indexed, x.dtype(),
+                   2 * static_cast<double>(engine::node_of(x).bytes()), static_cast<double>(x.size())}),
+        combine_(combine),
+        axis_(axis) {}
+
+  backend::Status run(const backend::Backend& backend, std::span<const backend::View> inputs,
+                      const backend::View& result) const override {
+    const std::int64_t length = result.shape[axis_];
+    const std::int64_t inner = result.strides[axis_];
+    return backend.scan({inputs[0].data, result.data, result.dtype, combine_,
+                         element_count(result.shape) / (length * inner), length, inner});
+  }
+
+ private:
+  Op combine_;
+  std::size_t axis_;
+};
+
 Array scan(std::string_view operation, Op combine, const Array& x, std::size_t axis) {
   if (x.size() == 0) return x;
-  const Array input = engine::packed(x);
-  Array result = engine::blank_array(x.shape(), x.dtype());
-  const std::int64_t length = x.shape()[axis];
-  const std::int64_t inner = engine::node_of(result).layout.strides[axis];
-  const engine::Work work = {engine::Work::Kind::indexed, x.dtype(),
-                             2 * static_cast<double>(engine::node_of(result).bytes()),
-                             static_cast<double>(x.size())};
-  engine::execute({operation, work, {input}, {result}}, [&](const engine::Site& site) {
-    return site.backend.scan({site.address(input), site.address(result), x.dtype(), combine,
-                              x.size() / (length * inner), length, inner});
-  });
-  return result;
+  return engine::apply(std::make_unique<Scan>(operation, combine, x, axis), x.dtype(), x.shape(), x);
 }
 
 Array running_total(std::string_view operation, Op combine, const Array& x, std::optional<int> axis,

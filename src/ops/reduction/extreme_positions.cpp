@@ -108,6 +108,8 @@ Array position_of(const Extreme& extreme, const Array& x, std::optional<int> axi
   const Shape shape = reduced_shape(x.shape(), mask, keepdims);
   const auto general = [&] { return reshape(place_on_any_device(extreme, x, mask, axis), shape); };
   const engine::Node& node = engine::node_of(x);
+  if (node.has_storage || node.kind() == engine::Kind::view)
+    engine::stored(x);  // It could not be fused anyway.
   const bool has_host_runs = x.size() > 0 && current_device() != Device::gpu && node.is_data() &&
                              engine::is_at_hand(node) && is_row_major(x.shape(), node.layout.strides) &&
                              (!axis || has_axis(mask, x.shape().size() - 1));

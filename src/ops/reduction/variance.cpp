@@ -7,8 +7,8 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "ambidex/statistics.hpp"
-#include "engine/graph/build.hpp"
-#include "engine/graph/immediate.hpp"
+#include "engine/record/build.hpp"
+#include "engine/record/immediate.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
 

@@ -9,7 +9,7 @@
 #include "ambidex/signal.hpp"
 #include "base/text.hpp"
 #include "engine/record/evaluate.hpp"
-#include "engine/runtime/job.hpp"
+#include "engine/runtime/execute.hpp"
 #include "ops/operands.hpp"
 #include "ops/signal/costs.hpp"
 #include "ops/signal/methods.hpp"

@@ -5,7 +5,7 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "engine/record/evaluate.hpp"
-#include "engine/runtime/job.hpp"
+#include "engine/runtime/execute.hpp"
 #include "ops/signal/methods.hpp"
 
 namespace ambidex::ops {

@@ -9,8 +9,9 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
 #include "base/text.hpp"
+#include "engine/record/build.hpp"
 #include "engine/record/evaluate.hpp"
-#include "engine/runtime/job.hpp"
+#include "engine/runtime/execute.hpp"
 #include "ops/manipulation/padding.hpp"
 #include "ops/operands.hpp"
 
@@ -35,6 +36,24 @@ Shape last_axes(std::size_t rank, std::size_t count) {
   return axes;
 }
 
+/// Transforms the last axes.
+class TransformBlocks : public engine::Primitive {
+ public:
+  TransformBlocks(std::string_view name, const engine::Work& work, backend::Transform call)
+      : Primitive(name, work), call_(std::move(call)) {}
+
+  backend::Status run(const backend::Backend& backend, std::span<const backend::View> inputs,
+                      const backend::View& result) const override {
+    backend::Transform call = call_;
+    call.input = inputs[0].data;
+    call.output = result.data;
+    return backend.signals.transform(call);
+  }
+
+ private:
+  backend::Transform call_;
+};
+
 /// One call to a back end, for a request of a few axes.
 Array transform_blocks(const Request& request, const Array& x) {
   const std::size_t rank = x.shape().size();
@@ -45,27 +64,23 @@ Array transform_blocks(const Request& request, const Array& x) {
       request.kind, real_type(x.dtype()), element_count(batch), request.lengths, nullptr, nullptr};
   const bool to_real = request.kind == Kind::to_real;
   const Shape wanted = joined(batch, to_real ? call.spectrum() : call.lengths);
-  const Array input = to_real || wanted != moved.shape()
-                          ? ops::embedded(moved, wanted, Shape::filled(rank, 0))
-                          : engine::packed(moved);
-  const Array result = to_real ? engine::blank_array(joined(batch, call.lengths), call.precision)
-                               : engine::blank_array(joined(batch, call.spectrum()), complex_type(x.dtype()));
+  const Array input =
+      to_real || wanted != moved.shape() ? ops::embedded(moved, wanted, Shape::filled(rank, 0)) : moved;
+  const Shape shape = joined(batch, to_real ? call.lengths : call.spectrum());
+  const DType dtype = to_real ? call.precision : complex_type(x.dtype());
 
   const auto points = static_cast<double>(element_count(call.lengths));
-  const auto bytes = static_cast<double>(engine::node_of(input).bytes() + engine::node_of(result).bytes());
+  const double bytes = static_cast<double>(engine::node_of(input).bytes()) +
+                       static_cast<double>(element_count(shape)) * static_cast<double>(itemsize(dtype));
   const double flops =
       (call.is_real() ? 2.5 : 5) * static_cast<double>(call.count) * points * std::log2(points);
-  engine::Job job = {
-      request.name,
-      {engine::Work::Kind::transform, x.dtype(), bytes * static_cast<double>(places.size()), flops},
-      {input},
-      {result}};
-  if (to_real) job.writes.push_back(input);
-  engine::execute(job, [&](const engine::Site& site) {
-    call.input = site.address(input);
-    call.output = site.address(result);
-    return site.backend.signals.transform(call);
-  });
+  const engine::Work work = {engine::Work::Kind::transform, x.dtype(),
+                             bytes * static_cast<double>(places.size()), flops};
+  const Array result =
+      engine::apply(std::make_unique<TransformBlocks>(request.name, work, call), dtype, shape, input);
+  // A transform to real values destroys its input, which is our own copy. So it could not be tried again
+  // later.
+  if (to_real) engine::stored(result);
   return request.axes == places ? result : moveaxis(result, places, request.axes);
 }
 

@@ -6,7 +6,7 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "engine/record/evaluate.hpp"
-#include "ops/indexing/writing.hpp"
+#include "engine/record/update.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
 #include "ops/signal/windows.hpp"
@@ -70,7 +70,7 @@ struct Pooling {
         const Slice tap_columns = {left, left + across};
         Array layer = engine::packed_copy(zeros(input, dtype));
         const std::vector<Index> group = {ellipsis, tap_rows, tap_columns};
-        ops::write_strided(
+        engine::fill_region(
             layer,
             ops::sliced_layout(ops::window_layout(engine::node_of(layer).layout, rows, columns), group),
             shares(tap_rows, tap_columns));

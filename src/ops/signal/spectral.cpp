@@ -6,7 +6,7 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "engine/record/evaluate.hpp"
-#include "ops/indexing/writing.hpp"
+#include "engine/record/update.hpp"
 #include "ops/manipulation/padding.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/signal/costs.hpp"
@@ -39,10 +39,10 @@ void assemble_tiles(const Array& result, const Array& tiles, const SpectralTiles
       engine::Layout region = window_layout(layout, {0, rows.outputs, rows.count, 0, down.step},
                                             {0, columns.outputs, columns.count, 0, across.step});
       region.offset += rows.first * down.step * layout.strides[2] + columns.first * across.step;
-      write_strided(result, region,
-                    tiles(ellipsis, Slice{rows.first, rows.first + rows.count},
-                          Slice{columns.first, columns.first + columns.count}, Slice{0, rows.outputs},
-                          Slice{0, columns.outputs}));
+      engine::fill_region(result, region,
+                          tiles(ellipsis, Slice{rows.first, rows.first + rows.count},
+                                Slice{columns.first, columns.first + columns.count}, Slice{0, rows.outputs},
+                                Slice{0, columns.outputs}));
     }
   }
 }

@@ -7,7 +7,7 @@
 #include "ambidex/linalg.hpp"
 #include "ambidex/manipulation.hpp"
 #include "engine/record/evaluate.hpp"
-#include "ops/indexing/writing.hpp"
+#include "engine/record/update.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/signal/methods.hpp"
 
@@ -50,7 +50,7 @@ Array correlate_unrolled(const Correlation& form, const Array& x, const Array& w
     const engine::Layout region = sliced_layout(engine::node_of(result).layout, piece);
     const Shape& shape = region.shape;
     const Array product = reshape(matmul(filters, matrix), {shape[1], shape[0], shape[2], shape[3]});
-    write_strided(result, region, permute_dims(product, {1, 0, 2, 3}));
+    engine::fill_region(result, region, permute_dims(product, {1, 0, 2, 3}));
   });
   return result;
 }

@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "engine/record/build.hpp"
 #include "engine/record/evaluate.hpp"
-#include "engine/runtime/job.hpp"
+#include "engine/runtime/execute.hpp"
 #include "ops/indexing/selection.hpp"
 #include "ops/operands.hpp"
 
@@ -19,22 +19,39 @@ namespace {
 enum class Wanted { values, positions };
 
 /// Sorts real values along the last axis.
+class SortRows : public engine::Primitive {
+ public:
+  SortRows(const Array& x, Order order, Wanted wanted)
+      : Primitive(wanted == Wanted::values ? "sort" : "argsort", work_of(x, wanted)),
+        order_(order),
+        wanted_(wanted) {}
+
+  backend::Status run(const backend::Backend& backend, std::span<const backend::View> inputs,
+                      const backend::View& result) const override {
+    const std::int64_t length = result.shape.back();
+    const bool values = wanted_ == Wanted::values;
+    return backend.sort({inputs[0].data, inputs[0].dtype, element_count(result.shape) / length, length,
+                         order_ == Order::descending, values ? result.data : nullptr,
+                         values ? nullptr : static_cast<std::int64_t*>(result.data)});
+  }
+
+ private:
+  static engine::Work work_of(const Array& x, Wanted wanted) {
+    const bool values = wanted == Wanted::values;
+    const auto size = static_cast<double>(x.size());
+    const std::size_t element_bytes = itemsize(x.dtype()) + itemsize(values ? x.dtype() : DType::int64);
+    return {engine::Work::Kind::indexed, x.dtype(), 4 * size * static_cast<double>(element_bytes),
+            size * std::log2(static_cast<double>(x.shape().back()) + 1) * (values ? 0.5 : 1)};
+  }
+
+  Order order_;
+  Wanted wanted_;
+};
+
 Array sort_rows(const Array& x, Order order, Wanted wanted) {
-  const bool values = wanted == Wanted::values;
-  Array result = engine::blank_array(x.shape(), values ? x.dtype() : DType::int64);
-  if (x.size() == 0) return result;
-  const Array rows = engine::packed(x);
-  const std::int64_t length = x.shape().back();
-  const engine::Work work = {
-      engine::Work::Kind::indexed, x.dtype(),
-      4 * static_cast<double>(engine::node_of(rows).bytes() + engine::node_of(result).bytes()),
-      static_cast<double>(x.size()) * std::log2(static_cast<double>(length) + 1) * (values ? 0.5 : 1)};
-  engine::execute({values ? "sort" : "argsort", work, {rows}, {result}}, [&](const engine::Site& site) {
-    return site.backend.sort({site.address(rows), x.dtype(), x.size() / length, length,
-                              order == Order::descending, values ? site.address(result) : nullptr,
-                              values ? nullptr : site.address<std::int64_t>(result)});
-  });
-  return result;
+  const DType dtype = wanted == Wanted::values ? x.dtype() : DType::int64;
+  if (x.size() == 0) return engine::blank_array(x.shape(), dtype);
+  return engine::apply(std::make_unique<SortRows>(x, order, wanted), dtype, x.shape(), x);
 }
 
 /// Stable sorts from the least significant key to the most, which is which parts are NaN.

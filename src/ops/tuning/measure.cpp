@@ -9,10 +9,9 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cpu/runtime/memory.hpp"
-#include "engine/runtime/counters.hpp"
-#include "engine/runtime/gpu.hpp"
-#include "engine/runtime/machine.hpp"
-#include "engine/runtime/trace.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/runtime/runtime.hpp"
+#include "engine/runtime/span.hpp"
 #include "ops/tuning/trials.hpp"
 
 namespace ambidex::ops {
@@ -76,12 +75,12 @@ class Surveyor {
   explicit Surveyor(const TuneOptions& options) : options_(options) {
     settings().profile_path.clear();
     settings().knobs = {};
-    engine::forget_profile();
+    engine::runtime().machine = {};
     machine_ = info();
   }
   ~Surveyor() {
     settings() = outer_settings_;
-    engine::forget_profile();
+    engine::runtime().machine = {};
   }
   Surveyor(const Surveyor&) = delete;
   Surveyor& operator=(const Surveyor&) = delete;
@@ -134,7 +133,7 @@ class Surveyor {
     const Use use(Device::gpu);
     const auto state = [] {
       const engine::Lock lock;
-      return engine::running_gpu()->state();
+      return engine::runtime().gpu().running()->state();
     };
     const auto first_time = [&](const Trial& trial, bool was_loaded, double& seconds) {
       const double start = seconds_now() - state().compile_seconds;
@@ -142,7 +141,7 @@ class Surveyor {
       if (!was_loaded) seconds = seconds_now() - state().compile_seconds - start;
     };
     engine::StartCosts costs;
-    if (engine::counters().start_seconds > 0) costs.cuda = engine::counters().start_seconds;
+    if (engine::runtime().gpu().waited_seconds() > 0) costs.cuda = engine::runtime().gpu().waited_seconds();
     // A small real product would not load cuBLAS.
     first_time(product_trial(64, DType::complex128), state().blas_loaded, costs.blas);
     first_time(solve_trial(64, DType::float64), state().solver_loaded, costs.solver);
@@ -189,7 +188,7 @@ class Surveyor {
       const Trial trial = make(n, dtype);
       auto size = static_cast<double>(n * n) * static_cast<double>(itemsize(dtype));
       {
-        const engine::Trace trace;
+        const engine::LiveTrace trace;
         trial();
         if (amount != nullptr) size = trace.largest_work.kind == kind ? trace.largest_work.*amount : 0;
       }

@@ -7,8 +7,11 @@
 
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
+#include "engine/graph/lock.hpp"
+#include "engine/record/evaluate.hpp"
 #include "engine/runtime/explain.hpp"
-#include "engine/runtime/trace.hpp"
+#include "engine/runtime/runtime.hpp"
+#include "engine/runtime/span.hpp"
 
 namespace ambidex {
 namespace {
@@ -94,10 +97,14 @@ std::string to_string(const Report& report) {
 
 std::ostream& operator<<(std::ostream& stream, const Report& report) { return stream << to_string(report); }
 
-Report explain(const Array& array) { return {engine::dry_run(array)}; }
+Report explain(const Array& array) {
+  const engine::Lock lock;
+  if (engine::node_of(array).varies) engine::refuse_loop_variable();
+  return {engine::explain_plan(engine::runtime(), array)};
+}
 
 struct Profiler::State {
-  engine::Trace trace;
+  engine::LiveTrace trace;
   double start = seconds_now();
 };
 

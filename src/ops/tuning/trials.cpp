@@ -5,7 +5,7 @@
 #include "ambidex/ambidex.hpp"
 #include "base/stopwatch.hpp"
 #include "engine/graph/lock.hpp"
-#include "engine/runtime/job.hpp"
+#include "engine/runtime/execute.hpp"
 #include "ops/linalg/probes.hpp"
 
 namespace ambidex::ops {

@@ -1,0 +1,89 @@
+#include "engine/runtime/calls.hpp"
+
+#include "engine/graph/product.hpp"
+#include "engine/runtime/execute.hpp"
+#include "engine/runtime/span.hpp"
+#include "engine/runtime/streaming.hpp"
+#include "engine/schedule/fusion.hpp"
+
+namespace ambidex::engine {
+namespace {
+
+void bind_stream(backend::Stream& stream, const Array& array, Device device) {
+  stream.data = static_cast<char*>(node_of(array).buffer->address(device)) +
+                stream.origin * static_cast<std::int64_t>(itemsize(stream.dtype));
+}
+
+/// Returns false if the product is better run in one piece.
+bool try_to_stream(Runtime& runtime, const MatrixProduct& product, Job& job) {
+  if (product.overwrites_last_input() || !is_streamable(job)) return false;
+  job.chosen = choose_device(job);
+  const auto layout = [](const Array& x) {
+    return backend::View{nullptr, x.dtype(), x.shape(), node_of(x).layout.strides};
+  };
+  return job.chosen->device == Device::gpu &&
+         stream_product(
+             runtime, job,
+             product.describe(std::array{layout(job.reads[0]), layout(job.reads[1])}, layout(job.writes[0])));
+}
+
+}  // namespace
+
+void run_kernel(Runtime& runtime, Job& job, const Kernel& kernel, backend::Launch& launch) {
+  job.kernel = &kernel;
+  job.launch = &launch;
+  execute(runtime, job, [&](const Site& site) {
+    auto read = job.reads.begin();
+    for (backend::Stream& input : launch.inputs) {
+      if (input.data != nullptr) bind_stream(input, *read++, site.device);
+    }
+    for (backend::Table& table : launch.tables) table.data = site.address(*read++);
+    for (std::size_t i = 0; i < launch.outputs.size(); ++i)
+      bind_stream(launch.outputs[i], job.writes[i], site.device);
+    return site.backend.run(launch);
+  });
+}
+
+void copy_region(Runtime& runtime, const Array& source, const Layout& from, const Array& target,
+                 const Layout& to, Device pin) {
+  const DType dtype = source.dtype();
+  const auto count = static_cast<double>(element_count(to.shape));
+  Kernel kernel = {
+      .launch = {.program = {{{Op::load, dtype, dtype}}, {{0, Op::add}}},
+                 .shape = to.shape,
+                 .inputs = {{unbound_address(), from.offset, dtype, from.strides}},
+                 .outputs = {{unbound_address(), to.offset, dtype, to.strides}},
+                 .tables = {},
+                 .constants = {},
+                 .interruptible = node_of(target).buffer->is_blank()},
+      .shape = to.shape,
+      .work = {Work::Kind::elementwise, dtype, 2 * count * static_cast<double>(itemsize(dtype)), count}};
+  backend::simplify(kernel.launch);
+  Job job = {"copy", kernel.work, {source}, {target}, pin};
+  run_kernel(runtime, job, kernel, kernel.launch);
+  runtime.counters.copied_bytes += static_cast<std::uint64_t>(count) * itemsize(dtype);
+}
+
+Array copy_under(Runtime& runtime, const Array& x, const Strides& strides, Device pin) {
+  Array copy = blank_array(x.shape(), x.dtype(), strides);
+  copy_region(runtime, x, node_of(x).layout, copy, node_of(copy).layout, pin);
+  return copy;
+}
+
+void run_primitive(Runtime& runtime, const Primitive& primitive, std::span<const Array> inputs,
+                   const Array& result, Device pin, bool wanted_on_host) {
+  const std::size_t read_count = inputs.size() - (primitive.overwrites_last_input() ? 1 : 0);
+  Job job = {primitive.name(), primitive.work(), {inputs.begin(), inputs.begin() + read_count}, {result}, pin,
+             wanted_on_host};
+  Span span(runtime, job);
+  const auto* product = dynamic_cast<const MatrixProduct*>(&primitive);
+  if (product != nullptr && try_to_stream(runtime, *product, job)) return span.finish(Device::gpu);
+  const std::optional<Device> device = execute(runtime, job, [&](const Site& site) {
+    std::array<backend::View, most_inputs> views;
+    for (std::size_t i = 0; i < inputs.size(); ++i) views[i] = site.view(inputs[i]);
+    return primitive.run(site.backend, {views.data(), inputs.size()}, site.view(result));
+  });
+  span.finish(device.value_or(Device::cpu));
+}
+
+}  // namespace ambidex::engine

@@ -1,0 +1,120 @@
+#include "engine/schedule/capture.hpp"
+
+#include <algorithm>
+
+#include "engine/graph/readers.hpp"
+#include "engine/graph/scaled_products.hpp"
+
+namespace ambidex::engine {
+
+void Capture::walk(const Request& request) {
+  graph_.clear();
+  for (const Array& value : request.values) graph_.add(node_of(value));
+  for (const Array& target : request.targets) graph_.add(node_of(target));
+  for (const Array& reader : readers_) graph_.add(node_of(reader));
+}
+
+/// Memory that the program has dropped may still have readers outside the graph. Evaluating those too lets a
+/// write happen in place, and frees a large array that only small results still need.
+void Capture::add_readers() {
+  const auto add_readers_of = [&](const Node& source, std::size_t most_bytes) {
+    if (source.is_held_by_program()) return;
+    const std::size_t first_new = readers_.size();
+    find_held_readers(source, most_bytes, &graph_, readers_);
+    for (std::size_t i = first_new; i < readers_.size(); ++i) graph_.add(node_of(readers_[i]));
+  };
+  for (std::size_t i = 0; i < graph_.nodes().size(); ++i) {  // It grows meanwhile.
+    const Node& node = *graph_.nodes()[i];
+    if (const Array* old = overwritten_input(node))
+      add_readers_of(node_of(*old), largest_reader_share * node.bytes());
+    const bool is_shared = graph_.is_held_outside(node) || (node.is_data() && node.buffer.use_count() > 1);
+    if (is_shared && (node.is_data() ? node.bytes() == node.buffer->bytes() : node.has_storage))
+      add_readers_of(node, node.bytes() / 2);
+  }
+}
+
+void Capture::order_nodes() {
+  nodes_.clear();
+  for (Node* node : graph_.nodes()) {
+    if (node->input_count == 0) nodes_.push_back(node);
+  }
+  const auto leaves = std::ssize(nodes_);
+  for (Node* node : graph_.nodes()) {
+    if (node->input_count > 0) nodes_.push_back(node);
+  }
+  // A node that shares its place in the sequence with its input comes after that in the walk.
+  std::sort(nodes_.begin() + leaves, nodes_.end(), [](const Node* a, const Node* b) {
+    return a->sequence != b->sequence ? a->sequence < b->sequence : a->slot < b->slot;
+  });
+  slots_.resize(nodes_.size());
+  for (Slot slot = 0; slot < nodes_.size(); ++slot) slots_[nodes_[slot]->slot] = slot;
+}
+
+void Capture::describe(const Node& node) {
+  const Kind kind = node.kind();
+  const auto slot = static_cast<Slot>(structure_.nodes.size());
+  NodeFacts& facts = structure_.nodes.emplace_back();
+  facts.kind = kind;
+  facts.dtype = node.dtype;
+  facts.rank = static_cast<std::uint8_t>(node.shape().size());
+  facts.has_strides = kind == Kind::data || kind == Kind::position || kind == Kind::view || node.has_storage;
+  facts.first_extent = structure_.extents.size();
+  for (const std::int64_t extent : node.shape()) structure_.extents.push_back(extent);
+  for (std::size_t axis = 0; facts.has_strides && axis < facts.rank; ++axis)
+    structure_.extents.push_back(node.layout.strides[axis]);
+  if (kind == Kind::data) {
+    Buffer& buffer = *node.buffer;
+    if (std::exchange(buffer.visit, graph_.visit()) != graph_.visit()) buffer.slot = slot;
+    facts.storage = buffer.slot;
+    facts.storage_bytes = buffer.bytes();
+    facts.is_host_number = node.size == 1 && buffer.is_on(Device::cpu);
+    return;
+  }
+  facts.op = node.op;
+  facts.pin = node.pin;
+  facts.reduced = node.reduced;
+  facts.input_count = node.input_count;
+  for (std::size_t i = 0; i < node.input_count; ++i) facts.inputs[i] = slot_of(node.input(i));
+  facts.has_storage = node.has_storage;
+  facts.was_fused = node.was_fused;
+  facts.varies = node.varies;
+  facts.is_held = graph_.is_held_outside(node);
+  facts.is_too_large = kind == Kind::map && expands(node);
+  facts.overwrites = overwritten_input(node) != nullptr;
+  const bool shows_input = kind == Kind::view || kind == Kind::variable;
+  facts.storage = shows_input ? structure_[facts.inputs[0]].storage : slot;
+  facts.storage_bytes = shows_input ? structure_[facts.inputs[0]].storage_bytes : node.bytes();
+}
+
+void Capture::take(const Request& request) {
+  readers_.clear();
+  walk(request);
+  add_readers();
+  while (absorb_sums(graph_)) walk(request);
+  order_nodes();
+  structure_.nodes.clear();
+  structure_.extents.clear();
+  structure_.values.clear();
+  structure_.targets.clear();
+  structure_.repeats = request.most_rounds > 0;
+  for (const Node* node : nodes_) describe(*node);
+  for (const Array& value : request.values) {
+    if (request.targets.empty()) {
+      structure_.nodes[slot_of(value)].is_wanted = true;
+    } else {
+      structure_.values.push_back(slot_of(value));
+    }
+  }
+  for (const Array& target : request.targets) structure_.targets.push_back(slot_of(target));
+  for (const Array& reader : readers_) {
+    NodeFacts& facts = structure_.nodes[slot_of(reader)];
+    facts.is_wanted = true;
+    facts.is_detached = facts.kind == Kind::view;
+  }
+}
+
+void Capture::release_stored_readers() {
+  std::erase_if(readers_, [](const Array& reader) { return node_of(reader).is_data(); });
+}
+
+}  // namespace ambidex::engine
