@@ -6,10 +6,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <vector>
 
 #include "base/scalar/totals.hpp"
 #include "cpu/fused/range_watch.hpp"
+#include "cpu/fused/simd/products.hpp"
+#include "cpu/runtime/memory.hpp"
 #include "cpu/runtime/threads.hpp"
 
 namespace ambidex::cpu {
@@ -18,7 +21,8 @@ namespace {
 constexpr std::int64_t block_length = 4096;
 // Columns that go down the scanned axis together: whole cache lines, and totals that stay in the cache.
 constexpr std::int64_t strip_width = 1024;
-constexpr std::int64_t rows_between_checks = 256;
+constexpr std::int64_t rows_between_checks = 32;
+constexpr std::size_t vector_bytes = 64;
 constexpr std::int64_t task_elements = 1 << 16;
 // Sharing one run takes two passes over it.
 constexpr int threads_to_share_a_run = 3;
@@ -42,11 +46,61 @@ struct Products {
   static Total combine(Total a, Total b) { return scalar::multiply(a, b); }
 };
 
+/// Writes the running products of `count` factors that lie `step` apart, and returns the last. `total` is the
+/// product before them. While its fraction stays between two bounds, a fixed scale turns that into the
+/// result, so each factor waits for one multiplication only.
+template <scalar::Float T>
+scalar::Wide scan_factors(T* results, const T* factors, std::int64_t count, std::int64_t step,
+                          scalar::Wide total) {
+  constexpr long long vanished = -scalar::Format<T>::bias - scalar::Format<T>::fraction_bits - 1;
+  constexpr long long overflowed = scalar::Format<T>::bias + 1;
+  constexpr long long reach = 960;  // Leaves room for a next factor, since underflow is slow.
+  const auto power = [&](long long exponent) {
+    return scalar::power_of_two<double>(static_cast<int>(std::clamp(exponent, -reach, reach)));
+  };
+  const std::int64_t end = count * step;
+  for (std::int64_t i = 0; i < end; i += step) {
+    total = normalised(total);
+    double fraction = total.fraction;
+    if (scalar::is_special(fraction)) {
+      for (; i < end; i += step) results[i] = static_cast<T>(fraction *= factors[i]);
+      return {fraction, 0};
+    }
+    double scale = 0;
+    double low = power(-reach);
+    double high = power(reach);
+    if (total.exponent < vanished) {
+      high = power(vanished - total.exponent);
+    } else if (total.exponent >= overflowed) {
+      scale = HUGE_VAL;
+      low = power(overflowed - total.exponent);
+    } else {
+      const long long held = std::clamp(total.exponent, -reach, reach);
+      fraction *= power(total.exponent - held);
+      total.exponent = held;
+      scale = power(held);
+      low = power(vanished - held);
+    }
+    for (; i < end; i += step) {
+      const double next = fraction * factors[i];
+      if (!(std::abs(next) >= low && std::abs(next) < high)) break;
+      fraction = next;
+      results[i] = static_cast<T>(next * scale);
+    }
+    total.fraction = fraction;
+    if (i == end) break;
+    total = multiply(total, scalar::convert<scalar::Wide>(factors[i]));
+    results[i] = scalar::convert<T>(total);
+  }
+  return total;
+}
+
 template <class Rule>
 class Scanner {
  public:
   using T = typename Rule::Element;
   using Total = typename Rule::Total;
+  static constexpr bool is_scaled = std::is_same_v<Rule, Products<T, scalar::Wide>>;
 
   explicit Scanner(const backend::Scan& call)
       : call_(call),
@@ -64,7 +118,11 @@ class Scanner {
     } else {
       watched_ranges(call_.outer, divide_up(task_elements, call_.length),
                      [&](std::int64_t begin, std::int64_t end) {
-                       for (std::int64_t run = begin; run < end; ++run) scan_run(run * call_.length);
+                       const std::int64_t batch = divide_up(block_length, call_.length);
+                       for (std::int64_t first = begin; first < end && !is_in_vain(); first += batch) {
+                         for (std::int64_t run = first; run < std::min(first + batch, end); ++run)
+                           scan_run(run * call_.length);
+                       }
                      });
     }
     return !out_of_range_;
@@ -101,6 +159,10 @@ class Scanner {
   /// Writes one block, and returns the total up to its end. The first block ignores `carry`.
   Total scan_block(std::int64_t start, std::int64_t first, Total carry) const {
     T* results = output_ + start;
+    if constexpr (is_scaled) {
+      return scan_factors(results + first, input_ + start + first,
+                          std::min(block_length, call_.length - first), 1, first == 0 ? Total{1, 0} : carry);
+    }
     if (first == 0)
       return walk_block(start, 0, [=](std::int64_t i, Total own) { results[i] = scalar::convert<T>(own); });
     return Rule::combine(carry, walk_block(start, first, [=](std::int64_t i, Total own) {
@@ -112,7 +174,7 @@ class Scanner {
     Total carry = scan_block(start, 0, {});
     for (std::int64_t first = block_length; first < call_.length && !is_in_vain(); first += block_length) {
       poll_interrupt_in_task();
-      if constexpr (Rule::in_blocks) {
+      if constexpr (Rule::in_blocks || is_scaled) {
         carry = scan_block(start, first, carry);
       } else {
         const std::int64_t end = start + std::min(first + block_length, call_.length);
@@ -166,20 +228,55 @@ class Scanner {
     }
   }
 
+  /// For a strip that is narrower than a vector, or too long for the exponents of `ProductLanes`.
+  void scan_scaled_columns(std::int64_t start, std::int64_t width, Total* totals) const {
+    const std::int64_t rows = divide_up(block_length, width);
+    std::fill_n(totals, width, Total{1, 0});
+    for (std::int64_t row = 0; row < call_.length; row += rows) {
+      if (row > 0) poll_interrupt_in_task();
+      for (std::int64_t i = 0; i < width; ++i) {
+        const std::int64_t first = start + row * call_.inner + i;
+        totals[i] = scan_factors(output_ + first, input_ + first, std::min(rows, call_.length - row),
+                                 call_.inner, totals[i]);
+      }
+    }
+  }
+
+  void scan_scaled_strip(std::int64_t start, std::int64_t width) const {
+    const ScaledProducts& steps = *scaled_products(call_.dtype);
+    const std::size_t pitch = round_up(width, ProductLanes::padding) * sizeof(T);
+    const Scratch memory(2 * pitch);
+    const ProductLanes lanes = {memory.data(), memory.data() + pitch};
+    steps.start(lanes, width);
+    for (std::int64_t row = 0; row < call_.length; row += block_length) {
+      if (row > 0) poll_interrupt_in_task();
+      const std::int64_t first = start + row * call_.inner;
+      steps.scan(output_ + first, lanes, input_ + first, std::min(block_length, call_.length - row), width,
+                 call_.inner);
+    }
+  }
+
   void scan_strips() const {
     const std::int64_t strips = divide_up(call_.inner, strip_width);
     const std::int64_t widest = std::min(call_.inner, strip_width);
-    watched_ranges(call_.outer * strips, divide_up(task_elements, call_.length * widest),
-                   [&](std::int64_t begin, std::int64_t end) {
-                     if (begin > 0) poll_interrupt_in_task();
-                     std::vector<Total> totals(2 * widest);
-                     for (std::int64_t task = begin; task < end; ++task) {
-                       const std::int64_t column = task % strips * strip_width;
-                       scan_strip(task / strips * call_.length * call_.inner + column,
-                                  std::min(strip_width, call_.inner - column), totals.data(),
-                                  totals.data() + widest);
-                     }
-                   });
+    watched_ranges(
+        call_.outer * strips, divide_up(task_elements, call_.length * widest),
+        [&](std::int64_t begin, std::int64_t end) {
+          if (begin > 0) poll_interrupt_in_task();
+          std::vector<Total> totals(2 * widest);
+          for (std::int64_t task = begin; task < end; ++task) {
+            const std::int64_t column = task % strips * strip_width;
+            const std::int64_t start = task / strips * call_.length * call_.inner + column;
+            const std::int64_t width = std::min(strip_width, call_.inner - column);
+            if constexpr (!is_scaled) {
+              scan_strip(start, width, totals.data(), totals.data() + widest);
+            } else if (width * sizeof(T) < vector_bytes || call_.length > ProductLanes::most_factors) {
+              scan_scaled_columns(start, width, totals.data());
+            } else {
+              scan_scaled_strip(start, width);
+            }
+          }
+        });
   }
 
   const backend::Scan& call_;
