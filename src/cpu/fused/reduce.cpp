@@ -8,10 +8,11 @@
 // on the shapes alone, not on the threads.
 //
 // Floating work runs in the elements' own type. Where that leaves the type's range, the results concerned are
-// computed again in a wider one.
+// computed again in a wider one. Real products start in the wider one if a sample says that they need it.
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <deque>
 #include <optional>
@@ -20,6 +21,7 @@
 #include "cpu/fused/interpreter.hpp"
 #include "cpu/fused/range_watch.hpp"
 #include "cpu/fused/simd/accumulation.hpp"
+#include "cpu/fused/simd/products.hpp"
 #include "cpu/runtime/threads.hpp"
 
 namespace ambidex::cpu {
@@ -30,6 +32,13 @@ constexpr std::int64_t serial_run = 16;
 // A reduction with fewer tiles of results than this is also cut along the reduced axes.
 constexpr std::int64_t wanted_tasks = 128;
 constexpr std::int64_t tiles_between_polls = 4096;
+// A sample of a product's factors takes 1.4 µs on a Skylake core, or 5% of the time for this many.
+constexpr std::int64_t fewest_factors_to_sample = 1 << 17;
+constexpr std::int64_t sample_size = 256;
+// A run this short costs more to start than to fold.
+constexpr std::int64_t longest_short_run = 9;
+// Below this, the cost of starting each tile outweighs a better fit in the cache.
+constexpr std::int64_t smallest_tile = 256;
 
 /// Combines up to `capacity` vectors pairwise as they arrive, keeping one pending vector for each level.
 class PairwiseTotal {
@@ -106,22 +115,108 @@ Accumulation accumulation_of(Op op, DType dtype) {
   return steps;
 }
 
+/// The real products of a run of tiles by columns.
+class ColumnProducts {
+ public:
+  ColumnProducts(const ScaledProducts& steps, std::int64_t tile_size, DType dtype)
+      : steps_(steps),
+        pitch_(static_cast<std::size_t>(round_up(tile_size, ProductLanes::padding)) * itemsize(dtype)),
+        lanes_(2 * pitch_) {}
+
+  void start(std::int64_t count) const { steps_.start(lanes(), count); }
+  void absorb(const void* factors, std::int64_t count) const { steps_.absorb(lanes(), factors, count); }
+  void finish(void* totals, std::int64_t rows, std::int64_t width) const {
+    steps_.finish(static_cast<scalar::Wide*>(totals), lanes(), rows, width);
+  }
+
+ private:
+  ProductLanes lanes() const { return {lanes_.data(), lanes_.data() + pitch_}; }
+
+  const ScaledProducts& steps_;
+  std::size_t pitch_;
+  Scratch lanes_;
+};
+
 /// Whether totals have the elements' own type, or one that they cannot outgrow.
 enum class Range { plain, wide };
+
+/// Whether result `i` is a real product that would come near the end of its range if all its factors were
+/// like the first few. A wrong guess costs only time.
+bool is_bound_out_of_range(const backend::Launch& launch, const Schedule& schedule, std::size_t i) {
+  const DType dtype = launch.outputs[i].dtype;
+  if (launch.program.results[i].combine != Op::multiply || !is_real_floating(dtype) ||
+      element_count(launch.shape) < fewest_factors_to_sample)
+    return false;
+  const Tile tile = {Shape::filled(launch.shape.size(), 0),
+                     choose_tile_extents(launch, std::min(sample_size, schedule.capacity))};
+  Interpreter interpreter(launch, schedule);
+  interpreter.run(tile, nullptr);
+  scalar::Wide sample;
+  scaled_products(dtype)->fold(&sample, interpreter.result(i), 1, tile.size());
+  if (scalar::is_special(sample)) return false;
+  const double exponent = static_cast<double>(sample.exponent) + std::log2(std::abs(sample.fraction));
+  const auto factors = static_cast<double>(reduced_count(launch.shape, launch.reduced));
+  const int range = dtype == DType::float32 ? scalar::Format<float>::bias : scalar::Format<double>::bias;
+  return std::abs(exponent) / static_cast<double>(tile.size()) * factors > 0.75 * range;
+}
+
+/// Whether the runs are so short and scattered, as in pooling, that it is quicker to go by columns, with one
+/// term of each result in a tile.
+bool has_scattered_runs(const backend::Launch& launch) {
+  if (launch.inputs.size() != 1 || reduced_count(launch.shape, launch.reduced) > longest_short_run)
+    return false;
+  const bool is_at_an_end =
+      launch.reduced == axis_bit(0) || launch.reduced == axis_bit(launch.shape.size() - 1);
+  return !is_at_an_end || !is_row_major(launch.shape, launch.inputs[0].strides);
+}
+
+/// The place of the sum of squares, if the results are that and the sum of the same real values.
+std::optional<std::size_t> squares_beside_sum(const backend::Launch& launch) {
+  const auto& results = launch.program.results;
+  if (results.size() != 2 || results[0].value != results[1].value ||
+      !is_real_floating(launch.outputs[0].dtype))
+    return std::nullopt;
+  for (const std::size_t i : {0, 1}) {
+    if (results[i].combine == Op::sum_of_squares && results[1 - i].combine == Op::add) return i;
+  }
+  return std::nullopt;
+}
+
+/// Tiles that hold one term of many results. A long consecutive row is a tile by itself, and needs no copy.
+Shape extents_across_runs(const backend::Launch& launch, std::int64_t capacity) {
+  Shape extents = Shape::filled(launch.shape.size(), 1);
+  for (std::size_t axis = extents.size(); axis-- > 0;) {
+    if (has_axis(launch.reduced, axis)) continue;
+    extents[axis] = std::min(launch.shape[axis], capacity / element_count(extents));
+    if (launch.inputs[0].strides[axis] == 1 && extents[axis] >= smallest_tile) break;
+  }
+  return extents;
+}
 
 /// The launch with its axes in the order described above, and its tiling.
 struct Nest {
   backend::Launch launch;
   Schedule schedule;
+  bool is_scattered;
   bool by_rows;
+  std::optional<std::size_t> squares;  ///< See `squares_beside_sum`.
   Shape extents;
   std::size_t boundary = 0;                 ///< The first axis of the second group.
   std::vector<Accumulation> accumulations;  ///< One for each result.
   int range_flags = 0;
+  int hopeless_flags = 0;  ///< These condemn every plain result unseen, so the work that remains is in vain.
 
   explicit Nest(const backend::Launch& original)
-      : launch(original), schedule(original), by_rows(has_axis(original.reduced, original.shape.size() - 1)) {
-    const Shape in_memory_order = choose_tile_extents(original, schedule.capacity);
+      : launch(original),
+        schedule(original),
+        is_scattered(has_scattered_runs(original)),
+        by_rows(!is_scattered && has_axis(original.reduced, original.shape.size() - 1)),
+        squares(squares_beside_sum(original)) {
+    // The schedule has not counted the totals, which must share the first-level cache with its blocks.
+    if (is_scattered || (squares && !by_rows))
+      schedule.capacity = std::max(schedule.capacity / 2, std::min(schedule.capacity, smallest_tile));
+    const Shape in_memory_order = is_scattered ? extents_across_runs(original, schedule.capacity)
+                                               : choose_tile_extents(original, schedule.capacity);
     Shape order;
     for (const bool reduced : {!by_rows, by_rows}) {
       boundary = order.size();
@@ -135,8 +230,25 @@ struct Nest {
     accumulations.reserve(launch.outputs.size());
     for (std::size_t i = 0; i < launch.outputs.size(); ++i) {
       accumulations.push_back(accumulation_of(launch.program.results[i].combine, launch.outputs[i].dtype));
+      if (is_bound_out_of_range(original, schedule, i)) accumulations.back() = *accumulations.back().wide;
       range_flags |= accumulations.back().range_flags;
     }
+    if (accumulations.size() == 1 && accumulations[0].is_harmed == nullptr) hopeless_flags = range_flags;
+  }
+
+  /// The kernels for the wide totals of result `i`, if it is a real product by columns.
+  const ScaledProducts* column_products(std::size_t i) const {
+    if (by_rows || launch.program.results[i].combine != Op::multiply) return nullptr;
+    return scaled_products(launch.outputs[i].dtype);
+  }
+
+  /// The result whose totals serve result `i`. A mean uses those of a sum of the same terms.
+  std::size_t source_of(std::size_t i) const {
+    const auto& results = launch.program.results;
+    for (std::size_t other = 0; results[i].combine == Op::mean && other < results.size(); ++other) {
+      if (results[other].combine == Op::add && results[other].value == results[i].value) return other;
+    }
+    return i;
   }
 
   const Accumulation& steps(std::size_t i, Range range) const {
@@ -160,37 +272,134 @@ class Reducer {
         reduced_(nest.walk(true)),
         interpreter_(nest.launch, nest.schedule),
         tile_{nest.extents, nest.extents} {
-    const std::int64_t longest = kept_.full_size() * (nest.by_rows ? 1 : reduced_.full_size());
-    for (std::size_t i = 0; i < nest.launch.outputs.size(); ++i)
-      totals_.emplace_back(nest.steps(i, range), longest, reduced_.count());
+    for (std::size_t i = 0; i < nest.launch.outputs.size(); ++i) {
+      const Accumulation& steps = nest.steps(i, range);
+      const ScaledProducts* scaled = steps.wide == nullptr ? nest.column_products(i) : nullptr;
+      const std::size_t source = nest.source_of(i);
+      const std::int64_t rows = nest.by_rows || scaled != nullptr || source != i ? 1 : reduced_.full_size();
+      Outcome& outcome = outcomes_.emplace_back(steps, source, rows, kept_.full_size(), reduced_.count());
+      if (scaled != nullptr)
+        outcome.products.emplace(*scaled, element_count(nest.extents), nest.launch.outputs[i].dtype);
+    }
   }
 
-  /// Reduces the tiles from `begin` to below `end` that belong to the kept tile `index`.
+  /// Reduces the tiles from `begin` to below `end` that belong to the kept tile `index`. Plain work stops
+  /// early, with meaningless totals, once it has raised a hopeless flag.
   void reduce(std::int64_t index, std::int64_t begin, std::int64_t end) {
     kept_.seek(tile_, index);
     reduced_.seek(tile_, begin);
     Tile next = tile_;
-    for (PairwiseTotal& total : totals_) total.restart(width() * (nest_.by_rows ? 1 : reduced_.full_size()));
+    for (Outcome& outcome : outcomes_) outcome.total.restart(width() * outcome.rows);
     for (std::int64_t step = 0; step < end - begin; ++step, reduced_.advance(tile_)) {
       if (++tiles_done_ % tiles_between_polls == 0 && nest_.launch.interruptible) poll_interrupt_in_task();
-      const bool is_last = begin + step + 1 == end;
+      const bool is_last = begin + step + 1 == end || is_in_vain(step);
       reduced_.advance(next);
       if (is_last && nest_.by_rows) kept_.advance(next);
-      interpreter_.run(tile_, &next);
-      for (std::size_t i = 0; i < totals_.size(); ++i) absorb(i, step, is_last);
+      const bool starts_run = !nest_.by_rows && step % serial_run == 0;
+      if (nest_.squares && range_ == Range::plain && !starts_run) {
+        absorb_squares_with_sum(next, step, is_last);
+      } else {
+        // Scattered terms lie among those just read.
+        interpreter_.run(tile_, nest_.is_scattered ? nullptr : &next);
+        for (std::size_t i = 0; i < outcomes_.size(); ++i) {
+          if (outcomes_[i].source == i) absorb(i, step, is_last);
+        }
+      }
+      if (is_last) break;
     }
+    finish();
   }
 
-  /// Result `i` of the last `reduce`, which may be asked for once: `width()` dense totals.
-  char* finish(std::size_t i) const { return totals_[i].finish(width()); }
+  /// Result `i` of the last `reduce`: `width()` dense totals, which the caller may overwrite.
+  char* totals(std::size_t i) const { return outcomes_[i].finished; }
   std::int64_t width() const { return kept_.size_of(tile_); }
   const Tile& tile() const { return tile_; }
 
  private:
+  struct Outcome {
+    Outcome(const Accumulation& own_steps, std::size_t own_source, std::int64_t own_rows, std::int64_t width,
+            std::int64_t tiles)
+        : steps(own_steps), source(own_source), rows(own_rows), total(steps, width * rows, tiles) {}
+
+    const Accumulation& steps;
+    std::size_t source;
+    std::int64_t rows;  ///< Of each vector in `total`.
+    PairwiseTotal total;
+    std::optional<ColumnProducts> products;
+    char* finished = nullptr;
+  };
+
+  /// It looks ever less often, which costs ordinary data next to nothing.
+  bool is_in_vain(std::int64_t step) const {
+    return range_ == Range::plain && nest_.hopeless_flags != 0 &&
+           std::has_single_bit(static_cast<std::uint64_t>(step)) &&
+           std::fetestexcept(nest_.hopeless_flags) != 0;
+  }
+
+  void finish() {
+    for (std::size_t i = 0; i < outcomes_.size(); ++i) {
+      Outcome& outcome = outcomes_[i];
+      outcome.finished = outcome.source == i ? outcome.total.finish(width()) : outcome.total.incoming();
+    }
+    for (std::size_t i = 0; i < outcomes_.size(); ++i) {
+      const Outcome& outcome = outcomes_[i];
+      if (outcome.source != i)
+        std::memcpy(outcome.finished, totals(outcome.source), width() * outcome.steps.total_bytes);
+    }
+  }
+
+  /// The order of a product does not change its error, so its runs are as long as the exponents allow.
+  void absorb_factors(Outcome& outcome, const void* factors, std::int64_t step, bool is_last) const {
+    const std::int64_t rows = reduced_.full_size();
+    const auto last_in_run = static_cast<std::int64_t>(ProductLanes::most_factors >>
+                                                       std::bit_width(static_cast<std::uint64_t>(rows))) -
+                             1;
+    if ((step & last_in_run) == 0) outcome.products->start(rows * width());
+    outcome.products->absorb(factors, tile_.size());
+    if (!is_last && (step & last_in_run) != last_in_run) return;
+    outcome.products->finish(outcome.total.incoming(), rows, width());
+    outcome.total.push();
+  }
+
+  /// The dense elements of the tile `next`, if a kernel should fetch them. A longer program does that itself.
+  const char* elements_ahead(const Tile& next) const {
+    if (!nest_.schedule.fetches || nest_.schedule.fetching_steps > 1) return nullptr;
+    for (const backend::Stream& input : nest_.launch.inputs) {
+      if (input.data != nullptr && std::ranges::count(input.strides, 0) == 0 &&
+          is_row_major(next.extents, input.strides))
+        return static_cast<const char*>(input.data) +
+               next.offset_in(input.strides) * static_cast<std::int64_t>(itemsize(input.dtype));
+    }
+    return nullptr;
+  }
+
+  void absorb_squares_with_sum(const Tile& next, std::int64_t step, bool is_last) {
+    const char* ahead = elements_ahead(next);
+    interpreter_.run(tile_, ahead == nullptr ? &next : nullptr);
+    Outcome& squares = outcomes_[*nest_.squares];
+    PairwiseTotal& sum = outcomes_[1 - *nest_.squares].total;
+    const void* values = interpreter_.result(0);
+    if (ahead == nullptr) ahead = static_cast<const char*>(values);
+    if (nest_.by_rows) {
+      squares.steps.fold_with_sum(squares.total.incoming(), sum.incoming(), values, width(),
+                                  reduced_.size_of(tile_), ahead);
+    } else {
+      squares.steps.absorb_with_sum(squares.total.incoming(), sum.incoming(), values, tile_.size(), ahead);
+    }
+    if (!ends_run(step, is_last)) return;
+    squares.total.push();
+    sum.push();
+  }
+
+  bool ends_run(std::int64_t step, bool is_last) const {
+    return nest_.by_rows || is_last || (step + 1) % serial_run == 0;
+  }
+
   void absorb(std::size_t i, std::int64_t step, bool is_last) {
-    PairwiseTotal& total = totals_[i];
-    const Accumulation& steps = nest_.steps(i, range_);
+    PairwiseTotal& total = outcomes_[i].total;
+    const Accumulation& steps = outcomes_[i].steps;
     const void* values = interpreter_.result(i);
+    if (outcomes_[i].products) return absorb_factors(outcomes_[i], values, step, is_last);
     if (nest_.by_rows) {
       steps.fold(total.incoming(), values, width(), reduced_.size_of(tile_));
     } else if (step % serial_run == 0) {
@@ -198,7 +407,7 @@ class Reducer {
     } else {
       steps.absorb(total.incoming(), total.incoming(), values, nullptr, tile_.size());
     }
-    if (nest_.by_rows || is_last || (step + 1) % serial_run == 0) total.push();
+    if (ends_run(step, is_last)) total.push();
   }
 
   const Nest& nest_;
@@ -207,21 +416,25 @@ class Reducer {
   TileWalk reduced_;
   Interpreter interpreter_;
   Tile tile_;
-  std::deque<PairwiseTotal> totals_;
+  std::deque<Outcome> outcomes_;
   std::int64_t tiles_done_ = 0;
 };
 
-/// Turns the `totals` of result `i` in a kept tile into results, in place, and stores them.
-void store(const Nest& nest, Range range, std::size_t i, const Tile& tile, char* totals) {
+/// Turns the `totals` of result `i` in a kept tile into results and stores them. It returns them dense.
+const void* store(const Nest& nest, Range range, std::size_t i, const Tile& tile, char* totals) {
   const backend::Launch& launch = nest.launch;
   const Shape extents = reduced_shape(tile.extents, launch.reduced, true);
-  if (const auto finish = nest.steps(i, range).finish)
-    finish(totals, element_count(extents), static_cast<double>(reduced_count(launch.shape, launch.reduced)));
   const backend::Stream& output = launch.outputs[i];
   const std::size_t size = itemsize(output.dtype);
   char* destination =
       static_cast<char*>(output.data) + tile.offset_in(output.strides) * static_cast<std::int64_t>(size);
-  unpack(destination, totals, extents, output.strides, size);
+  const auto finish = nest.steps(i, range).finish;
+  char* results = finish != nullptr && is_row_major(extents, output.strides) ? destination : totals;
+  if (finish != nullptr)
+    finish(results, totals, element_count(extents),
+           static_cast<double>(reduced_count(launch.shape, launch.reduced)));
+  if (results != destination) unpack(destination, results, extents, output.strides, size);
+  return results;
 }
 
 /// Whether `count` plain results may be wrong, given the flags that the work on them raised.
@@ -230,29 +443,34 @@ bool is_doubtful(const Accumulation& steps, int raised_flags, const void* result
   return flags != 0 && (steps.is_harmed == nullptr || steps.is_harmed(results, count, flags));
 }
 
-/// Each task owns whole results.
+/// Each task owns whole results. Where plain work has been hopeless, the rest of that group of tiles does not
+/// try it. Groups do not depend on the threads, so neither do the results.
 void reduce_whole(const Nest& nest, std::int64_t tiles_per_task) {
   const std::int64_t depth = nest.walk(true).count();
   const std::int64_t kept = nest.walk(false).count();
-  const std::int64_t grain =
-      std::max(divide_up(tiles_per_task, depth), kept / (wanted_tasks * thread_count()));
-  parallel_ranges(kept, grain, [&](std::int64_t begin, std::int64_t end) {
+  const std::int64_t group = divide_up(tiles_per_task, depth);
+  const std::int64_t groups = divide_up(kept, group);
+  const std::int64_t grain = std::max<std::int64_t>(1, groups / (wanted_tasks * thread_count()));
+  parallel_ranges(groups, grain, [&](std::int64_t begin, std::int64_t end) {
     if (nest.launch.interruptible && begin > 0) poll_interrupt_in_task();
     const RangeWatch watch(nest.range_flags);
     Reducer reducer(nest, Range::plain);
     std::optional<Reducer> careful;
-    for (std::int64_t index = begin; index < end; ++index) {
-      reducer.reduce(index, 0, depth);
-      int flags = 0;
+    std::int64_t next_plain = 0;
+    for (std::int64_t index = begin * group; index < std::min(end * group, kept); ++index) {
+      const bool tries_plain = index >= next_plain;
+      if (tries_plain) reducer.reduce(index, 0, depth);
+      const int flags = tries_plain ? watch.raised() : 0;
+      if ((flags & nest.hopeless_flags) != 0) next_plain = round_up(index + 1, group);
       bool is_redone = false;
       for (std::size_t i = 0; i < nest.launch.outputs.size(); ++i) {
-        char* totals = reducer.finish(i);
-        flags |= watch.raised();
-        store(nest, Range::plain, i, reducer.tile(), totals);
-        if (!is_doubtful(nest.accumulations[i], flags, totals, reducer.width())) continue;
+        if (index >= next_plain) {
+          const void* results = store(nest, Range::plain, i, reducer.tile(), reducer.totals(i));
+          if (!is_doubtful(nest.accumulations[i], flags, results, reducer.width())) continue;
+        }
         if (!careful) careful.emplace(nest, Range::wide);
         if (!std::exchange(is_redone, true)) careful->reduce(index, 0, depth);
-        store(nest, Range::wide, i, careful->tile(), careful->finish(i));
+        store(nest, Range::wide, i, careful->tile(), careful->totals(i));
       }
       if (is_redone) watch.raised();
     }
@@ -268,12 +486,9 @@ std::vector<bool> reduce_in_parts(const Nest& nest, Range range, std::int64_t pa
   const TileWalk kept = nest.walk(false);
   const std::int64_t depth = nest.walk(true).count();
   std::size_t pitch = 0;
-  int hopeless_flags = 0;  // These condemn a result unseen, so the tasks that remain need not run.
-  for (std::size_t i = 0; i < results; ++i) {
-    const Accumulation& steps = nest.steps(i, range);
-    pitch = std::max(pitch, kept.full_size() * steps.total_bytes);
-    if (results == 1 && steps.is_harmed == nullptr) hopeless_flags = steps.range_flags;
-  }
+  for (std::size_t i = 0; i < results; ++i)
+    pitch = std::max(pitch, kept.full_size() * nest.steps(i, range).total_bytes);
+  const int hopeless_flags = nest.hopeless_flags;
   const Scratch partials(kept.count() * parts, results * pitch);
   const auto partial = [&](std::int64_t task, std::size_t i) {
     return partials.data() + (task * results + i) * pitch;
@@ -288,7 +503,7 @@ std::vector<bool> reduce_in_parts(const Nest& nest, Range range, std::int64_t pa
     Reducer reducer(nest, range);
     reducer.reduce(task / parts, depth * part / parts, depth * (part + 1) / parts);
     for (std::size_t i = 0; i < results; ++i)
-      std::memcpy(partial(task, i), reducer.finish(i), reducer.width() * nest.steps(i, range).total_bytes);
+      std::memcpy(partial(task, i), reducer.totals(i), reducer.width() * nest.steps(i, range).total_bytes);
     if (const int raised = watch.raised()) flags |= raised;
   });
   if ((flags & hopeless_flags) != 0) return wanted;
@@ -308,9 +523,8 @@ std::vector<bool> reduce_in_parts(const Nest& nest, Range range, std::int64_t pa
         std::memcpy(total.incoming(), partial(index * parts + part, i), width * steps.total_bytes);
         total.push();
       }
-      char* totals = total.finish(width);
-      store(nest, range, i, tile, totals);
-      if (is_doubtful(steps, flags | watch.raised(), totals, width)) doubtful[i] = true;
+      const void* stored = store(nest, range, i, tile, total.finish(width));
+      if (is_doubtful(steps, flags | watch.raised(), stored, width)) doubtful[i] = true;
     }
   }
   return doubtful;

@@ -1,6 +1,7 @@
 // Variances and the mean that skips NaN. Each stays lazy, and is right whenever its result fits the type.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
@@ -80,12 +81,25 @@ class Samples {
     return ops::cast(reduce(Op::add, flags, shape), real_type(values_.dtype()));
   }
 
-  /// A second total, in units so large that it cannot overflow, comes from the same pass.
   Array mean_of(const Array& present, const Array& count, const Shape& shape) const {
-    constexpr double scale = 0x1p-64;
     const Array numbers = where(present, values_, 0);
     const Array total = reduce(Op::add, numbers, shape);
-    return where(isfinite(total), total / count, reduce(Op::add, numbers * scale, shape) / (count * scale));
+    return where(isfinite(total), total / count, mean_of_huge(numbers, count, shape));
+  }
+
+  /// The mean where the total overflows, from the same pass. A mean that counts the gaps as zeros shares the
+  /// total's additions, but rounding may carry it past the largest number when it is scaled back. Bounding it
+  /// needs an order, and more steps than a small array repays, so those cases sum again in large units.
+  Array mean_of_huge(const Array& numbers, const Array& count, const Shape& shape) const {
+    if (is_complex(numbers.dtype()) || numbers.size() <= engine::immediate_size) {
+      constexpr double scale = 0x1p-64;
+      return reduce(Op::add, numbers * scale, shape) / (count * scale);
+    }
+    const double largest = numbers.dtype() == DType::float32 ? std::numeric_limits<float>::max()
+                                                             : std::numeric_limits<double>::max();
+    const Array diluted = reduce(Op::mean, numbers, shape);
+    const Array restored = diluted * (static_cast<double>(length_) / count);
+    return where(isinf(diluted), diluted, minimum(maximum(restored, -largest), largest));
   }
 
   Array spread_of(Op last_step, const Array& halves, const Array& count, const Array& divisor) const {

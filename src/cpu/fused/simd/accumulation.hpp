@@ -14,8 +14,15 @@ struct Accumulation {
   Kernel start = nullptr;     ///< Makes each element of `a` a total. Null if a copy does that.
   Kernel absorb = nullptr;    ///< Adds the elements `b` to the totals `a`, which are also `out`.
   Kernel merge = nullptr;     ///< Combines the totals `a` and `b`.
-  /// Turns `count` totals of `terms` elements each into results, in place. Null if they are the same.
-  void (*finish)(void* totals, std::size_t count, double terms) = nullptr;
+  /// Turns `count` totals of `terms` elements each into results, perhaps in place. Null if they are the same.
+  void (*finish)(void* results, const void* totals, std::size_t count, double terms) = nullptr;
+
+  /// For real sums of squares: `fold` and `absorb`, along with those of the plain sum of the same elements.
+  /// They do so much within the cache that they also fetch as many bytes from `ahead` as they read.
+  void (*fold_with_sum)(void* totals, void* sums, const void* values, std::size_t rows, std::size_t length,
+                        const char* ahead) = nullptr;
+  void (*absorb_with_sum)(void* totals, void* sums, const void* values, std::size_t count,
+                          const char* ahead) = nullptr;
 
   /// The same reduction in a type of unlimited range, if this one's is limited.
   const Accumulation* wide = nullptr;

@@ -7,11 +7,11 @@
 
 #include <algorithm>
 #include <cstring>
-#include <span>
 
 #include "cpu/fused/range_watch.hpp"
 #include "cpu/fused/simd/accumulation.hpp"
 #include "cpu/fused/simd/fold-inl.hpp"
+#include "cpu/fused/simd/products.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ambidex::cpu::HWY_NAMESPACE {
@@ -19,6 +19,11 @@ namespace {
 
 using scalar::convert;
 using scalar::Wide;
+
+/// Asks for memory to be brought into the second-level cache.
+HWY_INLINE void fetch(const char* start, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes; done += 64) __builtin_prefetch(start + done, 0, 2);
+}
 
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
 namespace hn = hwy::HWY_NAMESPACE;
@@ -60,8 +65,9 @@ struct VectorRule {
   }
 
   /// `fold_in_lanes` with the partial results in registers to the end, which compilers do not manage.
+  /// It fetches half as many bytes from `ahead` as it reads, unless that is null.
   template <std::size_t Width>
-  static HWY_INLINE T fold(const T* values, std::size_t length) {
+  static HWY_INLINE T fold(const T* values, std::size_t length, const char* ahead = nullptr) {
     constexpr hn::CappedTag<T, Width> tag;
     constexpr std::size_t lanes = hn::MaxLanes(tag);
     constexpr std::size_t count = Width / lanes;
@@ -69,6 +75,7 @@ struct VectorRule {
     for (std::size_t i = 0; i < count; ++i) partial[i] = term(hn::LoadU(tag, values + i * lanes));
     std::size_t done = Width;
     for (; done + Width <= length; done += Width) {
+      if (ahead != nullptr) fetch(ahead + (done - Width) * sizeof(T) / 2, Width * sizeof(T) / 2);
       for (std::size_t i = 0; i < count; ++i)
         partial[i] = combine(partial[i], term(hn::LoadU(tag, values + done + i * lanes)));
     }
@@ -87,44 +94,6 @@ struct VectorRule {
   }
 };
 #endif
-
-/// Multiplies the fractions and adds the exponents, in vectors, since a long product of ordinary numbers
-/// often leaves the range. It declines a run with any number that is not normal.
-template <scalar::Float T>
-bool multiply_apart(const T* run, std::size_t length, Wide& product) {
-  using Format = scalar::Format<T>;
-  using Bits = typename Format::Bits;
-  constexpr std::size_t width = partial_bytes / 2 / sizeof(T);
-  constexpr std::size_t longest = width * (Format::bias - 1);  // Fractions are below 2.
-  constexpr Bits field_mask = 2 * Format::bias + 1;
-  constexpr Bits one = Bits{Format::bias} << Format::fraction_bits;
-  product = {1, 0};
-  for (; length >= width;) {
-    const std::size_t count = std::min(length / width * width, longest);
-    T fractions[width];
-    std::fill_n(fractions, width, T(1));
-    Bits fields[width] = {};
-    Bits extremes[width] = {};  // The bit above the field is set by a field of all zeros or all ones.
-    for (std::size_t done = 0; done < count; done += width) {
-      for (std::size_t i = 0; i < width; ++i) {
-        const auto bits = scalar::bit_cast<Bits>(run[done + i]);
-        const Bits field = bits >> Format::fraction_bits & field_mask;
-        fractions[i] *= scalar::bit_cast<T>((bits & ~(field_mask << Format::fraction_bits)) | one);
-        fields[i] += field;
-        extremes[i] |= (field - 1) | (field + 1);
-      }
-    }
-    for (std::size_t i = 0; i < width; ++i) {
-      if (extremes[i] > field_mask) return false;
-      product = multiply(product, Wide{fractions[i], static_cast<long long>(fields[i])});
-    }
-    product.exponent -= static_cast<long long>(count) * Format::bias;
-    run += count;
-    length -= count;
-  }
-  for (std::size_t i = 0; i < length; ++i) product = multiply(product, Wide{run[i], 0});
-  return true;
-}
 
 /// The kernels of `Rule` for totals of type `Total`.
 template <class Rule, class Total>
@@ -145,20 +114,22 @@ struct Steps {
     return total;
   }
 
-  static HWY_INLINE Total total_of(const T* run, std::size_t length) {
+  static HWY_INLINE Total total_of(const T* run, std::size_t length,
+                                   [[maybe_unused]] const char* ahead = nullptr) {
     if constexpr (is_plain) {
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
       if constexpr (scalar::Float<T>) {
         constexpr std::size_t wide = partial_bytes / sizeof(T);
-        if (length >= 2 * wide) return VectorRule<Rule>::template fold<wide>(run, length);
+        if (length >= 2 * wide) return VectorRule<Rule>::template fold<wide>(run, length, ahead);
         if (length >= narrow_lanes) return VectorRule<Rule>::template fold<narrow_lanes>(run, length);
       }
 #endif
       return fold_run<Rule>(run, length);
+    } else if constexpr (is_real_product) {
+      Wide product;
+      fold(&product, run, 1, length);
+      return product;
     } else {
-      if constexpr (is_real_product) {
-        if (Wide product; multiply_apart(run, length, product)) return product;
-      }
       return fold_pairwise(run, length);
     }
   }
@@ -179,8 +150,12 @@ struct Steps {
         return fold_short_rows<narrow_lanes - 1>(static_cast<T*>(out), static_cast<const T*>(values), rows,
                                                  length);
     }
-    for (std::size_t row = 0; row < rows; ++row)
-      static_cast<Total*>(out)[row] = total_of(static_cast<const T*>(values) + row * length, length);
+    if constexpr (is_real_product && !is_plain) {
+      scaled_products(storage_dtype<T>)->fold(out, values, rows, length);
+    } else {
+      for (std::size_t row = 0; row < rows; ++row)
+        static_cast<Total*>(out)[row] = total_of(static_cast<const T*>(values) + row * length, length);
+    }
   }
 
   struct Start {
@@ -193,33 +168,16 @@ struct Steps {
     static HWY_INLINE Total apply(Total a, Total b) { return Rule::combine(a, b); }
   };
 
-  /// Most stretches of a wide product need no rescaling, and can be multiplied in vectors.
-  static void absorb_factors(void* out, const void* /*same*/, const void* b, const void* /*unused*/,
-                             std::size_t count) {
-    constexpr std::size_t stretch = 64;
-    Wide* HWY_RESTRICT totals = static_cast<Wide*>(out);
-    const T* HWY_RESTRICT factors = static_cast<const T*>(b);
-    for (std::size_t first = 0; first < count; first += stretch) {
-      const std::size_t end = std::min(first + stretch, count);
-      std::uint64_t abnormal = 0;
-      for (std::size_t i = first; i < end; ++i)
-        abnormal |= scalar::is_normal(totals[i].fraction * factors[i]) ? 0 : 1;
-      if (abnormal == 0) {
-        for (std::size_t i = first; i < end; ++i) totals[i].fraction *= factors[i];
-      } else {
-        for (std::size_t i = first; i < end; ++i) totals[i] = Absorb::apply(totals[i], factors[i]);
-      }
-    }
-  }
-
-  static void finish(void* totals, std::size_t count, double terms) {
+  static void finish(void* results, const void* totals, std::size_t count, double terms) {
     if constexpr (is_plain) {
-      for (T& total : std::span(static_cast<T*>(totals), count)) total = Rule::finish(total, terms);
+      AMBIDEX_INDEPENDENT_ITERATIONS
+      for (std::size_t i = 0; i < count; ++i)
+        static_cast<T*>(results)[i] = Rule::finish(static_cast<const T*>(totals)[i], terms);
       return;
     }
     for (std::size_t i = 0; i < count; ++i) {
-      const T result = Rule::finish(static_cast<Total*>(totals)[i], terms);
-      std::memcpy(static_cast<T*>(totals) + i, &result, sizeof result);
+      const T result = Rule::finish(static_cast<const Total*>(totals)[i], terms);
+      std::memcpy(static_cast<T*>(results) + i, &result, sizeof result);
     }
   }
 
@@ -230,10 +188,61 @@ struct Steps {
                           .absorb = loop<Absorb, 2, T, Total, scalar::Float<Total>>,
                           .merge = loop<Merge, 2, Total, Total, scalar::Float<Total>>,
                           .finish = finish};
-    if constexpr (is_real_product && !is_plain) steps.absorb = absorb_factors;
     const auto identity = convert<Total>(Rule::identity);
     std::memcpy(steps.identity.data(), &identity, sizeof identity);
     return steps;
+  }
+};
+
+/// The second pass of a variance, with the bits that its two reductions would have apart.
+template <scalar::Float T>
+struct SquaresWithSum {
+  using Squares = Steps<scalar::SumOfSquares<T>, T>;
+  using Sums = Steps<scalar::Sum<T>, T>;
+
+  template <std::size_t Length>
+  static void fold_short_rows(T* HWY_RESTRICT squares, T* HWY_RESTRICT sums, const T* HWY_RESTRICT values,
+                              std::size_t rows, std::size_t length) {
+    if constexpr (Length > 1) {
+      if (length < Length) return fold_short_rows<Length - 1>(squares, sums, values, rows, length);
+    }
+    for (std::size_t row = 0; row < rows; ++row) {
+      squares[row] = fold_run<scalar::SumOfSquares<T>>(values + row * Length, Length);
+      sums[row] = fold_run<scalar::Sum<T>>(values + row * Length, Length);
+    }
+  }
+
+  static void fold(void* squares, void* sums, const void* values, std::size_t rows, std::size_t length,
+                   const char* ahead) {
+    if (length < narrow_lanes)
+      return fold_short_rows<narrow_lanes - 1>(static_cast<T*>(squares), static_cast<T*>(sums),
+                                               static_cast<const T*>(values), rows, length);
+    const std::size_t bytes = length * sizeof(T);
+    for (std::size_t row = 0; row < rows; ++row, ahead += bytes) {
+      const T* run = static_cast<const T*>(values) + row * length;
+      if (bytes < 2 * partial_bytes) fetch(ahead, bytes);
+      const T own_squares = Squares::total_of(run, length, ahead);
+      static_cast<T*>(sums)[row] = Sums::total_of(run, length, ahead + bytes / 2);
+      static_cast<T*>(squares)[row] = own_squares;
+    }
+  }
+
+  static void absorb(void* squares, void* sums, const void* values, std::size_t count, const char* ahead) {
+    constexpr std::size_t stretch = partial_bytes / sizeof(T);
+    const auto absorb_range = [&](std::size_t first, std::size_t length) HWY_ATTR {
+      AMBIDEX_INDEPENDENT_ITERATIONS
+      for (std::size_t i = 0; i < length; ++i) {
+        const T x = static_cast<const T*>(values)[first + i];
+        static_cast<T*>(squares)[first + i] += x * x;
+        static_cast<T*>(sums)[first + i] += x;
+      }
+    };
+    std::size_t done = 0;
+    for (; done + stretch <= count; done += stretch) {
+      fetch(ahead + done * sizeof(T), partial_bytes);
+      absorb_range(done, stretch);
+    }
+    absorb_range(done, count - done);
   }
 };
 
@@ -260,7 +269,7 @@ struct Reduction {
     const auto terms = static_cast<double>(length);
     const auto run_plainly = [&]() HWY_ATTR {
       Plain::fold(out, values, rows, length);
-      Plain::finish(out, rows, terms);
+      if constexpr (std::is_same_v<Rule, scalar::Mean<T>>) Plain::finish(out, out, rows, terms);
     };
     if constexpr (!is_product) {
       run_plainly();
@@ -280,6 +289,10 @@ struct Reduction {
     static const Accumulation plain = [] {
       Accumulation steps = Plain::accumulation();
       if (!std::is_same_v<Rule, scalar::SumOfSquares<T>>) steps.start = nullptr;
+      if constexpr (scalar::Float<T> && std::is_same_v<Rule, scalar::SumOfSquares<T>>) {
+        steps.fold_with_sum = SquaresWithSum<T>::fold;
+        steps.absorb_with_sum = SquaresWithSum<T>::absorb;
+      }
       steps.wide = &wide;
       steps.range_flags = range_flags;
       if (!is_product) steps.is_harmed = is_harmed;
