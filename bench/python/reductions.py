@@ -45,6 +45,10 @@ def rows(dtype: Any) -> Iterator[tuple[str, list[Work]]]:
             yield f"{name} {size}", [along(name, near_one, axis) for axis in AXES.values()]
         for name in ("prod", "cumulative_prod"):
             yield f"vanishing {name} {size}", [along(name, uniform, axis) for axis in AXES.values()]
+    images = ax.asarray(generator.random((8, 512, 512)).astype(dtype))
+    for window, stride in ((2, 2), (3, 3), (3, 1)):
+        pool = partial(ax.signal.mean_pool2d, images, window, stride)
+        yield f"mean_pool2d {window} x {window}, stride {stride}", [pool]
     points = ax.asarray(generator.random(PAIRS).astype(dtype))
     for name in ("sum", "mean"):
         yield f"{name} of {PAIRS}^2 pairs", [partial(over_pairs, name, points)]

@@ -1,6 +1,7 @@
 // Totals and statistics whose results fit their type, although a careless way to them would not.
 #include <cmath>
 #include <limits>
+#include <random>
 
 #include "support/checks.hpp"
 #include "support/devices.hpp"
@@ -101,6 +102,64 @@ TEST_P(Range, RunningProductsAreRightWhereverTheyFit) {
   });
 }
 
+/// Signed powers of two that wander far beyond the range and back, with their exact running products. Some
+/// factors are subnormal, and some of the runs hold a zero, an Inf or both.
+std::pair<Array, Array> wandering_products(const Limits& limits, std::int64_t runs, std::int64_t length) {
+  const int top = std::ilogb(limits.top);
+  std::mt19937 generator(7);
+  std::vector<double> factors;
+  std::vector<double> products;
+  for (std::int64_t run = 0; run < runs; ++run) {
+    std::vector<int> exponents(length);
+    for (std::int64_t i = 0; i < length / 2; ++i) {
+      const int size = static_cast<int>(generator() % (run % 2 == 0 ? 8 : top));
+      exponents[i] = run % 4 < 2 ? -size : size;
+      exponents[length - 1 - i] = -exponents[i];
+    }
+    exponents[1] = run % 3 == 0 ? -top - 3 : exponents[1];
+    double fraction = 1;
+    int exponent = 0;
+    for (std::int64_t i = 0; i < length; ++i) {
+      double unit = generator() % 2 == 0 ? 1 : -1;
+      if (run % 5 == 4 && i == length / 3) unit = 0;
+      if (run % 7 >= 5 && i == length / 2) unit = HUGE_VAL;
+      factors.push_back(std::ldexp(unit, exponents[i]));
+      products.push_back(std::ldexp(fraction *= unit, exponent += exponents[i]));
+    }
+  }
+  return {astype(asarray(factors, {runs, length}), limits.dtype),
+          astype(asarray(products, {runs, length}), limits.dtype)};
+}
+
+TEST_P(Range, ProductsThatWanderOutOfRangeStayExact) {
+  for (const Limits& limits : precisions) {
+    for (const Shape& shape :
+         {Shape{21, 5}, Shape{23, 45}, Shape{70, 601}, Shape{3, 50'001}, Shape{4100, 37}}) {
+      SCOPED_TRACE(std::string(to_string(limits.dtype)) + to_string(shape));
+      const auto [rows, products] = wandering_products(limits, shape[0], shape[1]);
+      const Array columns = contiguous(moveaxis(rows, 0, 1));
+      EXPECT_TRUE(same(prod(contiguous(rows), 1), products(ellipsis, -1)));
+      EXPECT_TRUE(same(prod(columns, 0), products(ellipsis, -1)));
+      EXPECT_TRUE(same(cumulative_prod(rows, 1), products));
+      EXPECT_TRUE(same(cumulative_prod(columns, 0), moveaxis(products, 0, 1)));
+    }
+  }
+}
+
+TEST_P(Range, PooledMeansOfHugeAndTinyValues) {
+  for (const Limits& limits : precisions) {
+    for (const double size : {limits.top, 2 * limits.epsilon / limits.top}) {
+      for (const std::int64_t side : {8, 150}) {
+        const Array x = contiguous(full({2, side, side}, size, limits.dtype));
+        for (const signal::Pair window : {signal::Pair(2), {3, 3}, {1, 3}, {3, 1}, {4, 4}}) {
+          EXPECT_TRUE(all_near(signal::mean_pool2d(x, window), size));
+          EXPECT_TRUE(all_near(signal::mean_pool2d(-x, window, 1), -size));
+        }
+      }
+    }
+  }
+}
+
 TEST_P(Range, SumsCancelInAnyOrder) {
   for_each_run([](const Limits& limits, const Array& places) {
     for (const Array& first : {places % 2 == 0, places < places.size() / 2}) {
@@ -186,6 +245,7 @@ TEST_P(Range, InfAndNanInTheDataStillCount) {
     const Array x = either(places == 7, -HUGE_VAL, limits.top, limits.dtype);
     EXPECT_TRUE(all_near(sum(x), -HUGE_VAL));
     EXPECT_TRUE(all_near(mean(x), -HUGE_VAL));
+    EXPECT_TRUE(all_near(nanmean(where(places == 9, NAN, x)), -HUGE_VAL));
     EXPECT_TRUE(all_near(cumulative_sum(x)(-1), -HUGE_VAL));
     EXPECT_TRUE(all_near(prod(where(places == 7, x, 1 / x)), -HUGE_VAL));
     EXPECT_TRUE(std::isnan(prod(where(places == 9, 0, x)).item<double>()));

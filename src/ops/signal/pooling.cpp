@@ -93,7 +93,9 @@ Array mean_pool2d(const Array& x, Pair window, std::optional<Pair> stride) {
   const Pooling pooling("mean_pool2d", x.shape(), window, stride);
   const DType dtype = ops::mean_type(x.dtype());
   if (x.size() == 0) return zeros(pooling.result_shape(), dtype);
-  return pooling.combine(ops::cast(x, dtype), Op::add) / pooling.taps();
+  // A chain of additions could overflow, and scaling its terms could underflow. A reduction does neither.
+  const Array all = ops::windows(ops::cast(x, dtype), pooling.rows, pooling.columns);
+  return mean(all, {-2, -1});
 }
 
 Array max_pool2d_gradient(const Array& gradient, const Array& x, Pair window, std::optional<Pair> stride) {
