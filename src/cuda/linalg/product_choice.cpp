@@ -1,7 +1,8 @@
 // Times are in microseconds, from the call to the end of the wait. A kernel is bound by the latency of one
 // block's steps, by the work of the busiest multiprocessor, or by memory, and takes about the Euclidean norm
 // of the three. The constants were fitted on an H100, to every plan for 2,800 shapes drawn like those of
-// `bench_gpu shapes`; half of the estimates are within 5%.
+// `bench_gpu shapes`; half of the estimates are within 5%. A tile earns its place by gaining at least 5% on
+// cuBLAS in the median of the shapes for which it is chosen.
 #include "cuda/linalg/product_choice.hpp"
 
 #include <algorithm>
@@ -17,8 +18,9 @@ namespace {
 
 constexpr std::int64_t largest_extent = 1 << 30;  // The kernels count in 32 bits.
 constexpr std::int64_t most_blocks = 1 << 24;
-// Beyond this, cuBLAS's fixed cost is lost in the noise, and only a gain of two is believed.
+// Beyond this time, cuBLAS's fixed cost is lost in the noise, and only a large gain is believed.
 constexpr double longest_fitted_time = 200;
+constexpr double least_unfitted_gain = 2;
 
 /// All that the choice depends on.
 struct Work {
@@ -52,9 +54,12 @@ double turns(std::int64_t blocks, std::int64_t resident = 1) {
 
 double memory_time(const Work& work) {
   constexpr double cached_megabytes = 24;
+  constexpr double cached_time = 0.27;  // These two are for a megabyte.
+  constexpr double uncached_time = 0.39;
   const double values = real(work.count) * (real(work.m + work.n) * real(work.k) + real(work.m * work.n));
   const double megabytes = values * real(itemsize(work.dtype)) / 1e6;
-  return std::min(megabytes, cached_megabytes) * 0.27 + std::max(megabytes - cached_megabytes, 0.0) * 0.39;
+  return std::min(megabytes, cached_megabytes) * cached_time +
+         std::max(megabytes - cached_megabytes, 0.0) * uncached_time;
 }
 
 /// cuBLAS's time is irregular. These constants made the fewest costly choices, rather than the best
@@ -67,14 +72,18 @@ struct VendorCosts {
   double batch_step;  ///< It does not divide the k of a batch.
 };
 
+constexpr VendorCosts sgemm_costs = {
+    .start = 27, .flops = 52e6, .finish = 5, .traffic = 1.1, .batch_step = 0.018};
+constexpr VendorCosts dgemm_costs = {
+    .start = 25.5, .flops = 100e6, .finish = 22, .traffic = 0.76, .batch_step = 0.011};
+
 double vendor_time(const Work& work) {
   constexpr double vector_start = 18.3;  // Outer products too.
   constexpr std::int64_t thin_side = 4;  // Up to here it has kernels that only stream.
   constexpr double thin_traffic = 0.67;
   constexpr double across_k_share = 0.9;  // It suits SGEMM best, and the medium kernel least.
   constexpr int tile_side = 32;
-  const VendorCosts costs =
-      work.is_single() ? VendorCosts{27, 52e6, 5, 1.1, 0.018} : VendorCosts{25.5, 100e6, 22, 0.76, 0.011};
+  const VendorCosts& costs = work.is_single() ? sgemm_costs : dgemm_costs;
   const std::int64_t side = std::min(work.m, work.n);
   const int tile = side <= thin_side ? 1 : tile_side;
   const double operations = 2.0 * tile * tile * real(work.tiles(tile, tile)) * (real(work.k) + costs.finish);
@@ -86,26 +95,44 @@ double vendor_time(const Work& work) {
 }
 
 struct SmallCosts {
-  double finish_latency;
-  double step_latency;
-  double finish;
-  double step;
+  double finish_latency;     ///< How long one block takes to store its tile,
+  double step_latency;       ///< and for each step along k.
+  double finish;             ///< How long it keeps a multiprocessor busy with the store,
+  double step;               ///< and with each step.
   double narrow_loads;       ///< More for each step.
   double scattered_row = 0;  ///< More for each row of a flat tile after the first.
 };
 
-SmallCosts small_costs(const Work& work, SmallTile tile) {
-  if (tile == SmallTile::square) {
-    return work.is_single() ? SmallCosts{0.26, 0.87, 1.21, 0.345, 0.042}
-                            : SmallCosts{1.04, 0.74, 1.01, 0.324, 0.24};
-  }
-  return work.is_single() ? SmallCosts{0.2, 0.44, 0.22, 0.152, 0.055, 0.055}
-                          : SmallCosts{0.26, 0.41, 0.18, 0.118, 0.24, 0.26};
+constexpr SmallCosts square_float32_costs = {
+    .finish_latency = 0.26, .step_latency = 0.87, .finish = 1.21, .step = 0.345, .narrow_loads = 0.042};
+constexpr SmallCosts square_float64_costs = {
+    .finish_latency = 1.04, .step_latency = 0.74, .finish = 1.01, .step = 0.324, .narrow_loads = 0.24};
+constexpr SmallCosts narrow_float32_costs = {.finish_latency = 0.2,
+                                             .step_latency = 0.44,
+                                             .finish = 0.22,
+                                             .step = 0.152,
+                                             .narrow_loads = 0.055,
+                                             .scattered_row = 0.055};
+constexpr SmallCosts narrow_float64_costs = {.finish_latency = 0.26,
+                                             .step_latency = 0.41,
+                                             .finish = 0.18,
+                                             .step = 0.118,
+                                             .narrow_loads = 0.24,
+                                             .scattered_row = 0.26};
+
+const SmallCosts& small_costs(const Work& work, SmallTile tile) {
+  if (tile == SmallTile::square) return work.is_single() ? square_float32_costs : square_float64_costs;
+  return work.is_single() ? narrow_float32_costs : narrow_float64_costs;
 }
 
-/// Clusters of more than two blocks leave a fifth of the card idle.
+/// Clusters of more than two blocks leave part of the card idle, so they take more places than they have
+/// blocks.
+constexpr int largest_packed_cluster = 2;
+
 std::int64_t places_for(std::int64_t blocks, int shares) {
-  return shares > 2 * SmallPlan::block_warps ? blocks * 5 / 4 : blocks;
+  constexpr std::int64_t blocks_per_idle_place = 4;
+  return blocks +
+         (shares > largest_packed_cluster * SmallPlan::block_warps ? blocks / blocks_per_idle_place : 0);
 }
 
 double small_time(const Work& work, const SmallPlan& plan, std::int64_t blocks) {
@@ -113,7 +140,7 @@ double small_time(const Work& work, const SmallPlan& plan, std::int64_t blocks) 
   constexpr double cluster_latency = 1.5;
   constexpr double parting_latency = 1.7;
   constexpr double part_column_latency = 0.01;
-  const SmallCosts costs = small_costs(work, plan.tile);
+  const SmallCosts& costs = small_costs(work, plan.tile);
   const bool flat = plan.tile == SmallTile::flat;
   const int width = std::min(plan.rows(), plan.columns());
   const double steps =
@@ -139,8 +166,10 @@ double medium_time(const Work& work, const MediumPlan& plan, std::int64_t blocks
   constexpr double store = 57e-6;  // These three are for one entry.
   constexpr double narrow_store = 76e-6;
   constexpr double shared_store = 79e-6;
+  constexpr std::int64_t blocks_per_idle_place = 10;
   const MediumTile tile = medium_tiles[plan.tile];
-  const std::int64_t places = plan.shares > 2 ? blocks * 11 / 10 : blocks;
+  const std::int64_t places =
+      blocks + (plan.shares > largest_packed_cluster ? blocks / blocks_per_idle_place : 0);
   const double steps = real(divide_up(work.k, std::int64_t{plan.shares} * MediumPlan::step_length));
   const double finish =
       tile.rows * tile.columns *
@@ -158,7 +187,7 @@ class Search {
   explicit Search(const Work& work) {
     constexpr std::int64_t widest_in_narrow_tiles = std::int64_t{2} * SmallPlan::short_side;
     const double vendor = vendor_time(work);
-    time_ = std::max(std::min(vendor, longest_fitted_time), vendor / 2);
+    time_ = std::max(std::min(vendor, longest_fitted_time), vendor / least_unfitted_gain);
     if (work.may_be_small) {
       if (std::min(work.m, work.n) > SmallPlan::short_side) try_small(work, SmallTile::square);
       if (work.n <= widest_in_narrow_tiles) try_small(work, SmallTile::tall);
@@ -217,9 +246,10 @@ class Search {
 /// Some Hopper cards have few float64 units.
 bool has_fast_float64() {
   static const bool fast = [] {
+    constexpr int full_rate_ratio = 2;
     int ratio = 0;
     check(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, 0), "a product");
-    return ratio <= 2;
+    return ratio <= full_rate_ratio;
   }();
   return fast;
 }

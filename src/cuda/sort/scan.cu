@@ -30,6 +30,9 @@ struct Combine {
   using T = Element;
   using Total = WiderType;
   using Wider = Combine<Total, Total, Multiplies>;
+  /// An overflow shows in every sum that is made from it, so a sum's steps may go unchecked if its results
+  /// are inspected. A product can lose digits to underflow and then grow again.
+  using Steps = std::conditional_t<Multiplies, Combine, Combine<T, T, false>>;
   static constexpr bool is_checked = !std::is_same_v<T, Total>;
   bool is_doubtful = false;
 
@@ -41,6 +44,11 @@ struct Combine {
     if constexpr (is_checked)
       is_doubtful |= !scalar::isfinite(result) | (Multiplies && scalar::is_tiny(result));
     return result;
+  }
+
+  /// Judges a result that `steps` gave.
+  __device__ void inspect(const Steps& steps, T result) {
+    if constexpr (is_checked) is_doubtful |= Multiplies ? steps.is_doubtful : !scalar::isfinite(result);
   }
 
   /// `total` as a T, for `complete`.
@@ -203,6 +211,7 @@ __global__ void __launch_bounds__(tile_warps* warp_size, resident_tiles<T>)
     scan_tiles(const T* input, T* output, std::int64_t length, Tree<typename C::Total> tree) {
   using Total = typename C::Total;
   using Wider = typename C::Wider;
+  using Steps = typename C::Steps;
   constexpr int width = pack_size<T>;
   constexpr int warp_share = tile_size<T> / tile_warps;
   __shared__ Total warp_totals[tile_warps];
@@ -233,20 +242,25 @@ __global__ void __launch_bounds__(tile_warps* warp_size, resident_tiles<T>)
   }
 
   C combine;
-  Partial<C> running;
+  Steps steps;
+  Partial<Steps> running;
 #pragma unroll
   for (int round = 0; round < tile_rounds; ++round) {
     Pack<T>& pack = packs[round];
 #pragma unroll
-    for (int i = 1; i < width; ++i) pack.lane[i] = combine.apply(pack.lane[i - 1], pack.lane[i]);
-    const T through_lane = scan_warp(combine, pack.lane[width - 1]);
+    for (int i = 1; i < width; ++i) pack.lane[i] = steps.apply(pack.lane[i - 1], pack.lane[i]);
+    const T through_lane = scan_warp(steps, pack.lane[width - 1]);
     const T before_lane = from_lane_below(through_lane, 1);
-    Partial<C> before = running;
-    if (lane > 0) before.append(combine, before_lane);
+    Partial<Steps> before = running;
+    if (lane > 0) before.append(steps, before_lane);
 #pragma unroll
-    for (T& value : pack.lane) value = before.before(combine, value);
-    running.append(combine, from_lane(through_lane, warp_size - 1));
+    for (T& value : pack.lane) {
+      value = before.before(steps, value);
+      combine.inspect(steps, value);
+    }
+    running.append(steps, from_lane(through_lane, warp_size - 1));
   }
+  combine.inspect(steps, running.value);
 
   Wider wider;
   const auto has_doubt = [&] { return C::is_checked && __any_sync(whole_warp, combine.is_doubtful); };
@@ -262,7 +276,7 @@ __global__ void __launch_bounds__(tile_warps* warp_size, resident_tiles<T>)
 
   Partial<Wider> whole_tile;
   Partial<Wider> earlier_warps;
-#pragma unroll 1
+#pragma unroll(std::is_arithmetic_v <Total> ? tile_warps : 1)
   for (int other = 0; other < tile_warps; ++other) {
     if (other == warp) earlier_warps = whole_tile;
     whole_tile.append(wider, warp_totals[other]);

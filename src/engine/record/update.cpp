@@ -18,11 +18,6 @@ bool must_write_now(const Array& target) {
   return node_of(target).is_data() && (is_exposed(target) || !fills_buffer(node_of(target)));
 }
 
-/// Makes `value` independent of the memory of `target`, which is exposed and so has no pending readers.
-void detach_from(const Array& target, Array& value) {
-  if (is_exposed(target) && is_exposed(value)) value = packed_copy(value);
-}
-
 /// Records the next version of `target`. If that must be evaluated and cannot be, the target stays as it was.
 void record_version(Array& target, Array next, std::span<Array> inputs, bool is_tiny) {
   const bool is_urgent =
@@ -63,8 +58,10 @@ bool is_writable_in_place(const Array& array) {
   return node.buffer->is_writable() && !may_overlap_itself(node.shape(), node.layout.strides);
 }
 
-const Layout& prepare_write(Array& target) {
+const Layout& prepare_write(Array& target, Array& value) {
   if (node_of(target).varies) refuse_loop_variable();
+  // Exposed memory has no pending readers. A view of it would count as another owner, and may overlap.
+  if (is_exposed(target) && is_exposed(value)) value = packed_copy(value);
   limit_chain(target);
   const Node& node = node_of(target);
   if (node.kind() == Kind::map) give_storage(target);
@@ -80,10 +77,7 @@ const Layout& prepare_write(Array& target) {
 void update(Array& target, const Layout& region, Array value) {
   const Node& source = node_of(value);
   if (source.varies) refuse_loop_variable();
-  if (must_write_now(target)) {
-    detach_from(target, value);
-    return fill_region(target, region, value);
-  }
+  if (must_write_now(target)) return fill_region(target, region, value);
   const bool is_tiny = element_count(region.shape) <= immediate_size && current_device() != Device::gpu &&
                        !bounds_of(node_of(target)).is_near_gpu && !bounds_of(source).is_near_gpu;
   if (is_tiny && is_at_hand(source) && try_tiny_write(target, region, value)) return;
@@ -101,10 +95,7 @@ void update(Array& target, std::unique_ptr<const Primitive> primitive, std::span
   std::ranges::move(inputs, all.begin());
   all.back() = target;
   if (runs_now) {
-    for (Array& input : all.first(inputs.size())) {
-      detach_from(target, input);
-      input = packed(input);
-    }
+    for (Array& input : all.first(inputs.size())) input = packed(input);
     return run_primitive(runtime(), *primitive, all, target, current_device(), false);
   }
   Array next = new_node(Kind::primitive, target.dtype(), target.shape(), current_device());

@@ -11,9 +11,9 @@ namespace ambidex::engine {
 /// Whether `array` is data that no other array can see, with an address of its own for each element.
 bool is_writable_in_place(const Array& array);
 
-/// Makes `target` an array of the same values that can be written, and returns its layout, in which the
-/// regions below are given. It needs the evaluation lock, until the write has been made.
-const Layout& prepare_write(Array& target);
+/// Makes `target` an array of the same values to which `value` can be written, and returns its layout, in
+/// which the regions below are given. It needs the evaluation lock, until the write has been made.
+const Layout& prepare_write(Array& target, Array& value);
 
 /// Replaces a region of `target`, which is not empty and repeats no element. `value` has the target's type,
 /// and broadcasts to the region.

@@ -103,7 +103,7 @@ Selection select_by(const engine::Layout& layout, const std::vector<Index>& indi
 void write_selected(std::string_view operation, Array& target,
                     FunctionRef<Selection(const engine::Layout&)> select, Array value, WriteMode mode) {
   const engine::Lock lock;
-  Selection selection = select(engine::prepare_write(target));
+  Selection selection = select(engine::prepare_write(target, value));
   if (const Array* offsets = std::get_if<Array>(&selection);
       offsets != nullptr && node_of(*offsets).kind() == engine::Kind::position)
     selection = engine::Layout(node_of(*offsets).layout);
