@@ -17,6 +17,8 @@ from pathlib import Path
 
 ALLOWED_RATIO = 1.25
 ALLOWED_SECONDS = 0.02
+TRIES = 2
+LONGEST_REPEATED_SECONDS = 2
 
 
 @dataclass
@@ -65,6 +67,14 @@ def first_run(job: Job, library: str = "ambidex", device: str = "", patience: fl
     return Run(*map(float, done.stdout.split()))
 
 
+def best_first_run(job: Job, library: str = "ambidex", device: str = "", patience: float = 0) -> Run:
+    """The start of CUDA varies by a third between processes, so each short case has several."""
+    runs = [first_run(job, library, device, patience)]
+    while len(runs) < TRIES and runs[-1].seconds < LONGEST_REPEATED_SECONDS:
+        runs.append(first_run(job, library, device, patience))
+    return min(runs, key=lambda run: run.seconds)
+
+
 def verify(job: Job, ours: Run, other: Run) -> None:
     if other.seconds < math.inf and not math.isclose(ours.checksum, other.checksum, rel_tol=1e-7):
         sys.exit(f"{job}: the results differ")
@@ -77,7 +87,11 @@ def cells(*runs: Run) -> str:
 def beside_numpy() -> None:
     print(f"{'':30}{'default':>11}{'CPU':>11}{'NumPy':>11}{'speed':>8}")
     for job in BESIDE_NUMPY:
-        ours, cpu, numpy = first_run(job), first_run(job, device="cpu"), first_run(job, "numpy")
+        ours, cpu, numpy = (
+            best_first_run(job),
+            best_first_run(job, device="cpu"),
+            best_first_run(job, "numpy"),
+        )
         verify(job, ours, numpy)
         print(f"{job!s:30}{cells(ours, cpu, numpy)}{numpy.seconds / ours.seconds:7.1f}x", flush=True)
 
@@ -87,8 +101,8 @@ def beside_pins() -> None:
     jobs = [Job(program, *rung) for program, ladder in LADDERS.items() for rung in ladder]
     met = 0
     for job in jobs:
-        ours, gpu = first_run(job), first_run(job, device="gpu")
-        cpu = first_run(job, device="cpu", patience=1.2 * gpu.seconds)  # Only the better pin matters.
+        ours, gpu = best_first_run(job), best_first_run(job, device="gpu")
+        cpu = best_first_run(job, device="cpu", patience=1.2 * gpu.seconds)  # Only the better pin matters.
         verify(job, ours, gpu)
         verify(job, ours, cpu)
         best = min(cpu.seconds, gpu.seconds)

@@ -88,7 +88,9 @@ def main() -> None:
         ours, numpy = measure("ambidex", name), measure("numpy", name)
         if not np.isclose(ours[2], numpy[2], 1e-12):
             sys.exit(f"{name}: the results differ")
-        cells = "".join(f"{seconds * 1e3:10.2f} ms{megabytes:6.0f} MB" for seconds, megabytes, _ in (ours, numpy))
+        cells = "".join(
+            f"{seconds * 1e3:10.2f} ms{megabytes:6.0f} MB" for seconds, megabytes, _ in (ours, numpy)
+        )
         print(f"{name:18}{cells}{ours[0] / numpy[0]:8.2f}{ours[1] / numpy[1]:8.2f}", flush=True)
 
 

@@ -97,7 +97,8 @@ Memory lent_copy(const ArrayObject& self, Device side) {
 }
 
 nb::object to_numpy(ArrayObject& self, nb::handle dtype, std::optional<bool> must_copy) {
-  const Memory memory = must_copy == true ? lent_copy(self, Device::cpu) : self.memory(Device::cpu, false, must_copy != false);
+  const Memory memory =
+      must_copy == true ? lent_copy(self, Device::cpu) : self.memory(Device::cpu, false, must_copy != false);
   const nb::module_ numpy = nb::module_::import_("numpy");
   return numpy.attr("asarray")(numpy.attr("from_dlpack")(exported(memory)), dtype,
                                "copy"_a = must_copy == false ? must_copy : std::nullopt);

@@ -13,6 +13,37 @@ using engine::Work;
 const backend::Card h100 = {"NVIDIA H100 80GB HBM3", 90, 16896, 1.98e9, 3.35e12};
 const backend::Card rtx_4060 = {"NVIDIA GeForce RTX 4060", 89, 3072, 2.46e9, 272e9};
 
+TEST(StartUpModel, WorkOverlapsTheStartOnlyUntilTheGpuIsReady) {
+  const engine::Profile profile = engine::estimate_profile(16, {"NVIDIA H100", 90, 16896, 1.98e9, 3.35e12});
+  const engine::Work product = {engine::Work::Kind::product, DType::float64, 3 * 32e6, 16e9};
+  engine::Situation situation;
+  situation.needs = engine::needs_of(product.kind);
+  engine::StartUp start_up;
+  int overlapping = 0;
+  engine::Decision decision = engine::place(product, situation, profile, start_up);
+  for (; decision.choice.device == Device::cpu;
+       decision = engine::place(product, situation, profile, start_up)) {
+    EXPECT_TRUE(decision.overlaps_start);
+    ASSERT_LT(++overlapping, 20);
+  }
+  EXPECT_GT(overlapping, 0);
+  EXPECT_FALSE(decision.overlaps_start || start_up.time_left() > 0);
+}
+
+TEST(StartUpModel, HostDataStaysUntilEveryLibraryThatWasBegunIsReady) {
+  const engine::Profile profile = engine::estimate_profile(16, {"NVIDIA H100", 90, 16896, 1.98e9, 3.35e12});
+  const engine::Work scaling = {engine::Work::Kind::elementwise, DType::float64, 2 * 32e6, 4e6};
+  engine::Situation situation = {.upload_bytes = 32e6};
+  situation.forgone_seconds = 1;  // From transforms of the same data.
+  situation.needs = engine::needs_of(scaling.kind);
+  engine::StartUp start_up;
+  start_up.begin(engine::needs_of(engine::Work::Kind::transform), profile.start);
+  start_up.advance(profile.start.cuda);
+  EXPECT_EQ(engine::place(scaling, situation, profile, start_up).choice.device, Device::cpu);
+  start_up.advance(profile.start.fft);
+  EXPECT_EQ(engine::place(scaling, situation, profile, start_up).choice.device, Device::gpu);
+}
+
 TEST(Cards, HaveTheFloat64RatesOfTheirDataSheets) {
   const std::vector<std::pair<backend::Card, double>> teraflops = {
       {{"Tesla T4", 75, 2560, 1.59e9, 320e9}, 0.254},
@@ -98,7 +129,8 @@ TEST(CostRule, TheCpuWorksThroughTheStartAndThenTheGpuTakesOver) {
   int beginnings = 0;
   int jobs = 0;
   for (; jobs < 1000; ++jobs) {
-    const auto [choice, to_begin] = engine::place(product(2000), cold_product(2000), profile, start_up);
+    const auto [choice, overlaps_start, to_begin] =
+        engine::place(product(2000), cold_product(2000), profile, start_up);
     beginnings += to_begin.has(Component::cuda) ? 1 : 0;
     if (choice.device == Device::gpu) break;
   }

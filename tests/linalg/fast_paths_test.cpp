@@ -116,7 +116,8 @@ TEST_P(FastInverse, PeakMemoryIsTwoMatricesAndAFifth) {
     trim_memory();
     const auto use = [&] {
       const cpu::MemoryUse host = cpu::memory_use();
-      return on_gpu ? std::pair(engine::start_gpu()->state().bytes_in_use, engine::start_gpu()->state().peak_bytes)
+      return on_gpu ? std::pair(engine::start_gpu()->state().bytes_in_use,
+                                engine::start_gpu()->state().peak_bytes)
                     : std::pair(host.in_use, host.peak);
     };
     cpu::reset_peak_memory();

@@ -49,9 +49,10 @@ bool is_bound_out_of_range(const backend::Launch& launch, const Schedule& schedu
 }
 
 /// Whether the runs are so short and scattered, as in pooling, that it is quicker to go by columns, with one
-/// term of each result in a tile.
+/// term of each result in a tile. Only means do: the order of a matrix's sums must not depend on its batch.
 bool has_scattered_runs(const backend::Launch& launch) {
-  if (launch.inputs.size() != 1 || reduced_count(launch.shape, launch.reduced) > longest_short_run)
+  if (launch.inputs.size() != 1 || launch.program.results[0].combine != Op::mean ||
+      reduced_count(launch.shape, launch.reduced) > longest_short_run)
     return false;
   const bool is_at_an_end =
       launch.reduced == axis_bit(0) || launch.reduced == axis_bit(launch.shape.size() - 1);

@@ -92,34 +92,38 @@ BlasBuffers& blas_buffers() {
   return buffers;
 }
 
-/// Holds OpenBLAS to one thread while it lives, and then restores the host program's setting.
+void set_blas_threads(int count) {
+  static const auto set = function_of_blas<void(int)>("openblas_set_num_threads");
+  set(count);
+}
+
+/// Marks the time in which our own threads call the BLAS side by side.
 class SerialBlas {
  public:
-  SerialBlas() {
-    static const auto get_threads = function_of_blas<int()>("openblas_get_num_threads");
-    if (get_threads != nullptr) threads_ = get_threads();
-    if (threads_ > 1) set_threads(1);
-    ++depth;
-  }
-  ~SerialBlas() {
-    --depth;
-    if (threads_ > 1) set_threads(threads_);
-  }
+  SerialBlas() { ++depth; }
+  ~SerialBlas() { --depth; }
   SerialBlas(const SerialBlas&) = delete;
   SerialBlas& operator=(const SerialBlas&) = delete;
 
   static inline std::atomic<int> depth = 0;
 
  private:
-  static void set_threads(int count) {
-    static const auto set = function_of_blas<void(int)>("openblas_set_num_threads");
-    set(count);
-  }
-
-  int threads_ = 1;
+  BlasThreadLimit limit_{1};
 };
 
 }  // namespace
+
+BlasThreadLimit::BlasThreadLimit(int most) {
+  static const auto get_threads = function_of_blas<int()>("openblas_get_num_threads");
+  const int threads = get_threads != nullptr ? get_threads() : 1;
+  if (threads <= most) return;
+  earlier_threads_ = threads;
+  set_blas_threads(most);
+}
+
+BlasThreadLimit::~BlasThreadLimit() {
+  if (earlier_threads_ > 0) set_blas_threads(earlier_threads_);
+}
 
 void prepare_for_blas() {
   if (SerialBlas::depth > 0) return;  // The buffers are mapped, and one thread needs no table of jobs.

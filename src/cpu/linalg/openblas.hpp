@@ -12,6 +12,18 @@
 
 namespace ambidex::cpu {
 
+/// Holds OpenBLAS to at most so many threads while it lives, and then restores the host program's setting.
+class BlasThreadLimit {
+ public:
+  explicit BlasThreadLimit(int most);
+  ~BlasThreadLimit();
+  BlasThreadLimit(const BlasThreadLimit&) = delete;
+  BlasThreadLimit& operator=(const BlasThreadLimit&) = delete;
+
+ private:
+  int earlier_threads_ = 0;
+};
+
 /// Call it just before the BLAS, once any workspace is allocated. Throws backend::Failure if the BLAS would
 /// run out of memory.
 void prepare_for_blas();

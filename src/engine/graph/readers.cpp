@@ -25,6 +25,8 @@ void search_readers(Edge* const& first, std::size_t most_bytes, const Graph* kno
     for (; edge != nullptr && ++searched <= most_searched_edges; edge = edge->next) {
       Node* reader = edge->reader;
       if (reader->varies || (known != nullptr && known->contains(*reader))) continue;
+      // Nobody has asked for that work, which could take hours, and the memory at stake is small beside it.
+      if (reader->kind() == Kind::map && expands(*reader)) continue;
       if (std::ranges::find(met, reader) == met.end()) met.push_back(reader);
     }
   };

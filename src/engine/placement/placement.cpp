@@ -45,14 +45,17 @@ Decision place(const Work& work, const Situation& situation, const Profile& prof
   const Forecast costs = forecast(work, situation, profile);
   const double wait = start_up.wait_for(situation.needs, profile.start);
   Decision decision = {stay_or_move(costs, situation.forgone_seconds)};
-  if (wait > 0) {
+  // Host data would only come back for the work whose library is still starting.
+  const bool is_on_host = situation.upload_bytes > 0 && situation.download_bytes == 0;
+  const double delay = std::max(wait, is_on_host ? start_up.time_left() : 0);
+  if (delay > 0) {
     double saving = 0;
     if (decision.choice.device == Device::gpu) {
       // The data's account pays for copies. It does not pay for waiting, since the CPU can work meanwhile.
       const double copies = costs.gpu.moving - costs.cpu.moving;
       const double gain = costs.cpu.running - costs.gpu.running;
       saving = gain - (copies > 0 ? std::max(copies - situation.forgone_seconds, 0.0) : copies);
-      if (saving <= wait) decision.choice = {Device::cpu, std::max(situation.forgone_seconds + gain, 0.0)};
+      if (saving <= delay) decision.choice = {Device::cpu, std::max(situation.forgone_seconds + gain, 0.0)};
     }
     // Work on data that is heading for the GPU will follow it there, so its kernel is wanted too.
     const bool is_heading_there = saving > 0 || decision.choice.forgone_seconds > 0;
@@ -60,6 +63,7 @@ Decision place(const Work& work, const Situation& situation, const Profile& prof
         (is_heading_there && start_up.repays_start(std::max(saving, 0.0))))
       decision.to_begin = start_up.begin(situation.needs, profile.start);
   }
+  decision.overlaps_start = decision.choice.device == Device::cpu && start_up.time_left() > 0;
   start_up.advance(decision.choice.device == Device::gpu ? wait + costs.gpu.total() : costs.cpu.total());
   return decision;
 }

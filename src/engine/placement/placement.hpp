@@ -43,7 +43,8 @@ struct Choice {
 
 struct Decision {
   Choice choice;
-  Needs to_begin = {};  ///< What should now start in the background.
+  bool overlaps_start = false;  ///< The work runs on the CPU while CUDA or a library starts.
+  Needs to_begin = {};          ///< What should now start in the background.
 };
 
 /// Work uses the GPU only if what it saves there covers the wait for its needs. Until then it runs on the

@@ -30,10 +30,10 @@ struct DeviceCosts {
 /// Seconds that are paid once. The defaults were seen with an H100 under CUDA 13. Those of the libraries are
 /// what they add to the start of CUDA, with which they partly overlap.
 struct StartCosts {
-  double cuda = 0.15;
-  double blas = 0.05;
+  double cuda = 0.2;
+  double blas = 0.07;
   double solver = 0.06;
-  double fft = 0.15;              ///< With a first plan.
+  double fft = 0.25;              ///< With a first plan.
   double compilation = 0.06;      ///< Of each fused kernel.
   int parallel_compilations = 1;  ///< Follows from the threads, so it is not saved.
 };

@@ -41,6 +41,8 @@ bool StartUp::repays_start(double saved_seconds) {
   return has_begun(Component::cuda) || forgone_seconds_ >= justifying_seconds;
 }
 
+double StartUp::time_left() const { return std::max(std::ranges::max(ready_at_).value_or(0) - now_, 0.0); }
+
 StartUp::Times StartUp::ready_if_begun(const Needs& needs, const StartCosts& costs) const {
   Times times = ready_at_;
   const auto follow = [&](Component component, double seconds, Component earlier) {

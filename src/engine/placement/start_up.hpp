@@ -50,6 +50,9 @@ class StartUp {
     return ready_at_[static_cast<std::size_t>(component)].has_value();
   }
 
+  /// How long it is until every component that has begun is ready.
+  double time_left() const;
+
   /// How long work would wait for its needs, if those that have not begun were begun now.
   double wait_for(const Needs& needs, const StartCosts& costs) const;
 

@@ -180,7 +180,8 @@ Choice choose(Runtime& runtime, const Job& job) {
   if (const std::optional<Choice> forced = forced_choice(runtime, job)) return noted(*forced, job, history);
   if (!is_gpu_in_view(runtime, job, history)) return stay_on_cpu;
   const Situation situation = survey(job);
-  const auto [choice, to_begin] = decide(runtime, job, situation, history);
+  const auto [choice, overlaps_start, to_begin] = decide(runtime, job, situation, history);
+  history.overlaps_start = overlaps_start;
   begin_in_background(runtime.gpu(), to_begin, job);
   if (choice.device == Device::gpu && !wait_until_ready(runtime, situation.needs, job.work.kind))
     return stay_on_cpu;

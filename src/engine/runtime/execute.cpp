@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cpu/linalg/openblas.hpp"
 #include "cpu/runtime/cpu_backend.hpp"
+#include "cpu/runtime/threads.hpp"
 #include "engine/graph/lock.hpp"
 #include "engine/runtime/choice.hpp"
 #include "engine/runtime/span.hpp"
@@ -46,6 +48,15 @@ class Buffers {
   std::vector<Entry> entries_;
 };
 
+/// OpenBLAS's threads spin while they wait for each other, so one that loses its core to the start of CUDA
+/// holds up them all. On 16 cores that triples the time of an inverse.
+Status call_on_cpu(const Runtime& runtime, FunctionRef<Status(const Site&)> call) {
+  constexpr int starting_threads = 2;  // One for CUDA, and one for a library.
+  std::optional<cpu::BlasThreadLimit> limit;
+  if (runtime.history.overlaps_start) limit.emplace(std::max(cpu::thread_count() - starting_threads, 1));
+  return call({Device::cpu, cpu::table()});
+}
+
 Status attempt_on(Runtime& runtime, Device side, const Buffers& buffers,
                   FunctionRef<Status(const Site&)> call) {
   Status status;
@@ -54,7 +65,7 @@ Status attempt_on(Runtime& runtime, Device side, const Buffers& buffers,
     if (status.ok()) status = bring_to(runtime, *entry.buffer, side);
     total_bytes += entry.buffer->bytes();
   }
-  if (status.ok() && side == Device::cpu) status = call({side, cpu::table()});
+  if (status.ok() && side == Device::cpu) status = call_on_cpu(runtime, call);
   if (status.ok() && side == Device::gpu) {
     status = with_eviction(runtime, total_bytes, [&] {
       return call({side, runtime.gpu().running()->compute});
@@ -82,6 +93,7 @@ std::optional<Device> execute(Runtime& runtime, const Job& job, FunctionRef<Stat
     choice = {Device::cpu, 0};
     status = attempt_on(runtime, Device::cpu, buffers, call);
   }
+  if (job.pin == Device::automatic) runtime.history.overlaps_start = false;
   check(job.name, status);
   Counters& counters = runtime.counters;
   if (!status.ok()) {
@@ -115,6 +127,8 @@ void run_as_one(const Job& job, FunctionRef<void()> algorithm) {
   const auto run_on = [&](Device device) {
     const Use use(device);
     algorithm();
+    const Lock lock;
+    if (job.pin == Device::automatic) runtime().history.overlaps_start = false;
     span.finish(device);
   };
   const Device device = choose_device(job).device;

@@ -11,8 +11,8 @@ namespace {
 
 thread_local std::optional<Lock> lock_held_for_fork;
 
-/// Tiny work takes no lock, so another thread may be halfway through making these. The child would wait for it
-/// for ever.
+/// Tiny work takes no lock, so another thread may be halfway through making these. The child would wait for
+/// it for ever.
 void finish_lazy_initialisation() noexcept try {
   node_of(Array());
   cpu::kernels();
