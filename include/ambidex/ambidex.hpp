@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ambidex/array.hpp"
+#include "ambidex/calculus.hpp"
 #include "ambidex/contraction.hpp"
 #include "ambidex/creation.hpp"
 #include "ambidex/device.hpp"
@@ -9,6 +10,7 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/error.hpp"
 #include "ambidex/fft.hpp"
+#include "ambidex/folding.hpp"
 #include "ambidex/indexing.hpp"
 #include "ambidex/interop.hpp"
 #include "ambidex/io.hpp"

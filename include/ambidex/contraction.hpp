@@ -1,6 +1,9 @@
 // Sums of products over chosen axes.
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "ambidex/array.hpp"
 
 namespace ambidex {
@@ -14,5 +17,14 @@ Array tensordot(const Array& a, const Array& b, const Shape& a_axes, const Shape
 
 /// The sum of `conj(a) * b` along `axis` of each. The other axes broadcast.
 Array vecdot(const Array& a, const Array& b, int axis = -1);
+
+/// The sum of products that Einstein's notation describes, such as "ij,jk->ik". Without an arrow the result
+/// has the letters that occur once, in the order of their codes. "..." stands for axes that broadcast. The
+/// operands are taken in a cheap order, by matrix products or within one fused reduction.
+Array einsum(std::string_view subscripts, const std::vector<Array>& operands);
+
+/// The Kronecker product: blocks of `b`, each times one element of `a`. The two are aligned at their last
+/// axes.
+Array kron(const Array& a, const Array& b);
 
 }  // namespace ambidex

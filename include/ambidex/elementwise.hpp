@@ -22,6 +22,9 @@ Array multiply(Operand a, Operand b);
 Array divide(Operand a, Operand b);
 Array floor_divide(Operand a, Operand b);
 Array remainder(Operand a, Operand b);
+Array fmod(Operand a, Operand b);  ///< The remainder with the sign of `a`.
+Array gcd(Operand a, Operand b);
+Array lcm(Operand a, Operand b);
 Array pow(Operand base, Operand exponent);
 Array fma(Operand a, Operand b, Operand c);  ///< a·b + c, rounded once.
 Array negative(Operand x);
@@ -32,9 +35,13 @@ Array square(Operand x);
 Array reciprocal(Operand x);
 Array sqrt(Operand x);
 Array rsqrt(Operand x);  ///< 1 / sqrt(x).
+Array cbrt(Operand x);
 Array hypot(Operand a, Operand b);
 Array minimum(Operand a, Operand b);
 Array maximum(Operand a, Operand b);
+Array fmin(Operand a, Operand b);  ///< `minimum`, with NaN treated as absent.
+Array fmax(Operand a, Operand b);
+Array heaviside(Operand x, Operand at_zero);
 Array clip(Operand x, std::optional<Operand> min, std::optional<Operand> max);
 
 // Rounding and floating-point parts.
@@ -44,21 +51,38 @@ Array trunc(Operand x);
 Array round(Operand x);  ///< Halves go to the even neighbour.
 Array copysign(Operand magnitude, Operand sign);
 Array nextafter(Operand from, Operand towards);
+Array ldexp(Operand x, Operand exponent);  ///< x · 2^exponent, for an integer exponent.
 Array signbit(Operand x);
 Array isfinite(Operand x);
 Array isinf(Operand x);
 Array isnan(Operand x);
 
+/// x = mantissa · 2^exponent, where the mantissa's magnitude is from 0.5 to below 1. Zero, Inf and NaN are
+/// their own mantissas.
+struct Frexp {
+  Array mantissa;
+  Array exponent;  ///< int32.
+};
+Frexp frexp(Operand x);
+
+/// Whether |a - b| <= atol + rtol |b|. An infinity is close only to itself.
+Array isclose(Operand a, Operand b, Operand rtol = 1e-5, Operand atol = 1e-8, bool equal_nan = false);
+
 // Exponentials and special functions.
 Array exp(Operand x);
+Array exp2(Operand x);
 Array expm1(Operand x);
 Array log(Operand x);
 Array log1p(Operand x);
 Array log2(Operand x);
 Array log10(Operand x);
 Array logaddexp(Operand a, Operand b);
+Array logaddexp2(Operand a, Operand b);
 Array erf(Operand x);
+Array erfc(Operand x);
+Array gamma(Operand x);
 Array lgamma(Operand x);
+Array sinc(Operand x);  ///< sin(πx) / (πx).
 
 // Trigonometric and hyperbolic functions.
 Array sin(Operand x);
@@ -79,6 +103,8 @@ Array atanh(Operand x);
 Array real(Operand x);
 Array imag(Operand x);
 Array conj(Operand x);
+Array angle(Operand x);
+Array make_complex(Operand real_part, Operand imaginary_part);
 
 // Comparisons and logic.
 Array equal(Operand a, Operand b);
@@ -98,6 +124,7 @@ Array bitwise_and(Operand a, Operand b);
 Array bitwise_or(Operand a, Operand b);
 Array bitwise_xor(Operand a, Operand b);
 Array bitwise_invert(Operand x);
+Array bitwise_count(Operand x);  ///< The bits that are set in the absolute value, as uint8.
 Array bitwise_left_shift(Operand x, Operand count);
 Array bitwise_right_shift(Operand x, Operand count);
 

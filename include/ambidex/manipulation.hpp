@@ -61,4 +61,17 @@ Array repeat(const Array& x, Operand repeats, std::optional<int> axis = std::nul
 /// Repeats the whole of `x`, `repetitions[i]` times along axis `i`. The two are aligned at their last axes.
 Array tile(const Array& x, const Shape& repetitions);
 
+/// What `pad` puts before the elements 1 2 3.
+enum class PadMode {
+  constant,   ///< 0 0 | 1 2 3, or another value.
+  edge,       ///< 1 1 | 1 2 3
+  reflect,    ///< 3 2 | 1 2 3
+  symmetric,  ///< 2 1 | 1 2 3
+  wrap,       ///< 2 3 | 1 2 3
+};
+
+/// `x` with `before[i]` and `after[i]` more elements at the two ends of each axis `i`.
+Array pad(const Array& x, const Shape& before, const Shape& after, PadMode mode = PadMode::constant,
+          Scalar value = false);
+
 }  // namespace ambidex

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "ambidex/array.hpp"
 
@@ -36,5 +37,11 @@ Array unique_values(const Array& x);
 Unique unique_counts(const Array& x);
 Unique unique_inverse(const Array& x);
 Unique unique_all(const Array& x);
+
+/// Whether each element of `x` equals some element of `values`.
+Array isin(const Array& x, const Array& values);
+
+/// The positions that sort along `axis` by the last key, then by the one before it, and so on.
+Array lexsort(const std::vector<Array>& keys, int axis = -1);
 
 }  // namespace ambidex

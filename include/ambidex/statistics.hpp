@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "ambidex/array.hpp"
 
@@ -51,6 +52,22 @@ Histogram histogram(const Array& x, const Array& edges, const std::optional<Arra
 Histogram histogram(const Array& x, std::int64_t bins = 10,
                     std::optional<std::pair<double, double>> range = std::nullopt,
                     const std::optional<Array>& weights = std::nullopt);
+
+/// Counts points in the cells of a grid. `coordinates` has a vector for each axis, and `edges` likewise.
+Array histogram_grid(const std::vector<Array>& coordinates, const std::vector<Array>& edges,
+                     const std::optional<Array>& weights = std::nullopt);
+
+/// How often each of 0, 1, 2, … occurs in a vector of integers, or the sum of its weights in float64. The
+/// result reaches the greatest of them, and has at least `least_length` elements.
+Array bincount(const Array& x, const std::optional<Array>& weights = std::nullopt,
+               std::int64_t least_length = 0);
+
+/// The covariance of each pair of rows of a matrix, whose columns are observations. The divisor is their
+/// number, or the sum of their `weights`, minus `correction`.
+Array cov(const Array& x, double correction = 1, const std::optional<Array>& weights = std::nullopt);
+
+/// Pearson's correlation of each pair of rows.
+Array corrcoef(const Array& x);
 
 /// At each of `x`, the broken line through `values` at the ascending `points`, in double precision. Outside
 /// the points it is `left` and `right`, or else the nearest value.

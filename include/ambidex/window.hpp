@@ -19,6 +19,12 @@ class Window {
   explicit Window(const Shape& parent_shape);
 
   const Shape& shape() const { return shape_; }
+  /// Where the view's elements are among the parent's, counted in row-major order.
+  const Strides& strides() const { return strides_; }
+  std::int64_t offset() const { return offset_; }
+
+  /// Another view of the same parent. Throws ValueError if it reaches outside.
+  Window strided(const Shape& shape, const Strides& strides, std::int64_t offset) const;
 
   /// Whether it shows an element more than once, as a broadcast does.
   bool repeats() const;
@@ -60,5 +66,12 @@ class Window {
 /// `x`, copied if it is a small part of a much larger array, which it would keep alive and make the next
 /// write copy. A front end whose slices are windows calls this on the results that it hands out.
 Array detached(Array x);
+
+/// The elements of `x`, if they lie on the host in row-major order and the GPU is not pinned, or else null.
+/// This never waits, which suits a loop over single elements. The pointer holds until `x` is next used.
+const void* ready_elements(const Array& x);
+
+/// The same, if writing there changes `x` and no other array.
+void* writable_elements(Array& x);
 
 }  // namespace ambidex

@@ -17,6 +17,8 @@
   X(divide,              2, floating, same,    5)      \
   X(floor_divide,        2, real,     same,    200)    \
   X(remainder,           2, real,     same,    200)    \
+  X(fmod,                2, real,     same,    200)    \
+  X(gcd,                 2, integers, same,    400)    \
   X(fma,                 3, floats,   same,    1)      \
   X(negative,            1, wrapping, same,    1)      \
   X(abs,                 1, numbers,  part,    1)      \
@@ -33,6 +35,8 @@
   X(nextafter,           2, floats,   same,    40)     \
   X(logb,                1, floats,   same,    4)      \
   X(scalb,               2, floating, same,    6)      \
+  X(ldexp,               2, floats,   same,    40)     \
+  X(make_complex,        2, floats,   complex, 1)      \
   X(real,                1, complex,  part,    1)      \
   X(imag,                1, complex,  part,    1)      \
   X(conj,                1, complex,  same,    1)
@@ -47,6 +51,7 @@
   X(isinf,               1, floating, boolean, 1)      \
   X(isnan,               1, floating, boolean, 1)      \
   X(where,               3, wrapping, same,    1)      \
+  X(bitwise_count,       1, bits,     same,    12)     \
   X(bitwise_and,         2, bits,     same,    1)      \
   X(bitwise_or,          2, bits,     same,    1)      \
   X(bitwise_xor,         2, bits,     same,    1)      \
@@ -57,6 +62,8 @@
   X(pow,                 2, numbers,  same,    80)     \
   X(hypot,               2, floats,   same,    30)     \
   X(exp,                 1, floating, same,    12)     \
+  X(cbrt,                1, floats,   same,    50)     \
+  X(exp2,                1, floats,   same,    25)     \
   X(expm1,               1, floating, same,    40)     \
   X(log,                 1, floating, same,    25)     \
   X(log1p,               1, floating, same,    30)     \
@@ -64,6 +71,8 @@
   X(log10,               1, floating, same,    25)     \
   X(logaddexp,           2, floats,   same,    300)    \
   X(erf,                 1, floats,   same,    60)     \
+  X(erfc,                1, floats,   same,    200)    \
+  X(gamma,               1, floats,   same,    800)    \
   X(lgamma,              1, floats,   same,    400)    \
   X(sin,                 1, floating, same,    25)     \
   X(cos,                 1, floating, same,    25)     \
@@ -145,8 +154,9 @@ enum class Domain : std::uint8_t {
   float64,
 };
 
-/// The type of the result: the operands', that of their real part, the floats of their width, or a fixed one.
-enum class Yields : std::uint8_t { same, part, floats, boolean, uint32 };
+/// The type of the result: the operands', that of their real part, the complex type of their precision, the
+/// floats of their width, or a fixed one.
+enum class Yields : std::uint8_t { same, part, complex, floats, boolean, uint32 };
 
 struct OpInfo {
   std::string_view name;
@@ -200,6 +210,7 @@ constexpr DType kernel_type(Op op, DType dtype) {
 constexpr DType yielded_type(Op op, DType dtype) {
   switch (op_info(op).yields) {
     case Yields::part: return real_type(dtype);
+    case Yields::complex: return dtype == DType::float32 ? DType::complex64 : DType::complex128;
     case Yields::floats: return itemsize(dtype) == 4 ? DType::float32 : DType::float64;
     case Yields::boolean: return DType::boolean;
     case Yields::uint32: return DType::uint32;

@@ -18,6 +18,10 @@ inline constexpr bool is_complex_number = false;
 template <class T>
 inline constexpr bool is_complex_number<Complex<T>> = true;
 
+template <Float T>
+AMBIDEX_SCALAR Complex<T> make_complex(T re, T im) {
+  return {re, im};
+}
 template <class T>
 AMBIDEX_SCALAR T real(Complex<T> z) {
   return z.re;

@@ -173,6 +173,14 @@ AMBIDEX_SCALAR T where(unsigned char condition, T a, T b) {
 }
 
 template <Integer T>
+AMBIDEX_SCALAR T bitwise_count(T x) {
+#ifdef __CUDA_ARCH__
+  return static_cast<T>(__popcll(x));
+#else
+  return static_cast<T>(__builtin_popcountll(x));
+#endif
+}
+template <Integer T>
 AMBIDEX_SCALAR T bitwise_and(T a, T b) {
   return a & b;
 }
@@ -212,12 +220,15 @@ AMBIDEX_FROM_LIBM(round, rint)
 AMBIDEX_FROM_LIBM(copysign, copysign)
 AMBIDEX_FROM_LIBM(nextafter, nextafter)
 AMBIDEX_FROM_LIBM(exp, exp)
+AMBIDEX_FROM_LIBM(cbrt, cbrt)
+AMBIDEX_FROM_LIBM(exp2, exp2)
 AMBIDEX_FROM_LIBM(expm1, expm1)
 AMBIDEX_FROM_LIBM(log, log)
 AMBIDEX_FROM_LIBM(log1p, log1p)
 AMBIDEX_FROM_LIBM(log2, log2)
 AMBIDEX_FROM_LIBM(log10, log10)
 AMBIDEX_FROM_LIBM(erf, erf)
+AMBIDEX_FROM_LIBM(erfc, erfc)
 AMBIDEX_FROM_LIBM(sin, sin)
 AMBIDEX_FROM_LIBM(cos, cos)
 AMBIDEX_FROM_LIBM(tan, tan)
@@ -293,6 +304,11 @@ AMBIDEX_SCALAR T rsqrt(T x) {
 }
 
 template <Float T>
+AMBIDEX_SCALAR T gamma(T x) {
+  return static_cast<T>(::tgamma(static_cast<double>(x)));
+}
+
+template <Float T>
 AMBIDEX_SCALAR T lgamma(T x) {
 #ifdef __CUDA_ARCH__
   return static_cast<T>(::lgamma(static_cast<double>(x)));
@@ -322,6 +338,26 @@ AMBIDEX_SCALAR T remainder(T a, T b) {
   } else {
     return b == 0 ? 0 : a % b;
   }
+}
+
+/// The remainder with the sign of `a`.
+template <Real T>
+AMBIDEX_SCALAR T fmod(T a, T b) {
+  if constexpr (Float<T>) {
+    return ::fmod(a, b);
+  } else {
+    return b == 0 || (has_sign<T> && b == T(-1)) ? 0 : static_cast<T>(a % b);
+  }
+}
+
+template <Integer T>
+AMBIDEX_SCALAR T gcd(T a, T b) {
+  while (b != 0) {
+    const T rest = fmod(a, b);
+    a = b;
+    b = rest;
+  }
+  return abs(a);
 }
 
 /// The quotient that goes with `remainder`. Taking floor(a / b) would disagree with it when a / b rounds up.
@@ -377,6 +413,14 @@ AMBIDEX_SCALAR T scalb(T x, T exponent) {
   const auto third = static_cast<int>(whole * T(1.0 / 3));
   return x * power_of_two<T>(third) * power_of_two<T>(third) *
          power_of_two<T>(static_cast<int>(whole) - 2 * third);
+}
+
+/// `scalb`, rounded only once when the result is subnormal.
+template <Float T>
+AMBIDEX_SCALAR T ldexp(T x, T exponent) {
+  constexpr T reach = 3 * Format<T>::bias;
+  const T capped = exponent < reach ? exponent : reach;
+  return ::ldexp(x, static_cast<int>(capped > -reach ? capped : -reach));
 }
 
 /// The order of sorting, in which NaN comes last.

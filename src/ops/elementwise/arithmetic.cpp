@@ -1,5 +1,6 @@
 // Arithmetic, rounding and the mathematical functions.
 #include <cmath>
+#include <numbers>
 
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
@@ -88,6 +89,7 @@ Array subtract(Operand a, Operand b) { return in_common_type(Op::subtract, Boole
 Array multiply(Operand a, Operand b) { return in_common_type(Op::multiply, Booleans::kept, a, b); }
 Array floor_divide(Operand a, Operand b) { return in_common_type(Op::floor_divide, Booleans::as_int8, a, b); }
 Array remainder(Operand a, Operand b) { return in_common_type(Op::remainder, Booleans::as_int8, a, b); }
+Array fmod(Operand a, Operand b) { return in_common_type(Op::fmod, Booleans::as_int8, a, b); }
 Array minimum(Operand a, Operand b) { return in_common_type(Op::minimum, Booleans::kept, a, b); }
 Array maximum(Operand a, Operand b) { return in_common_type(Op::maximum, Booleans::kept, a, b); }
 Array negative(Operand x) { return in_common_type(Op::negative, Booleans::refused, x); }
@@ -100,6 +102,21 @@ Array divide(Operand a, Operand b) {
   std::array<Operand, 2> operands = {std::move(a), std::move(b)};
   const DType dtype = ops::common_type(operands);
   return compute("divide", Op::divide, is_floating(dtype) ? dtype : DType::float64, operands);
+}
+
+Array gcd(Operand a, Operand b) {
+  std::array<Operand, 2> operands = {std::move(a), std::move(b)};
+  const DType dtype = ops::common_type(operands);
+  if (!is_integer(dtype)) ops::refuse_type("gcd", dtype, "Convert to an integer type with astype");
+  return compute("gcd", Op::gcd, dtype, operands);
+}
+
+Array ldexp(Operand x, Operand exponent) {
+  if (const DType given = ops::common_type({&exponent, 1}); is_floating(given))
+    ops::refuse_type("ldexp", given, "The exponent must be an integer");
+  const DType dtype = ops::floating_type(ops::common_type({&x, 1}));
+  std::array<Operand, 2> operands = {std::move(x), std::move(exponent)};
+  return compute("ldexp", Op::ldexp, dtype, operands);
 }
 
 Array square(Operand x) {
@@ -154,6 +171,14 @@ Array floor(Operand x) { return to_whole(Op::floor, x); }
 Array trunc(Operand x) { return to_whole(Op::trunc, x); }
 Array round(Operand x) { return to_whole(Op::round, x); }
 
+Array exp2(Operand x) {
+  return is_complex(ops::common_type({&x, 1})) ? exp(std::move(x) * std::numbers::ln2)
+                                               : in_floating_type(Op::exp2, x);
+}
+
+Array make_complex(Operand real_part, Operand imaginary_part) {
+  return in_floating_type(Op::make_complex, real_part, imaginary_part);
+}
 Array real(Operand x) {
   return is_complex(ops::common_type({&x, 1})) ? in_floating_type(Op::real, x) : ops::take("real", x);
 }
@@ -176,12 +201,15 @@ Array logaddexp(Operand a, Operand b) { return in_floating_type(Op::logaddexp, a
 Array atan2(Operand y, Operand x) { return in_floating_type(Op::atan2, y, x); }
 Array sqrt(Operand x) { return in_floating_type(Op::sqrt, x); }
 Array exp(Operand x) { return in_floating_type(Op::exp, x); }
+Array cbrt(Operand x) { return in_floating_type(Op::cbrt, x); }
 Array expm1(Operand x) { return in_floating_type(Op::expm1, x); }
 Array log(Operand x) { return in_floating_type(Op::log, x); }
 Array log1p(Operand x) { return in_floating_type(Op::log1p, x); }
 Array log2(Operand x) { return in_floating_type(Op::log2, x); }
 Array log10(Operand x) { return in_floating_type(Op::log10, x); }
 Array erf(Operand x) { return in_floating_type(Op::erf, x); }
+Array erfc(Operand x) { return in_floating_type(Op::erfc, x); }
+Array gamma(Operand x) { return in_floating_type(Op::gamma, x); }
 Array lgamma(Operand x) { return in_floating_type(Op::lgamma, x); }
 Array sin(Operand x) { return in_floating_type(Op::sin, x); }
 Array cos(Operand x) { return in_floating_type(Op::cos, x); }

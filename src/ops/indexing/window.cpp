@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "engine/graph/lock.hpp"
 #include "engine/record/evaluate.hpp"
+#include "engine/record/immediate.hpp"
 #include "ops/indexing/writing.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
@@ -94,9 +95,25 @@ void Window::check_parent(const Array& parent) const {
 
 bool Window::repeats() const {
   for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
-    if (shape_[axis] > 1 && strides_[axis] == 0) return true;
+    if (shape_[axis] > 1 && strides_[axis] == 0) return element_count(shape_) > 0;
   }
   return false;
+}
+
+Window Window::strided(const Shape& shape, const Strides& strides, std::int64_t offset) const {
+  if (strides.size() != shape.size())
+    throw ShapeError(text("window: strides {} do not match shape {}", to_string(strides), to_string(shape)));
+  if (checked_count("window", shape) == 0) return {shape, strides, offset_, parent_size_};
+  // In floating point, since the strides may be anything.
+  auto lowest = static_cast<long double>(offset);
+  long double highest = lowest;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    (strides[axis] < 0 ? lowest : highest) += static_cast<long double>(strides[axis]) * (shape[axis] - 1);
+  if (lowest < 0 || highest >= parent_size_) {
+    throw ValueError(text("window: shape {} with strides {} reaches outside an array of {} elements",
+                          to_string(shape), to_string(strides), parent_size_));
+  }
+  return {shape, strides, offset, parent_size_};
 }
 
 Window Window::sliced(std::span<const Index> indices) const {
@@ -154,6 +171,19 @@ Array detached(Array x) {
   const bool is_wasteful = node.is_data() && !engine::is_exposed(x) &&
                            node.bytes() < node.buffer->bytes() / largest_wasteful_share;
   return is_wasteful ? copy(x) : std::move(x);
+}
+
+const void* ready_elements(const Array& x) {
+  const engine::Node& node = node_of(x);
+  const bool is_ready = node.is_data() && engine::is_at_hand(node) && current_device() != Device::gpu &&
+                        is_row_major(node.shape(), node.layout.strides);
+  return is_ready ? node.address(Device::cpu) : nullptr;
+}
+
+void* writable_elements(Array& x) {
+  if (ready_elements(x) == nullptr || !engine::is_sole_owner(x)) return nullptr;
+  const engine::Node& node = node_of(x);
+  return node.buffer->is_writable() && !node.buffer->is_on(Device::gpu) ? node.address(Device::cpu) : nullptr;
 }
 
 Memory Window::lend(Array& parent, Device device) const {

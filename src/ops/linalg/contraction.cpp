@@ -58,4 +58,19 @@ Array vecdot(const Array& a, const Array& b, int axis) {
              result_type(a.dtype(), b.dtype()));
 }
 
+Array kron(const Array& a, const Array& b) {
+  const std::size_t rank = std::max(a.shape().size(), b.shape().size());
+  const Shape blocks = joined(Shape::filled(rank - a.shape().size(), 1), a.shape());
+  const Shape block = joined(Shape::filled(rank - b.shape().size(), 1), b.shape());
+  Shape left;
+  Shape right;
+  Shape shape;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    left = joined(std::move(left), {blocks[axis], 1});
+    right = joined(std::move(right), {1, block[axis]});
+    shape.push_back(checked_count("kron", {blocks[axis], block[axis]}));
+  }
+  return reshape(reshape(a, left) * reshape(b, right), shape);
+}
+
 }  // namespace ambidex

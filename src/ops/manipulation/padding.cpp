@@ -4,9 +4,13 @@
 #include <vector>
 
 #include "ambidex/creation.hpp"
+#include "ambidex/elementwise.hpp"
+#include "ambidex/manipulation.hpp"
+#include "base/text.hpp"
 #include "engine/graph/lock.hpp"
 #include "engine/record/evaluate.hpp"
 #include "engine/record/update.hpp"
+#include "ops/manipulation/views.hpp"
 
 namespace ambidex::ops {
 namespace {
@@ -55,3 +59,62 @@ Array embedded(const Array& x, const Shape& shape, const Shape& origin) {
 }
 
 }  // namespace ambidex::ops
+
+namespace ambidex {
+namespace {
+
+/// The element, from 0 to below `extent`, that `mode` shows at each of `places`, which lie outside that
+/// range.
+Array mirrored(const Array& places, std::int64_t extent, PadMode mode) {
+  if (mode == PadMode::edge || extent == 1) return clip(places, 0, extent - 1);
+  if (mode == PadMode::wrap) return places % extent;
+  const std::int64_t period = mode == PadMode::reflect ? 2 * extent - 2 : 2 * extent;
+  const Array phase = places % period;
+  return minimum(phase, (mode == PadMode::reflect ? period : period - 1) - phase);
+}
+
+}  // namespace
+
+Array pad(const Array& x, const Shape& before, const Shape& after, PadMode mode, Scalar value) {
+  const auto fits = [&](const Shape& widths) {
+    return widths.size() == x.shape().size() &&
+           std::ranges::all_of(widths, [](std::int64_t width) { return width >= 0; });
+  };
+  if (!fits(before) || !fits(after)) {
+    throw ValueError(
+        text("pad: widths {} and {} must each give a count, not negative, for every axis of shape {}",
+             to_string(before), to_string(after), to_string(x.shape())));
+  }
+  Shape shape = x.shape();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    shape[axis] += checked_count("pad", {before[axis]}) + checked_count("pad", {after[axis]});
+    if (mode != PadMode::constant && x.shape()[axis] == 0 && shape[axis] > 0)
+      throw ValueError(
+          text("pad: axis {} of shape {} has no elements to repeat", axis, to_string(x.shape())));
+  }
+  const Array filling = asarray(value, x.dtype());
+  Array result = ops::embedded(x, shape, before);
+  if (mode == PadMode::constant &&
+      std::ranges::equal(encode("pad", value, x.dtype()).bytes, ElementBits{}.bytes))
+    return result;
+  // The corners get their values with the last axis, from margins that the earlier ones have filled.
+  std::vector<Index> margin(shape.size(), whole);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t first = before[axis];
+    const std::int64_t extent = x.shape()[axis];
+    for (const auto& [begin, end] :
+         {std::pair<std::int64_t, std::int64_t>(0, first), {first + extent, shape[axis]}}) {
+      if (begin == end) continue;
+      margin[axis] = Slice{begin, end};
+      result.set(margin, mode == PadMode::constant
+                             ? filling
+                             : engine::packed_copy(ops::along_axis(
+                                   result, axis,
+                                   mirrored(arange(begin - first, end - first), extent, mode) + first)));
+    }
+    margin[axis] = whole;
+  }
+  return result;
+}
+
+}  // namespace ambidex

@@ -11,6 +11,8 @@
 #include "ambidex/statistics.hpp"
 #include "base/text.hpp"
 #include "engine/record/build.hpp"
+#include "engine/record/evaluate.hpp"
+#include "ops/indexing/writing.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {
@@ -35,22 +37,71 @@ std::pair<double, double> range_of(const Array& x) {
   return {least.item<double>(), greatest.item<double>()};
 }
 
-}  // namespace
-
-Histogram histogram(const Array& x, const Array& edges, const std::optional<Array>& weights) {
+/// The bin of each element, counted from 1. Those below all bins get 0, and those above or NaN
+/// `edges.size()`.
+Array slots_of(const Array& x, const Array& edges) {
   ops::require_order("histogram", x.dtype());
   require_ascending("histogram", "the edges", edges);
-  if (weights && weights->shape() != x.shape()) {
-    throw ShapeError(text("histogram: weights of shape {} do not match shape {}", to_string(weights->shape()),
-                          to_string(x.shape())));
+  return where(x == edges[-1], edges.size() - 1, searchsorted(edges, x, Side::right));
+}
+
+/// How often each slot from 0 to below `count` occurs, or the sum of its weights, in 64 bits.
+Array tally(std::string_view operation, const Array& slots, std::int64_t count,
+            const std::optional<Array>& weights) {
+  if (weights && weights->shape() != slots.shape()) {
+    throw ShapeError(text("{}: weights of shape {} do not match shape {}", operation,
+                          to_string(weights->shape()), to_string(slots.shape())));
   }
-  // The first and last slots collect what falls outside.
-  const std::int64_t bins = edges.size() - 1;
-  const Array slots = where(x == edges[-1], bins, searchsorted(edges, x, Side::right));
-  const DType dtype = weights ? ops::total_type(weights->dtype()) : DType::int64;
-  Array totals = zeros({bins + 2}, is_floating(dtype) ? result_type(dtype, DType::float64) : dtype);
-  scatter_add(totals, {slots}, weights ? Operand(*weights) : Operand(1));
-  return {ops::cast(totals[Slice{1, -1}], dtype), edges};
+  const DType given = weights ? ops::total_type(weights->dtype()) : DType::int64;
+  const DType dtype = is_floating(given) ? result_type(given, DType::float64) : given;
+  Array totals = zeros({count}, dtype);
+  ops::write_selected(
+      operation, totals, [&](const engine::Layout&) { return slots; },
+      weights ? ops::cast(*weights, dtype) : ones({}, dtype), ops::WriteMode::add);
+  return totals;
+}
+
+}  // namespace
+
+Array bincount(const Array& x, const std::optional<Array>& weights, std::int64_t least_length) {
+  ops::require_vector("bincount", "the values", x);
+  if (is_floating(x.dtype()))
+    ops::refuse_type("bincount", x.dtype(), "Use histogram, or convert with astype");
+  if (weights) ops::require_order("bincount", weights->dtype());
+  if (least_length < 0) throw ValueError(text("bincount: the least length, {}, is negative", least_length));
+  // Other code could change borrowed values between the check and their use.
+  const Array slots = engine::stored(ops::cast(is_borrowed(x) ? copy(x) : x, DType::int64));
+  const auto [least, greatest] = range_of(slots);
+  if (least < 0) throw ValueError(text("bincount: the value {} is negative", least));
+  if (greatest >= 0x1p53) throw ShapeError(text("bincount: no array can count up to {}", greatest));
+  return tally("bincount", slots,
+               std::max(x.size() == 0 ? 0 : static_cast<std::int64_t>(greatest) + 1, least_length),
+               weights ? std::optional(ops::cast(*weights, DType::float64)) : std::nullopt);
+}
+
+Array histogram_grid(const std::vector<Array>& coordinates, const std::vector<Array>& edges,
+                     const std::optional<Array>& weights) {
+  if (coordinates.empty() || coordinates.size() != edges.size()) {
+    throw ValueError(text("histogram: {} coordinates and {} lists of edges must be as many, and at least one",
+                          coordinates.size(), edges.size()));
+  }
+  Array cells = zeros(coordinates.front().shape(), DType::int64);
+  Shape shape;
+  for (std::size_t axis = 0; axis < edges.size(); ++axis) {
+    if (coordinates[axis].shape() != cells.shape()) {
+      throw ShapeError(text("histogram: coordinates of shapes {} and {} differ", to_string(cells.shape()),
+                            to_string(coordinates[axis].shape())));
+    }
+    shape.push_back(edges[axis].size() + 1);
+    cells = std::move(cells) * shape.back() + slots_of(coordinates[axis], edges[axis]);
+  }
+  const Array totals = tally("histogram", cells, checked_count("histogram", shape), weights);
+  return reshape(totals, shape).get(std::vector<Index>(shape.size(), Slice{1, -1}));
+}
+
+Histogram histogram(const Array& x, const Array& edges, const std::optional<Array>& weights) {
+  const Array totals = tally("histogram", slots_of(x, edges), edges.size() + 1, weights);
+  return {ops::cast(totals[Slice{1, -1}], weights ? ops::total_type(weights->dtype()) : DType::int64), edges};
 }
 
 Histogram histogram(const Array& x, std::int64_t bins, std::optional<std::pair<double, double>> range,

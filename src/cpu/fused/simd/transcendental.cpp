@@ -70,6 +70,8 @@ void vector_loop(void* out, const void* a, const void* b, const void* c, std::si
   X(hypot, 2, u05, 0, 0)           \
   X(atan2, 2, u10, 0, 0)           \
   X(exp, 1, u10, 0, 0)             \
+  X(cbrt, 1, u10, 0, 0)            \
+  X(exp2, 1, u10, 0, 0)            \
   X(expm1, 1, u10, 88, 709)        \
   X(log, 1, u10, 0, 0)             \
   X(log1p, 1, u10, 1e37, 1e306)    \
