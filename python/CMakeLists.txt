@@ -1,24 +1,25 @@
 # The Python package, as an importable folder: lib/python/ambidex in the build tree, and ambidex in a wheel.
 # Python_EXECUTABLE chooses the interpreter, which must have nanobind and NumPy.
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
 set(package ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/python/ambidex)
 
-file(GLOB module_sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE module_sources CONFIGURE_DEPENDS src/*.cpp)
 # The module adds to nanobind's type of functions, which the domain keeps apart from other packages'.
 nanobind_add_module(ambidex_python_core NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN ambidex ${module_sources})
 set_target_properties(ambidex_python_core PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN")
 target_compile_definitions(ambidex_python_core PRIVATE AMBIDEX_VERSION="${PROJECT_VERSION}")
 target_compile_options(ambidex_python_core PRIVATE -O2)
-target_link_libraries(ambidex_python_core PRIVATE ambidex)
+target_include_directories(ambidex_python_core PRIVATE src)
+target_link_libraries(ambidex_python_core PRIVATE ambidex Python::NumPy)
 target_compile_options(nanobind-static PRIVATE -Wno-shadow)
 
-file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ambidex ambidex/*.py ambidex/py.typed)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ambidex ambidex/*.py ambidex/py.typed)
 foreach(script IN LISTS scripts)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/ambidex/${script})
   add_custom_command(OUTPUT ${package}/${script} DEPENDS ${source}
@@ -33,7 +34,8 @@ nanobind_add_stub(ambidex_python MODULE ambidex._core OUTPUT ${package}/_core.py
 # A wheel holds no links, so the library goes in under the name that the module asks for.
 set(into_wheel DESTINATION ambidex COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS ambidex_python_core LIBRARY ${into_wheel})
-install(FILES ${scripts} ${package}/_core.pyi ${into_wheel})
+install(DIRECTORY ambidex/ ${into_wheel} PATTERN __pycache__ EXCLUDE)
+install(FILES ${package}/_core.pyi ${into_wheel})
 install(FILES $<TARGET_FILE:ambidex> RENAME $<TARGET_SONAME_FILE_NAME:ambidex> ${into_wheel})
 if(TARGET ambidex_cuda)
   add_dependencies(ambidex_python ambidex_cuda)

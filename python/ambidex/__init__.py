@@ -27,12 +27,15 @@ from ambidex._dtypes import iinfo as iinfo
 from ambidex._dtypes import isdtype as isdtype
 from ambidex._dtypes import result_type as result_type
 from ambidex._errors import DeviceError as DeviceError
+from ambidex._errors import FallbackError as FallbackError
+from ambidex._errors import FallbackWarning as FallbackWarning
 from ambidex._errors import FileError as FileError
 from ambidex._importing import asarray as asarray
 from ambidex._importing import from_dlpack as from_dlpack
 from ambidex._inspection import __array_namespace_info__ as __array_namespace_info__
 from ambidex._iterate import Iterated as Iterated
 from ambidex._iterate import iterate as iterate
+from ambidex._profiling import Fallback as Fallback
 from ambidex._profiling import Profiler as Profiler
 from ambidex._profiling import Report as Report
 from ambidex._profiling import Step as Step

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ambidex._core import Array, _checked_dtype
+from ambidex._core import Array, _checked_dtype, _Ndarray
 from ambidex._typing import DTypeLike, Number
 
 
@@ -32,7 +32,8 @@ class IntegerInfo:
 
 
 def _dtype_of(given: Any) -> np.dtype[Any]:
-    return _checked_dtype(given.dtype if isinstance(given, Array | np.ndarray | np.generic) else given)
+    has_dtype = isinstance(given, Array | _Ndarray | np.ndarray | np.generic)
+    return _checked_dtype(given.dtype if has_dtype else given)
 
 
 def finfo(type: DTypeLike | Array, /) -> FloatInfo:

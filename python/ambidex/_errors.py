@@ -9,6 +9,18 @@ class DeviceError(RuntimeError):
     __module__ = "ambidex"
 
 
+class FallbackError(RuntimeError):
+    """A call of `ambidex.numpy` needs NumPy, which AMBIDEX_NUMPY_FALLBACK=error forbids."""
+
+    __module__ = "ambidex"
+
+
+class FallbackWarning(UserWarning):
+    """A call of `ambidex.numpy` ran in NumPy, on the host. AMBIDEX_NUMPY_FALLBACK=warn asks for this."""
+
+    __module__ = "ambidex"
+
+
 class FileError(OSError, ValueError):
     """A file cannot be understood or written. NumPy raises either base class for that."""
 

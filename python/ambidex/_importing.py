@@ -65,8 +65,8 @@ def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = Non
     Work on shared memory is finished before each call returns, so it does not fuse.
     """
     _core._check_device(device)
-    if isinstance(x, Array):
-        return x.copy() if copy else x[...]
+    if isinstance(x, Array | _core._Ndarray):
+        return asarray(x, copy=True) if copy else _core._as_array(x)
     refuse_masked(x)
     shared = _core._borrow(_capsule(x, copy))
     # Even the producer's own copy is foreign memory, on which work would not fuse.
@@ -99,6 +99,8 @@ def asarray(
     _core._check_device(device)
     if isinstance(obj, Array):
         array = obj
+    elif isinstance(obj, _core._Ndarray):
+        array = obj = _core._as_array(obj)
     elif _dlpack_device(obj)[0] in _DLPACK_CUDA:
         array = from_dlpack(obj, copy=False) if copy is False else from_dlpack(obj).copy()
     elif copy is None or copy:

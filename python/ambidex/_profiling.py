@@ -1,6 +1,6 @@
 """Why work runs where it does, and where the time goes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Self
 
 from ambidex import _core
@@ -33,17 +33,39 @@ class Step:
     measured: Times
 
 
+class Fallback(NamedTuple):
+    """A function of `ambidex.numpy` that NumPy ran on the host. Amounts are totals over its calls."""
+
+    name: str
+    calls: int
+    seconds: float
+
+
+_open_logs: dict[int, dict[str, Fallback]] = {}
+
+
+def note_fallback(name: str, seconds: float) -> None:
+    for log in list(_open_logs.values()):
+        before = log.get(name, Fallback(name, 0, 0.0))
+        log[name] = Fallback(name, before.calls + 1, before.seconds + seconds)
+
+
 @dataclass(frozen=True, repr=False)
 class Report:
-    """Steps, which print as a table. Only a profiler's report has measured and elapsed times."""
+    """Steps, which print as a table. Only a profiler's report has measured times and fallbacks."""
 
     steps: tuple[Step, ...]
     measured: Times
     elapsed_seconds: float | None
     _table: str
+    fallbacks: tuple[Fallback, ...] = ()
 
     def __repr__(self) -> str:
-        return self._table.rstrip("\n")
+        lines = [self._table.rstrip("\n")]
+        if self.fallbacks:
+            lines += ["", f"{'calls':>8}{'ms':>12}  fell back to NumPy"]
+            lines += [f"{row.calls:8}{row.seconds * 1e3:12.3f}  {row.name}" for row in self.fallbacks]
+        return "\n".join(lines)
 
 
 def _report(fields: dict[str, Any]) -> Report:
@@ -68,19 +90,23 @@ class Profiler:
     def __init__(self) -> None:
         self._recording: _core._Recording | None = None
         self._finished: Report | None = None
+        self._fallbacks: dict[str, Fallback] = {}
 
     def __enter__(self) -> Self:
         self._recording = _core._Recording()
+        self._fallbacks = _open_logs[id(self)] = {}
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._finished = self.report()
         self._recording = None
+        _open_logs.pop(id(self), None)
 
     def report(self) -> Report:
         """What has been recorded. Repeats of one step on one device share a row."""
         if self._recording is not None:
-            return _report(self._recording.report())
+            slowest_first = sorted(self._fallbacks.values(), key=lambda row: -row.seconds)
+            return replace(_report(self._recording.report()), fallbacks=tuple(slowest_first))
         if self._finished is None:
             raise RuntimeError("Profiler: nothing has been recorded. Use it in a `with` statement")
         return self._finished

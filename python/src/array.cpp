@@ -81,6 +81,16 @@ Result copy_of(const ArrayObject& self) {
   return compute(is_small(value), [&] { return copy(value); });
 }
 
+void refuse_attribute(const ArrayObject& /*self*/, const nb::str& name) {
+  const bool is_numpys =
+      name.c_str()[0] != '_' && nb::hasattr(nb::module_::import_("numpy").attr("ndarray"), name);
+  PyErr_Format(
+      PyExc_AttributeError, "'ambidex.Array' object has no attribute %R%s", name.ptr(),
+      is_numpys ? ". The arrays of ambidex.numpy have it: import ambidex.numpy as np, and call np.asarray(x)"
+                : "");
+  throw nb::python_error();
+}
+
 void bind_attributes(nb::class_<ArrayObject>& type) {
   type.def_prop_ro(
       "dtype", [](const ArrayObject& self) { return dtype_object(self.dtype()); },
@@ -113,6 +123,8 @@ void bind_attributes(nb::class_<ArrayObject>& type) {
   type.def("__array_namespace__", namespace_of, nb::kw_only(), "api_version"_a = nb::none(),
            nb::sig("def __array_namespace__(self, *, api_version: str | None = None) -> types.ModuleType"));
   type.def("__len__", length_of);
+  type.def("__getattr__", refuse_attribute,
+           nb::sig("def __getattr__(self, name: str, /) -> typing.NoReturn"));
   type.def(
       "__iter__",
       [](Self self) {

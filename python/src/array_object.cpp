@@ -1,7 +1,14 @@
 #include "array_object.hpp"
 
+#include <algorithm>
+
 namespace ambidex::python {
 namespace {
+
+// Reaching one element by the general way takes about as long as bringing this many to the host.
+constexpr std::int64_t elements_per_slow_access = 2048;
+
+DType part_type(DType dtype) { return dtype == DType::complex64 ? DType::float32 : DType::float64; }
 
 /// Another array over the memory of a borrowed one. Nothing else shares it, so writes to it stay in place
 /// even while other threads and operands read the original.
@@ -14,6 +21,7 @@ Array alias_of(const Array& borrowed) {
 }  // namespace
 
 ArrayObject* as_array_object(nb::handle object) {
+  if (Py_TYPE(object.ptr()) == Ndarray::type) return &reinterpret_cast<Ndarray*>(object.ptr())->array;
   static const auto* const type = reinterpret_cast<PyTypeObject*>(nb::type<ArrayObject>().ptr());
   if (Py_TYPE(object.ptr()) != type) return nullptr;
   if (!nb::inst_ready(object)) throw DTypeError("the array was never initialised. Make one with asarray");
@@ -31,16 +39,29 @@ ArrayObject ArrayObject::over(const Memory& memory) {
 }
 
 ArrayObject ArrayObject::view(nb::handle source, Window window) {
-  const ArrayObject& from = *nb::inst_ptr<ArrayObject>(source);
+  const ArrayObject& from = *as_array_object(source);
   ArrayObject array{Array()};
-  array.parent_ = from.window_ ? from.parent_ : nb::borrow(source);
+  array.parent_ = from.parent_ ? from.parent_ : nb::borrow(source);
+  array.owner_ = &from.owner();
+  array.part_ = from.part_;
   array.writable_ = from.writable_ && !window.repeats();
   array.window_ = std::move(window);
   return array;
 }
 
-ArrayObject& ArrayObject::owner() const {
-  return window_ ? *nb::inst_ptr<ArrayObject>(parent_) : const_cast<ArrayObject&>(*this);
+ArrayObject ArrayObject::view(nb::handle source, Part part) {
+  ArrayObject array = view(source, as_array_object(source)->window());
+  array.part_ = part;
+  return array;
+}
+
+DType ArrayObject::dtype() const {
+  return part_ == Part::whole ? whole().dtype() : part_type(whole().dtype());
+}
+
+const Shape& ArrayObject::shape_of_whole() const {
+  const Array& root = whole();
+  return window_ ? window_->shape() : root.shape();  // Another thread may have made the window meanwhile.
 }
 
 const Array& ArrayObject::settled_value() const {
@@ -72,6 +93,108 @@ void ArrayObject::exclusively(bool small, const Change& change) {
   root.changing_thread_ = 0;
 }
 
+bool ArrayObject::has_window() const {
+  if (order_.empty()) return window_.has_value();
+  ArrayObject& self = owner();
+  std::optional<Window> window;
+  self.exclusively(true, [&](Array& root) {
+    if (order_.empty()) return;
+    Shape places = order_;
+    for (std::size_t place = 0; place < order_.size(); ++place)
+      places[static_cast<std::size_t>(order_[place])] = static_cast<std::int64_t>(place);
+    Array stored = permute_dims(root, order_);
+    window = Window(stored.shape()).rearranged([&](const Array& all) { return permute_dims(all, places); });
+    root = std::move(stored);
+  });
+  if (window) self.window_ = std::move(window);
+  self.order_ = {};
+  return true;
+}
+
+std::optional<Strides> ArrayObject::apparent_strides() const {
+  if (window_) return window_->strides();
+  if (order_.empty()) return std::nullopt;
+  Strides strides = order_;
+  std::int64_t step = 1;
+  for (std::size_t place = order_.size(); place-- > 0;) {
+    const auto axis = static_cast<std::size_t>(order_[place]);
+    strides[axis] = std::exchange(step, step * shape()[axis]);
+  }
+  return strides;
+}
+
+void ArrayObject::set_writable(bool writable) {
+  const bool is_locked = parent_ ? !owner_->writable_ : foreign_ && !writable_;
+  if (writable && is_locked) throw ValueError("cannot set WRITEABLE flag to True of this array");
+  writable_ = writable;
+}
+
+void ArrayObject::become(Array value) {
+  if (parent_ || is_borrowed(whole())) throw ValueError("cannot resize this array: it does not own its data");
+  exclusively(true, [&](Array& root) { root = std::move(value); });
+  window_.reset();
+  order_ = {};
+}
+
+std::optional<std::int64_t> ArrayObject::byte_offset(std::span<const std::int64_t> indices) const {
+  const bool is_cut = has_window();
+  const Array& root = whole();
+  const Shape& extents = is_cut ? window_->shape() : root.shape();
+  if (indices.size() != extents.size()) return std::nullopt;
+  std::int64_t position = is_cut ? window_->offset() : 0;
+  for (std::size_t axis = 0; axis < indices.size(); ++axis) {
+    const std::int64_t index = indices[axis] < 0 ? indices[axis] + extents[axis] : indices[axis];
+    if (index < 0 || index >= extents[axis]) return std::nullopt;
+    position = is_cut ? position + index * window_->strides()[axis] : position * extents[axis] + index;
+  }
+  if (is_cut && position >= root.size()) return std::nullopt;  // The owner has been resized.
+  const auto size = static_cast<std::int64_t>(itemsize(root.dtype()));
+  return position * size + (part_ == Part::imaginary ? size / 2 : 0);
+}
+
+const void* ArrayObject::element(std::span<const std::int64_t> indices) const {
+  const std::optional<std::int64_t> offset = byte_offset(indices);
+  const auto* first = static_cast<const char*>(offset ? ready_elements(owner().value_) : nullptr);
+  return first != nullptr ? first + *offset : nullptr;
+}
+
+void* ArrayObject::writable_element(std::span<const std::int64_t> indices) {
+  const std::optional<std::int64_t> offset = byte_offset(indices);
+  auto* first = static_cast<char*>(offset && writable_ ? writable_elements(owner().value_) : nullptr);
+  return first != nullptr ? first + *offset : nullptr;
+}
+
+void ArrayObject::note_slow_element(bool for_writing) {
+  ArrayObject& self = owner();
+  if (++self.slow_elements_ < 4 + whole().size() / elements_per_slow_access) return;
+  self.slow_elements_ = 0;
+  if (is_borrowed(whole()) || current_device() == Device::gpu) return;
+  exclusively(false, [&](Array& root) {
+    root = contiguous(root);
+    for_writing ? lend(root, Device::cpu) : inspect(root, Device::cpu);
+  });
+}
+
+void ArrayObject::make_row_major() {
+  if (ready_elements(whole()) != nullptr || is_borrowed(whole())) return;
+  exclusively(is_small(whole()), [](Array& root) { root = contiguous(root); });
+}
+
+Array ArrayObject::read(const Window& window, const Array& root) const {
+  if (part_ == Part::whole) return window.read(root);
+  return part_ == Part::real ? real(window.read(root)) : imag(window.read(root));
+}
+
+void ArrayObject::write_through(const Window& window, Array& root, const std::vector<Index>& indices,
+                                Operand value) const {
+  if (part_ != Part::whole) {
+    Array old = window.read(root).get(indices);
+    value = part_ == Part::real ? make_complex(std::move(value), imag(std::move(old)))
+                                : make_complex(real(std::move(old)), std::move(value));
+  }
+  window.set(root, indices, std::move(value));
+}
+
 template <class Change>
 void ArrayObject::write(bool small, const Change& change) {
   if (!writable_) throw ValueError("assignment: the array is read-only. Write to a copy of it");
@@ -87,14 +210,15 @@ void ArrayObject::write(bool small, const Change& change) {
 }
 
 Array ArrayObject::value() const {
-  if (!window_) return whole();
-  const Array root = whole();
+  Array root = whole();
+  if (!window_) return root;
   const Call call(is_ready(root));
-  return window_->read(root);
+  return read(*window_, root);
 }
 
 bool ArrayObject::coincides(const Window& part, const ArrayObject& other) const {
-  return &owner() == &other.owner() && (other.window_ ? *other.window_ == part : other.window() == part);
+  return &owner() == &other.owner() && part_ == other.part_ &&
+         (other.window_ ? *other.window_ == part : other.window() == part);
 }
 
 bool ArrayObject::make_fit(const Window& part) {
@@ -110,21 +234,24 @@ bool ArrayObject::make_fit(const Window& part) {
 
 void ArrayObject::set(const std::vector<Index>& indices, Operand value, bool small) {
   write(small, [&](Array& root) {
-    window_ ? window_->set(root, indices, std::move(value)) : root.set(indices, std::move(value));
+    window_ ? write_through(*window_, root, indices, std::move(value)) : root.set(indices, std::move(value));
   });
+  owner().slow_elements_ = 0;
 }
 
 void ArrayObject::set(const Window& part, Operand value, bool small) {
-  write(small, [&](Array& root) { part.set(root, {}, std::move(value)); });
+  write(small, [&](Array& root) { write_through(part, root, {}, std::move(value)); });
+  if (!part.shape().empty()) owner().slow_elements_ = 0;
 }
 
 void ArrayObject::update(const std::function<void(Array&)>& change, bool small) {
   write(small, [&](Array& root) {
     if (!window_) return change(root);
-    Array part = window_->read(root);
+    Array part = read(*window_, root);
     change(part);
-    window_->set(root, {}, std::move(part));
+    write_through(*window_, root, {}, std::move(part));
   });
+  owner().slow_elements_ = 0;
 }
 
 Memory ArrayObject::memory(Device side, bool shared, bool may_copy) {
@@ -144,6 +271,10 @@ Memory ArrayObject::memory(Device side, bool shared, bool may_copy) {
     }
     memory.writable = shared && writable_ && !pinned_elsewhere;
   });
+  if (part_ == Part::whole) return memory;
+  memory.dtype = part_type(memory.dtype);
+  for (std::int64_t& step : memory.strides) step *= 2;
+  if (part_ == Part::imaginary) memory.data = static_cast<char*>(memory.data) + itemsize(memory.dtype);
   return memory;
 }
 

@@ -13,6 +13,9 @@ inline bool is_small(const Array& x) {
   return x.size() <= small_size && is_ready(x) && current_device() != Device::gpu;
 }
 
+/// What a view shows of each element.
+enum class Part : std::uint8_t { whole, real, imaginary };
+
 /// Every method needs the GIL. A view holds no Array, so that it never makes a write to its parent copy.
 class ArrayObject {
  public:
@@ -25,20 +28,50 @@ class ArrayObject {
   /// A view of the Python array `source`. `window` was derived from the source's own.
   static ArrayObject view(nb::handle source, Window window);
 
+  /// A view of the real or imaginary parts of the complex Python array `source`.
+  static ArrayObject view(nb::handle source, Part part);
+
   /// Refuses writes from now on.
   ArrayObject read_only() && {
     writable_ = false;
     return std::move(*this);
   }
 
-  DType dtype() const { return whole().dtype(); }
-  Shape shape() const { return window_ ? window_->shape() : whole().shape(); }
-  std::size_t ndim() const { return (window_ ? window_->shape() : whole().shape()).size(); }
-  Window window() const { return window_ ? *window_ : Window(whole().shape()); }
-  Window sliced(std::span<const Index> indices) const {
-    return window_ ? window_->sliced(indices) : Window(whole().shape()).sliced(indices);
+  /// Makes a new array behave as if its axes lay in memory in this order, the outermost first. An empty list
+  /// means row-major order.
+  ArrayObject in_order(Shape order) && {
+    order_ = std::move(order);
+    return std::move(*this);
   }
+
+  DType dtype() const;
+  const Shape& shape() const { return window_ ? window_->shape() : shape_of_whole(); }
+  std::size_t ndim() const { return shape().size(); }
+  Window window() const { return has_window() ? *window_ : Window(whole().shape()); }
+  Window sliced(std::span<const Index> indices) const {
+    return has_window() ? window_->sliced(indices) : Window(whole().shape()).sliced(indices);
+  }
+  /// The steps that NumPy would take in memory, counted in whole elements, or nothing for row-major order.
+  std::optional<Strides> apparent_strides() const;
   bool is_writable() const { return writable_; }
+  void set_writable(bool writable);
+  /// The Python array that owns the value, or null if this one does.
+  nb::handle parent() const { return parent_; }
+  bool is_foreign() const { return owner().foreign_; }
+
+  /// Shows `window`, which was derived from this array's own, from now on.
+  void show(Window window) { window_ = std::move(window); }
+
+  /// Takes another value, of any shape. Views of the old one fail unless it has as many elements.
+  void become(Array value);
+
+  /// The element at `indices`, one for each axis, if it can be reached at once. Null also stands for an index
+  /// that is out of range.
+  const void* element(std::span<const std::int64_t> indices) const;
+  void* writable_element(std::span<const std::int64_t> indices);
+
+  /// Notes that one of those two gave null. A loop that keeps doing so gets the array brought to the host.
+  void note_slow_element(bool for_writing);
 
   /// The current elements.
   Array value() const;
@@ -53,6 +86,9 @@ class ArrayObject {
   /// Returns whether it then takes none.
   bool make_fit(const Window& part);
 
+  /// Puts the owner's elements in row-major order, unless other code shares them.
+  void make_row_major();
+
   /// `Array::set`. `small` says whether the arguments are.
   void set(const std::vector<Index>& indices, Operand value, bool small);
   /// The same for all of `part`, which was derived from this array's window.
@@ -66,7 +102,13 @@ class ArrayObject {
   Memory memory(Device side, bool shared, bool may_copy = false);
 
  private:
-  ArrayObject& owner() const;
+  ArrayObject& owner() const { return owner_ != nullptr ? *owner_ : const_cast<ArrayObject&>(*this); }
+  const Shape& shape_of_whole() const;
+  bool has_window() const;
+  std::optional<std::int64_t> byte_offset(std::span<const std::int64_t> indices) const;
+  Array read(const Window& window, const Array& root) const;
+  void write_through(const Window& window, Array& root, const std::vector<Index>& indices,
+                     Operand value) const;
   const Array& settled_value() const;
   template <class Change>
   void exclusively(bool small, const Change& change);
@@ -74,8 +116,13 @@ class ArrayObject {
   void write(bool small, const Change& change);
 
   Array value_;
-  nb::object parent_;  ///< The Python array that owns the value, if this is a view.
-  std::optional<Window> window_;
+  nb::object parent_;             ///< The Python array that owns the value, if this is a view.
+  ArrayObject* owner_ = nullptr;  ///< What `parent_` holds.
+  std::optional<Window> window_;  ///< An owner has one too, if its value has other axes than it shows.
+  /// An order that has yet to become a window. Element-wise work only hands it on, and so still fuses.
+  Shape order_;
+  std::int64_t slow_elements_ = 0;  ///< Since the last write of anything larger.
+  Part part_ = Part::whole;
   unsigned long changing_thread_ = 0;  ///< The thread that is changing `value_`, perhaps without the GIL.
   unsigned changing_generation_ = 0;   ///< Its `fork_generation`.
   bool writable_ = true;
@@ -88,7 +135,16 @@ inline Array independent(Array result) {
   return is_borrowed(result) ? copy(result) : detached(std::move(result));
 }
 
-/// The array within `object`, or null if that is something else.
+/// An instance of `ambidex.numpy.ndarray`.
+struct Ndarray {
+  PyObject head;
+  PyObject* weak_references;
+  ArrayObject array;
+
+  static inline PyTypeObject* type = nullptr;  ///< Null until `ambidex.numpy` has been imported.
+};
+
+/// The array within `object`, which is of either Python class, or null if that is something else.
 ArrayObject* as_array_object(nb::handle object);
 
 }  // namespace ambidex::python

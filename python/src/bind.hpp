@@ -86,6 +86,7 @@ void bind_files(nb::module_& module);
 void bind_iterate(nb::module_& module);
 void bind_linalg(nb::module_& module);
 void bind_manipulation(nb::module_& module);
+void bind_numpy(nb::module_& module);
 void bind_pde(nb::module_& module);
 void bind_profiling(nb::module_& module);
 void bind_random(nb::module_& module);

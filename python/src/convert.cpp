@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "numpy/host.hpp"
+
 namespace ambidex::python {
 namespace {
 
@@ -54,16 +56,6 @@ Scalar whole_number(PyObject* number) {
   return rounded;
 }
 
-/// NumPy's own scalars have a precision, and so are not plain.
-std::optional<Scalar> plain_number(nb::handle object) {
-  PyObject* number = object.ptr();
-  if (PyFloat_CheckExact(number)) return PyFloat_AS_DOUBLE(number);
-  if (PyBool_Check(number)) return number == Py_True;
-  if (PyLong_Check(number)) return whole_number(number);
-  if (PyComplex_CheckExact(number)) return nb::cast<std::complex<double>>(object);
-  return std::nullopt;
-}
-
 bool is_sequence(nb::handle object) { return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr()); }
 
 Slice to_slice(const PySliceObject& slice) {
@@ -92,6 +84,21 @@ Index to_index(nb::handle object) {
 
 }  // namespace
 
+std::optional<Scalar> plain_number(nb::handle object) {
+  PyObject* number = object.ptr();
+  if (PyFloat_CheckExact(number)) return PyFloat_AS_DOUBLE(number);
+  if (PyBool_Check(number)) return number == Py_True;
+  if (PyLong_Check(number)) return whole_number(number);
+  if (PyComplex_CheckExact(number)) return nb::cast<std::complex<double>>(object);
+  return std::nullopt;
+}
+
+ArrayObject& own_array(nb::handle object) {
+  ArrayObject* array = as_array_object(object);
+  if (array == nullptr) refuse_object("an ambidex array", object);
+  return *array;
+}
+
 void refuse_object(const char* expected, nb::handle object) {
   throw DTypeError(std::string("expected ") + expected + ", but got " + nb::inst_name(object).c_str());
 }
@@ -110,14 +117,12 @@ template <>
 Array convert(nb::handle object) {
   if (const ArrayObject* array = as_array_object(object)) return array->value();
   if (const std::optional<Scalar> number = plain_number(object)) return asarray(*number);
-  for (std::size_t i = 0; i < dtype_count; ++i) {
-    if (!object.type().is(numpy().scalar_types[i])) continue;
-    // NumPy's scalars are common in arithmetic, and the general way costs more than a small operation.
-    const Scalar number = convert<Scalar>(object);
+  if (const std::optional<TypedNumber> number = numpy_number(object)) {
     const Call call(true);
-    return asarray(number, static_cast<DType>(i));
+    return asarray(number->value, number->dtype);
   }
-  return nb::cast<const ArrayObject&>(to_array_object(object)).value();
+  if (std::optional<Array> copied = copy_of_numpy_array(object)) return std::move(*copied);
+  return own_array(to_array_object(object)).value();
 }
 
 template <>

@@ -52,6 +52,12 @@ bool is_operand(nb::handle object);
 /// `object` itself if it is an array, or else a new array.
 nb::object to_array_object(nb::handle object);
 
+/// The array within `object`. Throws TypeError if it is something else.
+ArrayObject& own_array(nb::handle object);
+
+/// A Python number as it is. NumPy's own scalars have a precision, and so are not plain.
+std::optional<Scalar> plain_number(nb::handle object);
+
 /// The `numpy.dtype`.
 nb::handle dtype_object(DType dtype);
 

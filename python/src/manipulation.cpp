@@ -12,6 +12,10 @@ void bind_manipulation(nb::module_& module) {
       "Moves elements onwards along axes, or in the flattened array. Those that leave return at the start.");
   module.def("repeat", bound(repeat), "x"_a, "repeats"_a, "axis"_a = nb::none(),
              "Repeats each slice along an axis, or each element, by one count or by a count for each.");
+  module.def("_pad",
+             bound(+[](const Array& x, const Shape& before, const Shape& after, int mode, Scalar value) {
+               return pad(x, before, after, static_cast<PadMode>(mode), value);
+             }));
   module.def("tile", bound(tile), "x"_a, "repetitions"_a, "Repeats the whole of x along each axis.");
 }
 

@@ -2,6 +2,7 @@
 #include <system_error>
 
 #include "bind.hpp"
+#include "numpy/host.hpp"
 
 namespace ambidex::python {
 namespace {
@@ -73,6 +74,7 @@ void bind_module(nb::module_& module) {
   nb::register_exception_translator(translate);
   set_warning_handler(show);
   install_call_hooks();
+  import_numpy_api();
   dtype_object(DType::boolean);  // NumPy is imported now, while no other thread can be waiting for it here.
   current_device();              // A senseless AMBIDEX_* variable stops the import, not some later call.
 
@@ -91,6 +93,7 @@ void bind_module(nb::module_& module) {
   bind_iterate(module);
   bind_linalg(module);
   bind_manipulation(module);
+  bind_numpy(module);
   bind_pde(module);
   bind_profiling(module);
   bind_random(module);

@@ -81,6 +81,16 @@ void bind_reductions(nb::module_& module) {
       "histogram", bound(counts_and_edges), "x"_a, "bins"_a = 10, "range"_a = nb::none(), nb::kw_only(),
       "weights"_a = nb::none(),
       "The count in each bin, and the edges. `bins` is the edges, or a number of equal bins over `range`.");
+  module.def("_histogram_grid", bound(histogram_grid), "coordinates"_a, "edges"_a, "weights"_a.none());
+  module.def("_bincount", bound(bincount), "x"_a, "weights"_a.none(), "least_length"_a);
+  module.def("_cov", bound(cov), "x"_a, "correction"_a, "weights"_a.none());
+  module.def("_corrcoef", bound(corrcoef));
+  module.def("_gradient", bound(gradient));
+  module.def("_trapezoid", bound(trapezoid));
+  module.def("_unwrap", bound(unwrap));
+  module.def("_polyval", bound(polyval));
+  module.def("_einsum", bound(einsum));
+  module.def("_kron", bound(kron));
   module.def("interp", bound(interp), "x"_a, "xp"_a, "fp"_a, "left"_a = nb::none(), "right"_a = nb::none(),
              "At each of x, the broken line through the values fp at the ascending points xp.");
 }

@@ -45,6 +45,8 @@ void bind_searching(nb::module_& module) {
              "Picks from each run along an axis by the matching run of `indices`.");
   module.def("unique_values", bound(unique_values), "x"_a,
              "The distinct values in ascending order. Each NaN is distinct.");
+  module.def("_isin", bound(isin));
+  module.def("_lexsort", bound(lexsort));
   module.def("_unique_counts", bound(unique_fields<unique_counts, &Unique::counts>));
   module.def("_unique_inverse", bound(unique_fields<unique_inverse, &Unique::inverse_indices>));
   module.def("_unique_all",

@@ -1,21 +1,12 @@
 // Indexing, and the functions whose results alias their arguments.
 #include "bind.hpp"
+#include "keys.hpp"
 #include "slots.hpp"
 
 namespace ambidex::python {
 namespace {
 
 using Self = nb::pointer_and_handle<ArrayObject>;
-
-template <class Kind>
-bool holds(const Key& key) {
-  return std::any_of(key.begin(), key.end(),
-                     [](const Index& index) { return std::holds_alternative<Kind>(index.value()); });
-}
-
-bool picks_one_element(const Key& key, std::size_t rank) {
-  return key.size() == rank && !holds<Slice>(key) && !holds<NewAxis>(key) && !holds<Ellipsis>(key);
-}
 
 Result get_item(Self self, Given<Key> given) {
   const Key key = given.get();
@@ -29,33 +20,6 @@ Result get_item(Self self, Given<Key> given) {
   const Array value = self.p->value();
   return compute(is_ready(value) && current_device() != Device::gpu, [&] { return value.get(key); });
 }
-
-/// A key of a few plain integers and slices, which needs no allocation.
-class BasicKey {
- public:
-  explicit BasicKey(PyObject* key) {
-    const bool is_tuple = PyTuple_CheckExact(key);
-    const std::span<PyObject* const> items(is_tuple ? PySequence_Fast_ITEMS(key) : &key,
-                                           is_tuple ? PyTuple_GET_SIZE(key) : 1);
-    if (items.size() > indices_.size()) return;
-    for (PyObject* item : items) {
-      if (!PyLong_CheckExact(item) && !PySlice_Check(item)) return;
-      has_slice_ = has_slice_ || PySlice_Check(item);
-      indices_[count_++] = convert<Index>(item);
-    }
-    is_valid_ = count_ > 0;
-  }
-
-  explicit operator bool() const { return is_valid_; }
-  std::span<const Index> indices() const { return {indices_.data(), count_}; }
-  bool gives_view_of(const ArrayObject& array) const { return has_slice_ || count_ != array.ndim(); }
-
- private:
-  std::array<Index, 4> indices_ = {0, 0, 0, 0};
-  std::size_t count_ = 0;
-  bool has_slice_ = false;
-  bool is_valid_ = false;
-};
 
 /// `get_item` for a basic key, or nothing if that would be more than a moment's work.
 nb::object quick_item(nb::handle self, PyObject* given) {
@@ -113,7 +77,8 @@ void set_item(ArrayObject& self, Given<Key> given_key, Given<Operand> given_valu
   self.set(key, std::move(value), small);
 }
 
-void add_at(ArrayObject& target, Given<Key> given_key, Given<Operand> given_values) {
+void add_at(Given<Array> given_target, Given<Key> given_key, Given<Operand> given_values) {
+  ArrayObject& target = own_array(given_target.object);
   const Key key = given_key.get();
   Operand values = given_values.get();
   target.update([&](Array& elements) { scatter_add(elements, key, std::move(values)); },

@@ -1,0 +1,25 @@
+"""Telling the user's own code from installed libraries."""
+
+import functools
+import os
+import sysconfig
+from collections.abc import Mapping
+from typing import Any
+
+_PACKAGE_FOLDERS = frozenset({"site-packages", "dist-packages"})
+_LIBRARY_ROOTS = tuple(
+    os.path.join(os.path.realpath(folder), "")
+    for folder in (os.path.dirname(__file__), sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib"))
+)
+
+
+@functools.cache
+def _is_installed(file: str) -> bool:
+    path = os.path.realpath(file)
+    return path.startswith(_LIBRARY_ROOTS) or not _PACKAGE_FOLDERS.isdisjoint(path.split(os.sep))
+
+
+def is_users(namespace: Mapping[str, Any]) -> bool:
+    """Whether these are the globals of the script, or of a module that is neither installed nor ours."""
+    file = namespace.get("__file__")
+    return namespace.get("__name__") == "__main__" or (isinstance(file, str) and not _is_installed(file))

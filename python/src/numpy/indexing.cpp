@@ -1,0 +1,172 @@
+// Square brackets, `len` and iteration on `ambidex.numpy.ndarray`.
+#include <cstring>
+
+#include "keys.hpp"
+#include "numpy/host.hpp"
+#include "numpy/ndarray.hpp"
+
+namespace ambidex::python {
+namespace {
+
+/// A key of a few integers and nothing else.
+class Position {
+ public:
+  explicit Position(PyObject* key) {
+    const bool is_tuple = PyTuple_CheckExact(key);
+    const std::span<PyObject* const> items(is_tuple ? PySequence_Fast_ITEMS(key) : &key,
+                                           is_tuple ? PyTuple_GET_SIZE(key) : 1);
+    if (items.size() > indices_.size()) return;
+    for (PyObject* item : items) {
+      const std::optional<std::int64_t> index = integer_in(item);
+      if (!index) return;
+      indices_[count_++] = *index;
+    }
+    is_valid_ = true;
+  }
+
+  bool picks_element_of(const ArrayObject& array) const { return is_valid_ && count_ == array.ndim(); }
+  std::span<const std::int64_t> indices() const { return {indices_.data(), count_}; }
+
+ private:
+  static std::optional<std::int64_t> integer_in(PyObject* item) {
+    if (PyLong_CheckExact(item)) {
+      int overflow = 0;
+      const std::int64_t index = PyLong_AsLongLongAndOverflow(item, &overflow);
+      return overflow == 0 ? std::optional(index) : std::nullopt;
+    }
+    const std::optional<TypedNumber> number = PySlice_Check(item) ? std::nullopt : numpy_number(item);
+    const auto* index = number ? std::get_if<std::int64_t>(&number->value.value()) : nullptr;
+    return index != nullptr ? std::optional(*index) : std::nullopt;
+  }
+
+  std::array<std::int64_t, 6> indices_;
+  std::size_t count_ = 0;
+  bool is_valid_ = false;
+};
+
+nb::object read_key(nb::handle self, PyObject* given) {
+  ArrayObject& array = own_array(self);
+  if (const Position position(given); position.picks_element_of(array)) {
+    if (const void* element = array.element(position.indices()))
+      return to_numpy_scalar(element, array.dtype());
+    array.note_slow_element(false);
+  } else if (const BasicKey basic(given); basic && basic.gives_view_of(array)) {
+    return to_ndarray(ArrayObject::view(self, array.sliced(basic.indices())));
+  }
+  const Key key = convert<Key>(given);
+  if (!holds<Array>(key) && !picks_one_element(key, array.ndim()))
+    return to_ndarray(ArrayObject::view(self, array.sliced(key)));
+  Array value = array.value();
+  {
+    const Call call(is_small(value) && is_small(key));
+    value = independent(value.get(key));
+  }
+  return holds<Ellipsis>(key) ? to_ndarray(ArrayObject(std::move(value))) : to_numpy_result(std::move(value));
+}
+
+/// `given` in the type of the array that it is assigned to.
+Operand assigned_value(nb::handle given, DType dtype) {
+  if (ElementSpace element; pack_number(given, dtype, &element)) return to_scalar(&element, dtype);
+  const bool is_readable = as_array_object(given) != nullptr || memory_of_numpy_array(given);
+  const nb::object source = is_readable
+                                ? nb::borrow(given)
+                                : nb::module_::import_("numpy").attr("asarray")(given, dtype_object(dtype));
+  Array value = convert<Array>(source);
+  if (value.dtype() == dtype) return value;
+  const Call call(is_small(value));
+  return cast_as_numpy(std::move(value), dtype);
+}
+
+nb::object write_region(ArrayObject& array, const Window& region, nb::handle given) {
+  // `a[key] += b` ends by assigning the view that it has just changed to itself.
+  const ArrayObject* source = as_array_object(given);
+  if (source != nullptr && array.is_writable() && array.coincides(region, *source)) return nb::none();
+  Operand value = assigned_value(given, array.dtype());
+  const bool small = is_small(value);
+  if (region.shape() == array.shape() && region == array.window()) {
+    array.set(Key{ellipsis}, std::move(value), small);
+  } else {
+    array.set(region, std::move(value), small);
+  }
+  return nb::none();
+}
+
+nb::object write_key(nb::handle self, PyObject* given, nb::handle value) {
+  ArrayObject& array = own_array(self);
+  if (const Position position(given); position.picks_element_of(array)) {
+    const DType dtype = array.dtype();
+    ElementSpace packed;
+    if (!pack_number(value, dtype, &packed)) {
+      // Only NumPy knows what to say of a sequence in the place of a number.
+      const ArrayObject* source = as_array_object(value);
+      if (source == nullptr || source->ndim() > 0) return {};
+    } else if (void* element = array.writable_element(position.indices())) {
+      std::memcpy(element, &packed, itemsize(dtype));
+      return nb::none();
+    } else {
+      array.note_slow_element(true);
+    }
+  }
+  if (const BasicKey basic(given); basic) return write_region(array, array.sliced(basic.indices()), value);
+  const Key key = convert<Key>(given);
+  if (!holds<Array>(key)) return write_region(array, array.sliced(key), value);
+  Operand operand = assigned_value(value, array.dtype());
+  const bool small = is_small(key) && is_small(operand);
+  array.set(key, std::move(operand), small);
+  return nb::none();
+}
+
+PyObject* get_by_key(PyObject* self, PyObject* key) noexcept {
+  return attempt([&] { return read_key(self, key); },
+                 [&] { return general_function("get_item")(nb::handle(self), nb::handle(key)); });
+}
+
+int set_by_key(PyObject* self, PyObject* key, PyObject* value) noexcept {
+  if (value == nullptr) {
+    PyErr_SetString(PyExc_ValueError, "cannot delete array elements");
+    return -1;
+  }
+  const auto general = [&] {
+    return general_function("set_item")(nb::handle(self), nb::handle(key), nb::handle(value));
+  };
+  return nb::steal(attempt([&] { return write_key(self, key, value); }, general)) ? 0 : -1;
+}
+
+Py_ssize_t length(PyObject* self) noexcept {
+  Py_ssize_t extent = -1;
+  nb::steal(translated([&] {
+    const Shape& shape = own_array(self).shape();
+    if (shape.empty()) throw DTypeError("len() of unsized object");
+    extent = shape[0];
+    return nb::none();
+  }));
+  return extent;
+}
+
+PyObject* iterator(PyObject* self) noexcept {
+  return translated([&] {
+    if (own_array(self).ndim() == 0) throw DTypeError("iteration over a 0-d array");
+    return nb::steal(PySeqIter_New(self));
+  });
+}
+
+}  // namespace
+
+PyObject* item_of_sequence(PyObject* self, Py_ssize_t index) noexcept {
+  const Py_ssize_t extent = length(self);
+  if (extent < 0) return nullptr;
+  if (index < 0 || index >= extent) {
+    PyErr_SetString(PyExc_IndexError, "index out of bounds");
+    return nullptr;
+  }
+  const nb::object key = nb::steal(PyLong_FromSsize_t(index));
+  return key ? get_by_key(self, key.ptr()) : nullptr;
+}
+
+void add_indexing_slots(std::vector<PyType_Slot>& slots) {
+  slots.insert(slots.end(), {slot(Py_mp_subscript, get_by_key), slot(Py_mp_ass_subscript, set_by_key),
+                             slot(Py_mp_length, length), slot(Py_sq_length, length),
+                             slot(Py_sq_item, item_of_sequence), slot(Py_tp_iter, iterator)});
+}
+
+}  // namespace ambidex::python
