@@ -141,6 +141,23 @@ struct Eigh {
 Eigh eigh(const Array& a);
 Array eigvalsh(const Array& a);
 
+/// The generalised problem a x = λ b x. `b` is positive definite, and is read and judged as by `cholesky`.
+/// The eigenvectors are scaled so that Xᴴ b X = I.
+Eigh generalized_eigh(const Array& a, const Array& b);
+Array generalized_eigvalsh(const Array& a, const Array& b);
+
+/// Both are complex, also for a real matrix.
+struct Eig {
+  Array eigenvalues;   ///< In no particular order.
+  Array eigenvectors;  ///< As columns of length 1.
+};
+/// For any square matrices. `eig` warns when the eigenvectors are dependent to working precision.
+Eig eig(const Array& a);
+Array eigvals(const Array& a);
+
+/// The matrix exponential. Throws NotFinite if it overflows, and warns if it may have no correct digits.
+Array expm(const Array& a);
+
 /// a = u diag(s) vh, with `s` real and descending.
 struct Svd {
   Array u;

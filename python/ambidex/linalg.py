@@ -14,6 +14,7 @@ from ambidex._typing import ArrayLike, Axes, DTypeLike
 __all__ = [
     "CholeskyFactor",
     "CholeskyOutcome",
+    "EigResult",
     "EighResult",
     "IllConditionedWarning",
     "LinAlgError",
@@ -34,8 +35,11 @@ __all__ = [
     "cross",
     "det",
     "diagonal",
+    "eig",
     "eigh",
+    "eigvals",
     "eigvalsh",
+    "expm",
     "inv",
     "lstsq",
     "lu",
@@ -122,6 +126,13 @@ class QRResult(NamedTuple):
 
     Q: Array
     R: Array
+
+
+class EigResult(NamedTuple):
+    """Complex eigenvalues in no particular order, and the eigenvectors as columns of length 1."""
+
+    eigenvalues: Array
+    eigenvectors: Array
 
 
 class EighResult(NamedTuple):
@@ -254,14 +265,38 @@ def qr(x: ArrayLike, /, *, mode: Literal["reduced", "complete"] = "reduced") -> 
     return QRResult(*_core._qr(x, mode == "complete"))
 
 
-def eigh(x: ArrayLike, /) -> EighResult:
-    """The eigenvalues and eigenvectors of Hermitian matrices, given by their lower triangles."""
-    return EighResult(*_core._eigh(x))
+def eig(x: ArrayLike, /) -> EigResult:
+    """The eigenvalues and eigenvectors of any square matrices. Both are complex, also for a real matrix.
+
+    Gives IllConditionedWarning when the eigenvectors are dependent to working precision.
+    """
+    return EigResult(*_core._eig(x))
 
 
-def eigvalsh(x: ArrayLike, /) -> Array:
-    """The ascending eigenvalues of Hermitian matrices, given by their lower triangles."""
-    return _core._eigvalsh(x)
+def eigvals(x: ArrayLike, /) -> Array:
+    """The complex eigenvalues of any square matrices, in no particular order."""
+    return _core._eigvals(x)
+
+
+def eigh(x: ArrayLike, /, b: ArrayLike | None = None) -> EighResult:
+    """The eigenvalues and eigenvectors of Hermitian matrices, given by their lower triangles.
+
+    With a positive definite `b`, it solves `x @ v == w * (b @ v)`, raising and warning as `cholesky(b)` does.
+    """
+    return EighResult(*(_core._eigh(x) if b is None else _core._generalized_eigh(x, b)))
+
+
+def eigvalsh(x: ArrayLike, /, b: ArrayLike | None = None) -> Array:
+    """The ascending eigenvalues that `eigh` finds, without the eigenvectors."""
+    return _core._eigvalsh(x) if b is None else _core._generalized_eigvalsh(x, b)
+
+
+def expm(x: ArrayLike, /) -> Array:
+    """The exponential of each matrix.
+
+    Raises NotFinite if it overflows, and gives IllConditionedWarning if it may have no correct digits.
+    """
+    return _core._expm(x)
 
 
 def svd(x: ArrayLike, /, *, full_matrices: bool = True) -> SVDResult:

@@ -81,6 +81,16 @@ void bind_orthogonal(nb::module_& module) {
                return std::vector{values, vectors};
              }));
   module.def("_eigvalsh", bound(linalg::eigvalsh));
+  module.def("_generalized_eigh", bound(+[](const Array& a, const Array& b) {
+               const auto [values, vectors] = linalg::generalized_eigh(a, b);
+               return std::vector{values, vectors};
+             }));
+  module.def("_generalized_eigvalsh", bound(linalg::generalized_eigvalsh));
+  module.def("_eig", bound(+[](const Array& a) {
+               const auto [values, vectors] = linalg::eig(a);
+               return std::vector{values, vectors};
+             }));
+  module.def("_eigvals", bound(linalg::eigvals));
   module.def("_svd", bound(+[](const Array& a, bool full_matrices) {
                const auto [u, s, vh] = linalg::svd(a, full_matrices);
                return std::vector{u, s, vh};
@@ -103,6 +113,7 @@ void bind_measures(nb::module_& module) {
   module.def("_vector_norm", bound(linalg::vector_norm), "x"_a, "axis"_a = nb::none(), "keepdims"_a = false,
              "ord"_a = 2.0);
   module.def("_matrix_power", bound(linalg::matrix_power));
+  module.def("_expm", bound(linalg::expm));
   module.def("_diagonal", bound(linalg::diagonal));
   module.def("_trace", bound(linalg::trace), "x"_a, "offset"_a, "dtype"_a = nb::none());
   module.def("_cross", bound(linalg::cross));

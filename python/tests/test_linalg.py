@@ -1,6 +1,7 @@
 """Linear algebra, as Python sees it."""
 
 import inspect
+import math
 import warnings
 
 import numpy as np
@@ -129,6 +130,26 @@ def test_functions_of_rectangular_matrices_match_numpy(dtype, shape):
     assert_close(linalg.lstsq(a, b).solution, np.linalg.pinv(a) @ b)
 
 
+@pytest.mark.parametrize("dtype", FLOATS + COMPLEX)
+def test_eigenproblems_and_the_exponential(dtype):
+    a = noise((2, 6, 6), dtype) / 20
+    values, vectors = linalg.eig(a)
+    assert values.dtype == vectors.dtype == np.result_type(dtype, np.complex64)
+    assert_close(vectors * values[..., None, :], a @ np.asarray(vectors))
+    assert_close(ax.sort(abs(linalg.eigvals(a))), np.sort(abs(np.linalg.eigvals(a))))
+    series = sum(np.linalg.matrix_power(a.astype(complex), k) / math.factorial(k) for k in range(20))
+    assert_close(linalg.expm(a), (series if a.dtype.kind == "c" else series.real).astype(dtype))
+
+    stiffness, mass = a + adjoint(a), a[0] @ adjoint(a[0]) + np.eye(6, dtype=dtype)
+    values, vectors = linalg.eigh(stiffness, mass)
+    assert_close(mass @ vectors * values[..., None, :], stiffness @ np.asarray(vectors))
+    assert_close(linalg.eigvalsh(stiffness, b=mass), np.asarray(values))
+    with pytest.raises(linalg.NotPositiveDefinite, match="second matrix"):
+        linalg.eigh(stiffness, -mass)
+    with pytest.warns(linalg.IllConditionedWarning, match="defective"):
+        linalg.eig(np.eye(3, k=1, dtype=dtype))
+
+
 def test_the_extension_has_the_standards_functions_and_keywords():
     strict = pytest.importorskip("array_api_strict")
     for name in strict.linalg.__all__:
@@ -137,7 +158,7 @@ def test_the_extension_has_the_standards_functions_and_keywords():
         assert ours.__doc__
         if inspect.isfunction(ours):
             theirs = inspect.signature(getattr(strict.linalg, name)).parameters.values()
-            found = inspect.signature(ours).parameters.values()
+            found = [p for p in inspect.signature(ours).parameters.values() if p.name != "b"]  # eigh's own.
             assert {(p.name, p.kind, p.default) for p in found} == {
                 (p.name, p.kind, p.default) for p in theirs
             }

@@ -1,5 +1,5 @@
 // The matrix decompositions that a back end offers beside LU. Matrices are column-major unless a call says
-// otherwise, and no extent is zero. Only `eigh` and `svd` need them to be finite.
+// otherwise, and no extent is zero. Only `eigh`, `eig` and `svd` need them to be finite.
 #pragma once
 
 #include <cstdint>
@@ -38,6 +38,16 @@ struct Eigenproblems {
   std::int32_t* failures;  ///< For each matrix, 0 if the iteration converged.
 };
 
+/// Any square matrices, which are destroyed.
+struct GeneralEigenproblems {
+  Matrices matrices;
+  void* values;  ///< Complex. Of a real matrix's conjugate pair, the positive imaginary part comes first.
+  /// Shaped and typed as the matrices, or null. As LAPACK's geev leaves them: of length 1, and for a real
+  /// matrix with the real and the imaginary part of a pair's first vector in the pair's two columns.
+  void* vectors;
+  std::int32_t* failures;
+};
+
 /// A = U S Vᴴ, for matrices with no more columns than rows, which are destroyed.
 struct SingularProblems {
   Matrices matrices;
@@ -71,6 +81,7 @@ struct Decompositions {
   Status (*apply_q)(const Reflectors& qr, bool adjoint, const Matrices& rhs) noexcept;
 
   Status (*eigh)(const Eigenproblems& problems) noexcept;
+  Status (*eig)(const GeneralEigenproblems& problems) noexcept;
   Status (*svd)(const SingularProblems& problems) noexcept;
 
   /// Row-major factors, with zeros in the other triangle. A settled matrix is not ill-conditioned.

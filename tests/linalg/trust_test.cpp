@@ -201,6 +201,9 @@ TEST_P(Trust, EveryDecompositionRefusesNanAndBadShapes) {
       {"pinv", [](const Array& a) { linalg::pinv(a); }},
       {"matrix_rank", [](const Array& a) { linalg::matrix_rank(a); }},
       {"cond", [](const Array& a) { linalg::cond(a); }},
+      {"eig", linalg::eig},
+      {"eigvals", linalg::eigvals},
+      {"expm", linalg::expm},
       {"lstsq", [](const Array& a) { linalg::lstsq(a, ones({a.shape().back()})); }}};
   for (const auto& named : calls) {
     for (const std::int64_t n : {3, 50}) {

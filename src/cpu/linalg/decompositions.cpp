@@ -150,6 +150,36 @@ void hermitian_eigen(const backend::Eigenproblems& problems) {
   });
 }
 
+void general_eigen(const backend::GeneralEigenproblems& problems) {
+  const Matrices& a = problems.matrices;
+  const int n = blas_int(a.rows);
+  const char job = problems.vectors != nullptr ? 'V' : 'N';
+  with_routine(a.dtype, AMBIDEX_LAPACK(geev), [&]<class T>(auto geev, T) {
+    using Real = LapackReal<T>;
+    // `reals` has 2n places: the complex routines' workspace, or the real ones' two parts of each value.
+    const auto call = [&](std::int64_t i, T* work, int size, Real* reals) {
+      auto* values = static_cast<std::complex<Real>*>(problems.values) + i * n;
+      T* vectors = job == 'V' ? static_cast<T*>(problems.vectors) + i * n * n : nullptr;
+      T* matrix = typed_matrix<T>(a, i);
+      if constexpr (is_lapack_complex<T>) {
+        return geev(LAPACK_COL_MAJOR, 'N', job, n, matrix, n, values, nullptr, 1, vectors, n, work, size,
+                    reals);
+      } else {
+        const int failure = geev(LAPACK_COL_MAJOR, 'N', job, n, matrix, n, reals, reals + n, nullptr, 1,
+                                 vectors, n, work, size);
+        for (int k = 0; size > 0 && k < n; ++k) values[k] = {reals[k], reals[n + k]};
+        return failure;
+      }
+    };
+    T answer = {};
+    call(0, &answer, -1, static_cast<Real*>(problems.values));
+    const Workspaces<T> sizes = {queried_count(answer), 2 * n, 0};
+    for_each_matrix(a, sizes.bytes(), [&](std::int64_t i, void* work) {
+      problems.failures[i] = call(i, static_cast<T*>(work), sizes.numbers, sizes.real_part(work));
+    });
+  });
+}
+
 template <class T, class Gesdd, class Gesvd>
 void decompose_singular(const backend::SingularProblems& problems, Gesdd gesdd, Gesvd gesvd) {
   using Real = LapackReal<T>;
@@ -219,6 +249,7 @@ backend::Decompositions decompositions() {
           .form_q = guarded<form_q>,
           .apply_q = guarded<apply_q>,
           .eigh = guarded<hermitian_eigen>,
+          .eig = guarded<general_eigen>,
           .svd = guarded<singular_values>,
           .small_cholesky = guarded<small_cholesky>,
           .small_det = guarded<small_det>};

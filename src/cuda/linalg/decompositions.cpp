@@ -166,6 +166,7 @@ backend::Decompositions decompositions() {
           .form_q = entry<form_q>,
           .apply_q = entry<apply_q>,
           .eigh = entry<hermitian_eigen>,
+          .eig = entry<general_eigen>,
           .svd = entry<singular_values>,
           .small_cholesky = entry<small_cholesky>,
           .small_det = entry<small_det>};

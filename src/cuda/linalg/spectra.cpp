@@ -222,6 +222,34 @@ void hermitian_eigen(const backend::Eigenproblems& problems) {
   }
 }
 
+void general_eigen(const backend::GeneralEigenproblems& problems) {
+  const Matrices& a = problems.matrices;
+  const std::int64_t n = a.rows;
+  solver_int(n * n);
+  // A real matrix may have complex values, while its vectors stay real and packed as LAPACK's are.
+  const DType complex_dtype = real_type(a.dtype) == DType::float32 ? DType::complex64 : DType::complex128;
+  const Matrices values = {problems.values, complex_dtype, a.count, n, 1};
+  const Matrices vectors = {problems.vectors, a.dtype, a.count, n, n};
+  const bool with_vectors = vectors.data != nullptr;
+  const cudaDataType type = solver_type(a.dtype);
+  const cudaDataType value_type = solver_type(complex_dtype);
+  const cusolverEigMode_t job = spectral_job(with_vectors);
+  WorkspaceBytes bytes;
+  check(AMBIDEX_SOLVER(cusolverDnXgeev_bufferSize, CUSOLVER_EIG_MODE_NOVECTOR, job, n, type, a.data, n,
+                       value_type, values.data, type, nullptr, n, type, vectors.data, n, type, &bytes.device,
+                       &bytes.host),
+        "geev");
+  SolverWorkspace work(bytes);
+  for (std::int64_t i = 0; i < a.count; ++i) {
+    check(AMBIDEX_SOLVER(cusolverDnXgeev, CUSOLVER_EIG_MODE_NOVECTOR, job, n, type, a.at(i), n, value_type,
+                         values.at(i), type, nullptr, n, type, with_vectors ? vectors.at(i) : nullptr, n,
+                         type, work.device(), bytes.device, work.host(), bytes.host, problems.failures + i),
+          "geev");
+    // The routine works partly on the host, in a workspace that the next call reuses.
+    check(cudaStreamSynchronize(context().stream), "geev");
+  }
+}
+
 void singular_values(const SingularProblems& problems) {
   const Matrices& a = problems.matrices;
   const bool with_vectors = problems.left.data != nullptr;

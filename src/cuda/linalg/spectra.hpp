@@ -6,6 +6,7 @@
 namespace ambidex::cuda {
 
 void hermitian_eigen(const backend::Eigenproblems& problems);
+void general_eigen(const backend::GeneralEigenproblems& problems);
 void singular_values(const backend::SingularProblems& problems);
 
 }  // namespace ambidex::cuda

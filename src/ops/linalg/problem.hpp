@@ -16,6 +16,7 @@ struct Problem {
   Array matrices;
   std::optional<Array> rhs = std::nullopt;
   bool reports_rcond = false;
+  std::string_view noun = "matrix";  ///< What messages call one of the matrices.
 
   std::int64_t rows() const { return matrices.shape()[1]; }
   std::int64_t columns() const { return matrices.shape()[2]; }

@@ -31,6 +31,11 @@ Array has_failed(const Solution& solution) {
   return (solution.status >= static_cast<int>(Status::singular)) & !has_status(solution, Status::unstable);
 }
 
+[[noreturn]] void throw_overflow(const Problem& problem, std::int64_t index) {
+  throw NotFinite(text("{}: the result for {} overflows {}. Rescale the problem", problem.name,
+                       name_matrix(problem, index), to_string(problem.matrices.dtype())));
+}
+
 [[noreturn]] void refuse_matrix(const Problem& problem, const Solution& solution, std::int64_t index) {
   const std::string matrix = name_matrix(problem, index);
   refuse_if_not_finite(problem.name, entry_of(problem.matrices, index), matrix);
@@ -49,15 +54,14 @@ Array has_failed(const Solution& solution) {
              "those before it",
              problem.name, matrix, pivot - 1));
   }
-  throw NotFinite(text("{}: the result for {} overflows {}. Rescale the problem", problem.name, matrix,
-                       to_string(problem.matrices.dtype())));
+  throw_overflow(problem, index);
 }
 
 }  // namespace
 
 std::string name_matrix(const Problem& problem, std::int64_t index) {
-  return problem.batch.empty() ? "the matrix"
-                               : text("matrix {} of the batch", to_string(unravel(index, problem.batch)));
+  if (problem.batch.empty()) return text("the {}", problem.noun);
+  return text("{} {} of the batch", problem.noun, to_string(unravel(index, problem.batch)));
 }
 
 void refuse_if_not_finite(std::string_view name, const Array& values, const std::string& subject) {
@@ -72,6 +76,12 @@ void require_finite(const Problem& problem, const Array& finite) {
   if (all(finite).item<bool>()) return;
   const auto index = argmin(all(finite, {1, 2})).item<std::int64_t>();
   refuse_if_not_finite(problem.name, problem.matrices[index], name_matrix(problem, index));
+}
+
+void refuse_overflow(const Problem& problem, const Array& results) {
+  if (all(isfinite(results)).item<bool>()) return;
+  throw_overflow(problem,
+                 argmin(isfinite(results)).item<std::int64_t>() / (results.size() / results.shape()[0]));
 }
 
 void throw_or_warn(const Problem& problem, const Solution& solution) {

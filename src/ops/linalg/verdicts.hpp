@@ -19,6 +19,9 @@ void refuse_if_not_finite(std::string_view name, const Array& values, const std:
 /// set.
 void require_finite(const Problem& problem, const Array& finite);
 
+/// Throws NotFinite for the first matrix whose `results`, which lie along the first axis, are not finite.
+void refuse_overflow(const Problem& problem, const Array& results);
+
 /// Throws for the first matrix that failed, or warns about the worst.
 void throw_or_warn(const Problem& problem, const Solution& solution);
 
