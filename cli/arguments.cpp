@@ -43,9 +43,10 @@ Number parse_number(const std::string& value) {
   throw ValueError("'" + value + "' is not a " + (std::is_integral_v<Number> ? "whole number" : "number"));
 }
 
-std::optional<double> as_number(const std::string& value) {
+template <class Number = double>
+std::optional<Number> as_number(const std::string& value) {
   try {
-    return parse_number<double>(value);
+    return parse_number<Number>(value);
   } catch (const ValueError&) {
     return std::nullopt;
   }
@@ -71,6 +72,29 @@ auto parse_list(const std::string& value) {
     begin = end + 1;
   }
   return items;
+}
+
+/// A number, a range such as 2-5, or a name. Double quotes make a name of anything, commas included.
+std::vector<Column> parse_columns(const std::string& value) {
+  constexpr std::int64_t longest_range = 10'000'000;
+  std::vector<Column> columns;
+  for (std::size_t begin = 0; begin <= value.size();) {
+    const std::size_t close = value[begin] == '"' ? value.find('"', begin + 1) : begin;
+    if (close == std::string::npos) throw ValueError("a quote in '" + value + "' is not closed");
+    const std::size_t end = std::min(value.find(',', close), value.size());
+    const std::string item = CLI::detail::trim_copy(value.substr(begin, end - begin));
+    if (item.empty()) throw ValueError("'" + value + "' has an empty entry");
+    const std::size_t dash = item.find('-');
+    const auto first = as_number<std::int64_t>(item.substr(0, dash));
+    const auto last = dash == std::string::npos ? first : as_number<std::int64_t>(item.substr(dash + 1));
+    if (first && last && *first <= *last && *last - *first < longest_range) {
+      for (std::int64_t i = 0; i <= *last - *first; ++i) columns.emplace_back(*first + i);
+    } else {
+      columns.emplace_back(close > begin ? value.substr(begin + 1, close - begin - 1) : item);
+    }
+    begin = end + 1;
+  }
+  return columns;
 }
 
 class Command {
@@ -112,6 +136,10 @@ class Command {
           option("--skip-rows", "N", loading.skip_rows, count, "The number of lines above the numbers"),
           option("--skip-columns", "N", loading.skip_columns, count,
                  "The number of columns left of the numbers"),
+          option("--columns", "LIST", loading.columns, parse_columns,
+                 "The columns to read, by name or by number from 1, as in x,y or 1,3-5"),
+          option("--comments", "CHARS", loading.comments, same,
+                 "The characters that start a comment, or '' for none"),
           option("--missing", "VALUE", loading.missing, parse_number<double>,
                  "The value of an empty cell, such as nan or 0"),
           option("--max-bytes", "N", loading.max_bytes, count,

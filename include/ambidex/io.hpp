@@ -7,13 +7,19 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
+#include <vector>
 
 #include "ambidex/array.hpp"
 
 namespace ambidex {
 
-/// The callbacks run on the calling thread, and may throw to stop the work.
-struct LoadOptions {
+/// A column's name in the header, or its number. Numbers count from 1, as they do in messages about files.
+using Column = std::variant<std::int64_t, std::string>;
+
+/// The callbacks run on the calling thread, and may throw to stop the work. The tag tells this layout from
+/// the shorter one that programs built with release 0.1.0 pass.
+struct [[gnu::abi_tag("v2")]] LoadOptions {
   /// The type of the result. A value that it cannot hold, rounding of floating values apart, is an error.
   /// By default it is the file's own type, or for a table float64 or complex128.
   std::optional<DType> dtype = std::nullopt;
@@ -32,6 +38,13 @@ struct LoadOptions {
   std::function<void(const std::string& note)> on_note = nullptr;
   /// Is told the share of the work that is done, which rises to 1.
   std::function<void(double fraction)> on_progress = nullptr;
+
+  /// The columns to read, in this order. The others may hold anything. Numbers work for any format.
+  std::vector<Column> columns = {};
+  /// The characters that start a line of comment, or "" for none. By default they are #, %, ! and //.
+  std::optional<std::string> comments = std::nullopt;
+  /// Is told of a skipped line that could have been data, or a last row that may be a total. So is `on_note`.
+  std::function<void(const std::string& note)> on_doubt = nullptr;
 };
 
 struct SaveOptions {

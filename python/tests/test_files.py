@@ -45,6 +45,37 @@ def test_notes_say_what_was_skipped(tmp_path):
     assert "skipped line 1" in notes[0]
 
 
+def test_columns_are_chosen_by_name_or_number(tmp_path):
+    path = tmp_path / "iris.csv"
+    path.write_text("length,width,species\n5.1,3.5,setosa\n4.9,3.0,setosa\n")
+    assert ax.load(path, columns=["width", np.int64(1)]).tolist() == [[3.5, 5.1], [3.0, 4.9]]
+    assert ax.load(path, columns="width").tolist() == [[3.5], [3.0]]
+    assert ax.load(path, columns=range(1, 3)).shape == (2, 2)
+    with pytest.raises(ax.FileError, match="count from 1"):
+        ax.load(path, columns=[0, 1])
+    with pytest.raises(TypeError, match="columns"):
+        ax.load(path, columns=[True, False])
+    with pytest.raises(ValueError, match="empty"):
+        ax.load(path, columns=[])
+
+
+@pytest.mark.parametrize(
+    ("table", "option"),
+    [
+        ("Country,2020,2021\nFrance,1,2\nSpain,3,4\n", {"skip_rows": 1}),
+        ("a,b\n1,2\n#7,8\n3,4\n", {"comments": "#"}),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_a_skipped_line_that_could_be_data_warns(tmp_path, table, option):
+    path = tmp_path / "table.csv"
+    path.write_text(table)
+    with pytest.warns(UserWarning, match=f"skipped line.*{next(iter(option))}") as caught:
+        assert ax.load(path).tolist() == [[1, 2], [3, 4]]
+    assert caught[0].filename == __file__
+    assert ax.load(path, **option).tolist() == [[1, 2], [3, 4]]
+
+
 def test_failures_are_the_usual_exceptions(tmp_path):
     with pytest.raises(FileNotFoundError, match="absent"):
         ax.load(tmp_path / os.fsdecode(b"absent\xff.npy"))

@@ -3,6 +3,7 @@
 
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
+#include "ambidex/indexing.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/dtypes.hpp"
@@ -11,7 +12,9 @@
 #include "io/access/limits.hpp"
 #include "io/access/messages.hpp"
 #include "io/access/path.hpp"
+#include "io/foreign.hpp"
 #include "io/formats.hpp"
+#include "io/table/columns.hpp"
 #include "io/text/characters.hpp"
 #include "io/text/encoding.hpp"
 
@@ -30,23 +33,39 @@ void check_options(const LoadOptions& options) {
                                     {"max_bytes", options.max_bytes}}) {
     if (count.value_or(0) < 0) throw ValueError(text("load: {} is {}, but cannot be negative", name, *count));
   }
+  for (const char c : options.comments.value_or("")) {
+    if (c <= ' ' || c > '~' || is_digit(c) || is_sign(c) || c == '.')
+      throw ValueError(text("load: {} cannot start a comment. Give marks such as '#%'", quote({&c, 1})));
+  }
+}
+
+/// For the formats that are read whole.
+Array chosen_columns(const Source& source, const Array& array) {
+  if (source.options().columns.empty()) return array;
+  if (array.ndim() < 2)
+    source.fail(
+        text("it holds an array of shape {}, which has no columns to choose", to_string(array.shape())));
+  const Use use(Device::cpu);
+  return take(array, asarray(find_columns(source, array.shape().back(), {})), -1);
 }
 
 /// The contents decide. The extension only keeps a damaged file from being taken for a table.
 Array read_any(Source& source, const Address& address) {
   expand_if_gzipped(source);
   if (source.size() == 0) source.fail("it is empty");
-  if (is_npz(source)) return read_npz(source, address.member);
-  if (is_mat(source)) return read_mat(source, address.member);
+  refuse_foreign_format(source);
+  if (is_npz(source)) return chosen_columns(source, read_npz(source, address.member));
+  if (is_mat(source)) return chosen_columns(source, read_mat(source, address.member));
   const std::optional<Format> promised = extension_of(address.file).format;
   if (promised == Format::npz && !is_npy(source)) source.fail("it is not a zip archive, as a .npz file is");
   if (address.member) {
     source.fail(text("it is neither a binary .mat file nor a .npz file, so it has no array named {}",
                      quote(*address.member)));
   }
-  if (promised == Format::npy || is_npy(source)) return read_npy(source);
+  if (promised == Format::npy || is_npy(source)) return chosen_columns(source, read_npy(source));
   decode_text(source);
-  if (promised == Format::matrix_market || is_matrix_market(source)) return read_matrix_market(source);
+  if (promised == Format::matrix_market || is_matrix_market(source))
+    return chosen_columns(source, read_matrix_market(source));
   return read_table(source);
 }
 

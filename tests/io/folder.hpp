@@ -61,6 +61,8 @@ class WithFiles : public ::testing::Test {
  protected:
   Array read(const std::string& name, const std::string& bytes, LoadOptions options = {}) {
     notes_.clear();
+    doubts_.clear();
+    options.on_doubt = [&](const std::string& note) { doubts_ += note + "\n"; };
     options.on_note = [&](const std::string& note) { notes_ += note + "\n"; };
     return load(folder_.write(name, bytes), options);
   }
@@ -71,6 +73,7 @@ class WithFiles : public ::testing::Test {
 
   Folder folder_;
   std::string notes_;
+  std::string doubts_;
 };
 
 /// A .npy file with this dictionary and these elements.

@@ -146,7 +146,8 @@ TEST_F(Table, NamesTheLineAndColumnOfAFault) {
       {"1,5;2\n3;4.5\n", {"--decimal"}},
       {"1,(2.5)\n", {"column 2"}},
       {"1,2\n3,\x1b[2J\xff\n", {R"('\x1b[2J\xff')"}},
-      {"50%,1\n60%,2\n", {"line 1, column 1", "--skip-columns"}},
+      {"$50,1\n$60,2\n", {"line 1, column 1", "symbols", "(--columns) to 2"}},
+      {"1,\"two\nlines\",3\n4,5,6\n", {"line 1"}},
       {"a,b\nc,d\n", {"no numbers"}},
       {"", {"empty"}},
       {"\x7f"

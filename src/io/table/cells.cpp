@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "io/table/dates.hpp"
+
 namespace ambidex::io {
 namespace {
 
@@ -25,22 +27,6 @@ std::size_t closing_quote(std::string_view rest) {
   return at;
 }
 
-/// Such as 2024-01-31, 31.1.2024, 1/31/24 or 12:30.
-bool is_date(std::string_view cell) {
-  std::string_view rest = cell;
-  std::string marks;
-  while (marks.size() < 3 && !rest.empty() && is_digit(rest[0])) {
-    while (!rest.empty() && is_digit(rest[0])) rest.remove_prefix(1);
-    marks += rest.empty() ? ' ' : rest[0];
-    if (!rest.empty()) rest.remove_prefix(1);
-  }
-  if (marks.size() >= 2 && marks[0] == ':') return true;
-  if (marks.size() < 3 || marks[0] != marks[1] || (marks[2] != ' ' && marks[2] != 'T')) return false;
-  const std::string_view day = cell.substr(0, cell.find_first_of(" T"));
-  const bool has_year = day.find('.') == 4 || day.rfind('.') + 5 == day.size();
-  return marks[0] == '-' || marks[0] == '/' || (marks[0] == '.' && has_year && day.size() <= 10);
-}
-
 bool is_near_number(std::string_view cell) {
   const auto starts_word = [](char c) { return is_letter(c) || static_cast<unsigned char>(c) >= 0xc0; };
   const auto digits = std::count_if(cell.begin(), cell.end(), is_digit);
@@ -48,6 +34,7 @@ bool is_near_number(std::string_view cell) {
   const bool starts_with_wide_digit =
       cell >= "\uff10" && cell < "\uff1a";  // As East Asian keyboards type them.
   if (starts_with_wide_digit || starts_with_failed_formula(cell)) return true;
+  if (cell[0] == '#') return false;                                                 // A name, such as #1.
   if (digits == 0) return cell.size() >= 3 && cell.find_first_not_of('*') == npos;  // Fortran's overflow.
   return starts_word(cell[0]) ? letters == 1 && cell.find('.') != npos : letters <= digits;
 }
@@ -63,12 +50,15 @@ CellKind kind_of_cell(std::string_view cell, Notation notation) {
 
 }  // namespace
 
-LineKind kind_of_unusual_line(std::string_view line, char delimiter) {
+LineKind kind_of_unusual_line(std::string_view line, const Dialect& dialect) {
+  const char delimiter = dialect.delimiter;
   const std::string_view rest = trim(line);
   if (rest.empty())
     return delimiter == '\t' && line.find('\t') != npos ? LineKind::empty_row : LineKind::blank;
-  if (rest[0] == '%' || rest[0] == '!' || rest.starts_with("//")) return LineKind::comment;
-  if (rest[0] == '#') return starts_with_failed_formula(rest) ? LineKind::content : LineKind::comment;
+  if (rest.starts_with("```")) return LineKind::blank;  // Around a table that was pasted from Markdown.
+  const bool has_mark = dialect.comments ? dialect.comments->find(rest[0]) != npos
+                                         : rest.find_first_of("#%!") == 0 || rest.starts_with("//");
+  if (has_mark) return starts_with_failed_formula(rest) ? LineKind::content : LineKind::comment;
   if (rest == "\"\"") return LineKind::content;  // How a table of one column spells an empty cell.
   const auto is_filler = [&](char c) {
     return is_blank(c) || c == delimiter || c == ',' || c == ';' || c == '"';
@@ -76,12 +66,27 @@ LineKind kind_of_unusual_line(std::string_view line, char delimiter) {
   return std::all_of(rest.begin(), rest.end(), is_filler) ? LineKind::empty_row : LineKind::content;
 }
 
+std::string_view without_comment_mark(std::string_view comment) {
+  comment = trim(comment);
+  return comment.substr(std::min(comment.find_first_not_of(comment[0]), comment.size()));
+}
+
+bool is_plain_integer(std::string_view cell) { return !cell.empty() && std::ranges::all_of(cell, is_digit); }
+
+bool holds_fraction(std::string_view text) {
+  for (std::size_t i = 1; i + 1 < text.size(); ++i) {
+    if ((text[i] == '.' || text[i] == ',') && is_digit(text[i - 1]) && is_digit(text[i + 1])) return true;
+  }
+  return false;
+}
+
 bool Cells::next(Cell& cell) {
   const bool by_blanks = delimiter_ == ' ';
   while (!rest_.empty() && is_blank(rest_[0]) && (by_blanks || rest_[0] != delimiter_))
     rest_.remove_prefix(1);
   if (by_blanks) rest_ = trim(rest_);
-  if (ended_ || (by_blanks && rest_.empty()) || rest_.starts_with("# ")) return !(ended_ = true);
+  if (ended_ || (by_blanks && rest_.empty()) || (has_comments_ && rest_.starts_with("# ")))
+    return !(ended_ = true);
 
   // A delimiter means nothing within quotes, or within the brackets of a complex number.
   constexpr std::size_t longest_complex = 128;
@@ -91,7 +96,7 @@ bool Cells::next(Cell& cell) {
   std::size_t end = close == npos ? 0 : close;
   bool at_comment = false;
   for (; end < rest_.size() && rest_[end] != delimiter_ && !(by_blanks && is_blank(rest_[end])); ++end) {
-    at_comment = rest_[end] == ' ' && rest_.substr(end).starts_with(" # ");
+    at_comment = rest_[end] == ' ' && has_comments_ && rest_.substr(end).starts_with(" # ");
     if (at_comment) break;
   }
 
@@ -105,7 +110,7 @@ bool Cells::next(Cell& cell) {
 }
 
 Row::Row(std::string_view line, const Dialect& dialect, std::size_t most_cells) {
-  Cells splitter(line, dialect.delimiter);
+  Cells splitter(line, dialect);
   for (Cell cell; cells.size() < most_cells && splitter.next(cell);) {
     cells.push_back(cell);
     kinds.push_back(kind_of_cell(cell.text, dialect.notation));

@@ -1,6 +1,8 @@
 // A table's lines, cut into cells.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +14,7 @@ namespace ambidex::io {
 struct Dialect {
   char delimiter = ',';  ///< ' ' stands for any run of blanks.
   Notation notation;
+  std::optional<std::string> comments = std::nullopt;  ///< As in LoadOptions.
 };
 
 enum class LineKind {
@@ -21,12 +24,18 @@ enum class LineKind {
   content,
 };
 
-LineKind kind_of_unusual_line(std::string_view line, char delimiter);
+LineKind kind_of_unusual_line(std::string_view line, const Dialect& dialect);
 
-inline LineKind kind_of_line(std::string_view line, char delimiter) {
+inline LineKind kind_of_line(std::string_view line, const Dialect& dialect) {
   const bool is_plain = !line.empty() && (is_digit(line[0]) || line[0] == '-');
-  return is_plain ? LineKind::content : kind_of_unusual_line(line, delimiter);
+  return is_plain ? LineKind::content : kind_of_unusual_line(line, dialect);
 }
+
+std::string_view without_comment_mark(std::string_view comment);
+
+bool is_plain_integer(std::string_view cell);
+/// Whether a point or a comma stands between two digits.
+bool holds_fraction(std::string_view text);
 
 struct Cell {
   std::string_view text;  ///< Without quotes and padding.
@@ -35,7 +44,10 @@ struct Cell {
 
 class Cells {
  public:
-  Cells(std::string_view line, char delimiter) : rest_(line), delimiter_(delimiter) {}
+  Cells(std::string_view line, const Dialect& dialect)
+      : rest_(line),
+        delimiter_(dialect.delimiter),
+        has_comments_(!dialect.comments || dialect.comments->find('#') != std::string::npos) {}
 
   bool next(Cell& cell);
 
@@ -58,6 +70,7 @@ class Cells {
  private:
   std::string_view rest_;
   char delimiter_;
+  bool has_comments_;  ///< Whether " # " ends the line.
   bool ended_ = false;
 };
 
@@ -70,6 +83,8 @@ enum class CellKind {
   word,
 };
 
+inline bool is_name(CellKind kind) { return kind == CellKind::word || kind == CellKind::date; }
+
 /// A line near the top of the file, with each cell judged.
 struct Row {
   /// Looks at the first `most_cells` only.
@@ -77,6 +92,7 @@ struct Row {
 
   std::size_t count(CellKind kind) const;
   std::size_t numbers() const { return count(CellKind::number) + count(CellKind::special); }
+  std::size_t names() const { return count(CellKind::word) + count(CellKind::date); }
   bool is_numeric(std::size_t i) const {
     return kinds[i] == CellKind::number || kinds[i] == CellKind::special;
   }

@@ -2,21 +2,16 @@
 #pragma once
 
 #include <span>
-#include <string>
 
-#include "io/table/cells.hpp"
-#include "io/text/lines.hpp"
+#include "io/table/sample.hpp"
 
 namespace ambidex::io {
 
-struct SampleLine {
-  std::string text;
-  std::int64_t number = 0;
-  Position next;
-};
-
 /// The dialect, among those that the options allow, under which most of the sample is numbers.
 Dialect choose_dialect(std::span<const SampleLine> sample, const LoadOptions& options);
+
+/// Whether the cell is a number with a plain space between its thousands.
+bool is_spaced_number(std::string_view cell);
 
 /// Whether the cell reads as a whole number with one mark for thousands, as 1,234 does.
 bool may_be_grouped(std::string_view cell, char mark);

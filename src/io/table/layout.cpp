@@ -1,76 +1,27 @@
 #include "io/table/layout.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "base/text.hpp"
 #include "io/access/messages.hpp"
+#include "io/table/columns.hpp"
 #include "io/table/dialect.hpp"
-#include "io/table/octave.hpp"
+#include "io/table/headings.hpp"
 
 namespace ambidex::io {
 namespace {
 
-constexpr std::size_t most_sample_lines = 300;
-constexpr std::size_t fewest_sample_lines = 8;
-constexpr std::size_t enough_sample_bytes = 1 << 17;
-
-struct Sample {
-  /// With `skip_rows`, the last of those lines comes first, as it may be a header.
-  std::vector<SampleLine> lines;
-  std::size_t skipped = 0;
-  Position start;
-};
-
-Sample take_sample(const Source& source) {
-  LineReader reader(source);
-  OctaveGuard octave(source);
-  Sample sample = {.lines = {}, .start = reader.position()};
-  std::size_t bytes = 0;
-  for (std::string_view line; reader.next(line);) {
-    const LineKind kind = kind_of_line(line, source.options().delimiter.value_or('|'));
-    const bool is_skipped = reader.number() <= source.options().skip_rows.value_or(0);
-    if (is_skipped) sample.start = reader.position();
-    if (kind == LineKind::comment && !is_skipped) octave.check(line);
-    if (kind != LineKind::content) continue;
-    if (is_skipped) sample.lines.clear();
-    sample.lines.push_back({std::string(line), reader.number(), reader.position()});
-    if (is_skipped) sample.skipped = 1;
-    bytes += is_skipped ? 0 : line.size();
-    if (sample.lines.size() >= (bytes > enough_sample_bytes ? fewest_sample_lines : most_sample_lines)) break;
-  }
-  return sample;
-}
-
-bool is_name(CellKind kind) { return kind == CellKind::word || kind == CellKind::date; }
-
-bool is_plain_integer(std::string_view cell) {
-  return !cell.empty() && std::all_of(cell.begin(), cell.end(), is_digit);
-}
-
-bool holds_fraction(std::string_view line) {
-  for (std::size_t i = 1; i + 1 < line.size(); ++i) {
-    if ((line[i] == '.' || line[i] == ',') && is_digit(line[i - 1]) && is_digit(line[i + 1])) return true;
-  }
-  return false;
-}
-
-/// Whether the cells from `first` on are `start`, `start + 1`, and so on.
-bool counts_up(const Row& row, std::size_t first, std::size_t start) {
-  for (std::size_t i = first; i < row.width; ++i) {
-    if (row.cells[i].text != std::to_string(start + i - first)) return false;
-  }
-  return row.width > first;
-}
-
 class Finder {
  public:
-  explicit Finder(const Source& source)
-      : source_(source), options_(source.options()), sample_(take_sample(source)) {}
+  Finder(const Source& source) : source_(source), options_(source.options()), sample_(take_sample(source)) {}
 
   Layout find() {
     layout_.dialect = choose_dialect(std::span(sample_.lines).subspan(sample_.skipped), options_);
     for (const SampleLine& line : sample_.lines) rows_.emplace_back(line.text, layout_.dialect);
     skip_headings();
+    const std::size_t notes_on_rows = layout_.notes.size();
     if (options_.skip_columns) {
       layout_.labels = *options_.skip_columns;
       if (layout_.labels > 0)
@@ -80,6 +31,9 @@ class Finder {
       find_labels();
     }
     find_width();
+    if (!options_.delimiter) question_blanks();
+    if (!options_.columns.empty()) layout_.notes.resize(notes_on_rows);
+    find_places();
     if (!options_.skip_rows && first_ == 0) question_numbered_header();
     if (!options_.decimal) question_decimal_mark();
     if (!options_.decimal && !options_.delimiter) question_comma();
@@ -90,6 +44,15 @@ class Finder {
  private:
   std::span<const Row> body() const { return std::span(rows_).subspan(first_); }
   std::size_t skipped_columns() const { return static_cast<std::size_t>(layout_.margin + layout_.labels); }
+
+  /// The places of the row's cells that are read.
+  std::vector<std::size_t> places_in(const Row& row) const {
+    std::vector<std::size_t> places;
+    for (const std::int64_t place : layout_.places) {
+      if (std::cmp_less(place, row.width)) places.push_back(static_cast<std::size_t>(place));
+    }
+    return places;
+  }
 
   template <class Test>
   bool every_row(const Test& test) const {
@@ -115,51 +78,14 @@ class Finder {
       const auto& kinds = rows_[i].kinds;
       if (std::find(kinds.begin(), kinds.end(), CellKind::near_number) != kinds.end()) return rows_[i];
     }
-    if (rows_.size() < most_sample_lines) source_.fail("it holds no numbers");
+    if (rows_.size() < most_sample_lines) {
+      source_.fail(
+          options_.comments || !sample_.has_comments
+              ? "it holds no numbers"
+              : "it holds no numbers. If its rows start with #, % or !, set comments (--comments) to ''");
+    }
     source_.fail(text("its first {} lines hold no numbers. If a table follows, set skip_rows (--skip-rows)",
                       sample_.lines.back().number));
-  }
-
-  /// Whether line `i` follows the one before it without a blank line, an empty row or a comment.
-  bool adjoins(std::size_t i) const { return sample_.lines[i].number == sample_.lines[i - 1].number + 1; }
-
-  bool is_heading(std::size_t i, const Row& typical) const {
-    const Row& row = rows_[i];
-    const std::size_t words = row.count(CellKind::word) + row.count(CellKind::date);
-    const std::size_t values = row.numbers() + row.count(CellKind::near_number);
-    // The typical row is further down, so there is a next one.
-    const bool is_above_text = rows_[i + 1].count(CellKind::word) > 0 && rows_[i + 1].numbers() == 0;
-    const bool is_set_apart = is_above_text || !adjoins(i + 1);
-    if (words == 0) return row.width == 0 && is_above_text;
-    // A single column has no other cell to tell "about 1.5" from a header by.
-    if (typical.width == 1 && !is_set_apart && holds_fraction(sample_.lines[i].text)) return false;
-    if (values == 0) return true;
-
-    const std::size_t names = is_name(typical.kinds[typical.margin]) ? 1 : 0;
-    const bool is_mostly_words = words > values + names;
-    if (row.numbers() == 0 && words >= values + names) return true;        // x,2nd
-    if (row.count(CellKind::number) == 0 && is_mostly_words) return true;  // Na,Cl,K
-    // Text with numbers in it is a title if it stands apart from the rows, or is unlike them.
-    if (is_above_text || (is_set_apart && is_mostly_words)) return true;
-    const bool is_key_and_value = names == 0 && words == values && is_name(row.kinds[row.margin]);
-    return row.width != typical.width && (is_mostly_words || is_key_and_value);
-  }
-
-  /// A header of numbers over an index, as pandas writes by default: ",0,1" over "0,…" and "1,…".
-  bool is_numbered_header(std::size_t i, const Row& typical) const {
-    const Row& row = rows_[i];
-    if (row.margin != 1 || row.width != typical.width) return false;
-    if (row.count(CellKind::empty) != 1 + row.cells.size() - row.width) return false;
-    if (typical.margin == 0 && is_name(typical.kinds[0])) return true;
-    return (counts_up(row, 1, 0) && index_counts_up(i + 1, 0)) ||
-           (counts_up(row, 1, 1) && index_counts_up(i + 1, 1));
-  }
-
-  bool index_counts_up(std::size_t first, std::size_t start) const {
-    for (std::size_t i = first; i < rows_.size(); ++i) {
-      if (rows_[i].cells.empty() || rows_[i].cells[0].text != std::to_string(start + i - first)) return false;
-    }
-    return true;
   }
 
   void skip_headings() {
@@ -172,12 +98,44 @@ class Finder {
       return;
     }
     while (&rows_[first_] != &typical &&
-           (is_heading(first_, typical) || is_numbered_header(first_, typical))) {
-      const SampleLine& line = sample_.lines[first_++];
-      layout_.notes.push_back(text("skipped line {}, a title or header: {}", line.number, quote(line.text)));
-      layout_.start = line.next;
-    }
+           is_heading(body(), std::span(sample_.lines).subspan(first_), typical))
+      skip_heading(could_be_row(rows_[first_], typical));
+    if (header() == nullptr) question_numeric_header();
     layout_.ignored_above = layout_.start.line - 1 - static_cast<std::int64_t>(first_);
+  }
+
+  /// A heading could be a row if it is as wide and has a number, or is a name without values below a header.
+  bool could_be_row(const Row& row, const Row& typical) const {
+    if (row.cells.size() != typical.cells.size() || !adjoins(sample_.lines, first_ + 1)) return false;
+    if (row.numbers() > 0)
+      return row.width == typical.width && row.margin == typical.margin && rows_[first_ + 1].numbers() > 0;
+    return row.width == 1 && typical.width > 1 && is_name(typical.kinds[0]) && header() != nullptr;
+  }
+
+  void skip_heading(bool is_doubtful) {
+    const SampleLine& line = sample_.lines[first_++];
+    layout_.start = line.next;
+    const std::string note = text("skipped line {}, a title or header: {}", line.number, quote(line.text));
+    if (!is_doubtful) return layout_.notes.push_back(note);
+    layout_.doubts.push_back(
+        text("{}. It could be data: set skip_rows (--skip-rows) to {} if it is, and to {} if not", note,
+             line.number - 1, line.number));
+  }
+
+  void question_numeric_header() {
+    const Likelihood likelihood = numbers_name_columns(body());
+    if (likelihood == Likelihood::likely) skip_heading(true);
+    if (likelihood == Likelihood::possible) fail_as_possible_header();
+  }
+
+  [[noreturn]] void fail_as_possible_header() const {
+    const SampleLine& line = sample_.lines[first_];
+    fail(
+        first_, 0,
+        text(
+            "{} is unlike the rows below, so it may be a header. Set skip_rows (--skip-rows) to {} if it is, "
+            "and to {} if it is data",
+            quote(line.text), line.number, line.number - 1));
   }
 
   /// The heading that names every column of numbers. Titles may lie above it, and a row of units below.
@@ -185,7 +143,7 @@ class Finder {
     std::size_t width = 0;
     for (const Row& row : body()) width = std::max(width, row.width);
     const Row* found = nullptr;
-    for (std::size_t i = first_; i-- > 0 && (found == nullptr || adjoins(i + 1));) {
+    for (std::size_t i = first_; i-- > 0 && (found == nullptr || adjoins(sample_.lines, i + 1));) {
       const Row& row = rows_[i];
       const std::size_t gaps = row.count(CellKind::empty) - row.margin - (row.cells.size() - row.width);
       const bool spans = found == nullptr ? row.width >= width : row.width == found->width;
@@ -209,7 +167,7 @@ class Finder {
     if (first_ == 0 || body().size() < 2) return false;
     const std::size_t names = rows_[first_ - 1].width;
     return names + 1 == body()[0].width && (names > 1 || layout_.dialect.delimiter != ',') &&
-           (index_counts_up(first_, 0) || index_counts_up(first_, 1));
+           (index_counts_up(body(), 0) || index_counts_up(body(), 1));
   }
 
   void find_labels() {
@@ -219,17 +177,24 @@ class Finder {
     const Row* names = header();
     const bool has_blank_corner = names != nullptr && names->width > at + 1 &&
                                   (names->margin == at + 1 || names->cells[at].text == "Unnamed: 0");
-    const bool has_names =
-        is_name(top.kinds[at]) && (body().size() > 1 || first_ > 0) && every_row([&](const Row& row) {
-          return is_name(row.kinds[at]) || row.kinds[at] == CellKind::special;
-        });
+    // A few names may look like damaged numbers, as "3a" does.
+    const auto named_rows =
+        std::ranges::count_if(body(), [&](const Row& row) { return is_name(row.kinds[at]); });
+    const bool mostly_names = 2 * named_rows > std::ssize(body());
+    const bool has_names = (is_name(top.kinds[at]) || mostly_names) && (body().size() > 1 || first_ > 0) &&
+                           every_row([&](const Row& row) {
+                             const CellKind kind = row.kinds[at];
+                             return is_name(kind) || kind == CellKind::special ||
+                                    (kind == CellKind::near_number && mostly_names);
+                           });
     // R quotes its row names, which are numbers by default, and no other number.
     const bool has_quoted_index = every_row([&](const Row& row) {
       const auto is_quoted = [](const Cell& cell) { return cell.quoted; };
       return row.cells[at].quoted && is_plain_integer(row.cells[at].text) &&
              std::count_if(row.cells.begin(), row.cells.end(), is_quoted) == 1;
     });
-    if (has_blank_corner || has_names || has_quoted_index) {
+    if (has_blank_corner || has_names || has_quoted_index ||
+        (!options_.columns.empty() && may_have_bare_index())) {
       layout_.labels = 1;
       layout_.notes.push_back(text("skipped column {}, the rows' names or index: {}{}", at + 1,
                                    quote(top.cells[at].text), body().size() > 1 ? ", ..." : ""));
@@ -255,6 +220,66 @@ class Finder {
     layout_.columns = static_cast<std::int64_t>(width - skipped_columns());
     if (const auto unused = static_cast<std::int64_t>(top.cells.size() - width); unused > 0)
       layout_.notes.push_back(text("skipped {} at the right", counted(unused, "empty column")));
+  }
+
+  /// The lines above the numbers that have a cell for each column, with the header first.
+  std::vector<ColumnNames> headers() const {
+    std::vector<ColumnNames> found;
+    const auto add = [&](const Row& row) {
+      const auto width = static_cast<std::size_t>(layout_.width());
+      const bool lacks_corner = layout_.labels > 0 && row.cells.size() + 1 == width;  // As R writes it.
+      if (row.width != width && !lacks_corner) return;
+      ColumnNames& names = found.emplace_back(lacks_corner ? 1 : 0);
+      for (std::size_t j = 0; j < row.width; ++j) names.emplace_back(row.cells[j].text);
+    };
+    if (const Row* names = header()) add(*names);
+    for (std::size_t i = first_; i-- > 0;) add(rows_[i]);
+    for (std::size_t i = sample_.preamble.size(); i-- > 0;) add(Row(sample_.preamble[i], layout_.dialect));
+    return found;
+  }
+
+  void find_places() {
+    layout_.is_chosen = !options_.columns.empty();
+    if (layout_.is_chosen) {
+      layout_.places = find_columns(source_, layout_.width(), headers());
+      layout_.notes.push_back(text("read only column{} {} of {}", layout_.places.size() == 1 ? "" : "s",
+                                   column_list(layout_.places), layout_.width()));
+      if (!options_.skip_rows && header() == nullptr) question_unread_words();
+    } else {
+      layout_.places.resize(static_cast<std::size_t>(layout_.columns));
+      std::iota(layout_.places.begin(), layout_.places.end(), layout_.margin + layout_.labels);
+    }
+    refuse_text_columns(source_, body(), sample_.lines[first_].number, layout_.places);
+    layout_.starts_with_names =
+        layout_.margin == 0 && std::ranges::count(layout_.places, 0) == 0 &&
+        std::ranges::any_of(body(), [](const Row& row) { return row.width > 0 && !row.is_numeric(0); });
+  }
+
+  /// A word above a column of numbers betrays a header, also where that column is not read.
+  void question_unread_words() const {
+    const Row& top = body()[0];
+    for (std::size_t j = 0; j < top.width && body().size() > 1; ++j) {
+      const auto has_number = [&](const Row& row) { return j < row.width && row.is_numeric(j); };
+      if (is_name(top.kinds[j]) && std::ranges::all_of(body().subspan(1), has_number))
+        fail_as_possible_header();
+    }
+  }
+
+  /// Blanks may lie within cells, if a header and every row have the same number of tabs.
+  void question_blanks() const {
+    if (layout_.dialect.delimiter != ' ' || first_ == 0) return;
+    const auto tabs = [](const SampleLine& line) { return std::ranges::count(trim(line.text), '\t'); };
+    const auto count = tabs(sample_.lines[first_ - 1]);
+    const auto agrees = [&](const SampleLine& line) { return tabs(line) == count; };
+    if (count == 0 || count + 1 >= layout_.width() ||
+        std::cmp_equal(rows_[first_ - 1].width, layout_.width()) ||
+        !std::ranges::all_of(std::span(sample_.lines).subspan(first_), agrees))
+      return;
+    fail(first_, 0,
+         text("{} has {} between tabs, as the line above has, but {} between blanks. Set delimiter "
+              "(--delimiter) "
+              "to tab or to space",
+              quote(sample_.lines[first_].text), counted(count + 1, "cell"), layout_.width()));
   }
 
   /// pandas numbers unnamed columns 0, 1, 2, and writes floating values with a point.
@@ -283,7 +308,7 @@ class Finder {
     const char mark = layout_.dialect.notation.decimal;
     std::optional<std::pair<std::size_t, std::size_t>> doubtful;
     for (std::size_t i = first_; i < rows_.size(); ++i) {
-      for (std::size_t j = skipped_columns(); j < rows_[i].width; ++j) {
+      for (const std::size_t j : places_in(rows_[i])) {
         const std::string_view cell = rows_[i].cells[j].text;
         if (cell.find(mark) == std::string_view::npos) continue;
         if (!may_be_grouped(cell, mark)) return;
@@ -310,7 +335,8 @@ class Finder {
       has_leading_zero =
           has_leading_zero || (second.size() > 1 && second[0] == '0') || line.starts_with("-0,");
     }
-    const bool has_lone_heading = first_ > 0 && rows_[first_ - 1].cells.size() == 1 && adjoins(first_);
+    const bool has_lone_heading =
+        first_ > 0 && rows_[first_ - 1].cells.size() == 1 && adjoins(sample_.lines, first_);
     if (!has_leading_zero && !has_lone_heading) return;
     fail(
         first_, 0,
@@ -322,14 +348,17 @@ class Finder {
 
   void finish() {
     layout_.first_line = sample_.lines[first_].number;
+    bool has_spaces = false;
     layout_.is_complex = !every_row([&](const Row& row) {
-      for (std::size_t j = skipped_columns(); j < row.width; ++j) {
+      for (const std::size_t j : places_in(row)) {
+        if (is_spaced_number(row.cells[j].text)) has_spaces = true;
         if (row.is_numeric(j) &&
             std::string_view("ij)").find(row.cells[j].text.back()) != std::string_view::npos)
           return false;
       }
       return true;
     });
+    if (has_spaces) layout_.notes.emplace_back("read spaces within numbers as marks for thousands");
   }
 
   const Source& source_;

@@ -1,5 +1,6 @@
 // Text tables. The first lines give the layout, a first pass counts the rows, and a second parses each piece
 // of the file straight into its rows of the array.
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 
@@ -12,6 +13,7 @@
 #include "io/table/dialect.hpp"
 #include "io/table/layout.hpp"
 #include "io/table/octave.hpp"
+#include "io/table/skipped_lines.hpp"
 #include "io/text/writing.hpp"
 
 namespace ambidex::io {
@@ -35,7 +37,8 @@ class RowParser {
 
   void parse(std::string_view line, std::int64_t number, T* row) {
     number_ = number;
-    Cells cells(line, layout_.dialect.delimiter);
+    if (layout_.is_chosen) return parse_chosen(line, row);
+    Cells cells(line, layout_.dialect);
     Cell cell;
     for (std::int64_t j = 0; j < skipped_; ++j) {
       if (!cells.next(cell)) fail_as_ragged(line, j);
@@ -49,12 +52,27 @@ class RowParser {
       if (!cells.next(cell)) fail_as_ragged(line, skipped_ + j);
       row[j] = value_of(cell.text, skipped_ + j);
     }
-    for (std::int64_t j = skipped_ + layout_.columns; !cells.ended() && cells.next(cell); ++j) {
+    require_end(line, cells);
+  }
+
+ private:
+  void parse_chosen(std::string_view line, T* row) {
+    Cells cells(line, layout_.dialect);
+    cells_.resize(static_cast<std::size_t>(layout_.width()));
+    for (std::int64_t j = 0; j < layout_.width(); ++j) {
+      if (!cells.next(cells_[j])) fail_as_ragged(line, j);
+    }
+    require_end(line, cells);
+    for (const std::int64_t place : layout_.places) *row++ = value_of(cells_[place].text, place);
+  }
+
+  void require_end(std::string_view line, Cells& cells) const {
+    Cell cell;
+    for (std::int64_t j = layout_.width(); !cells.ended() && cells.next(cell); ++j) {
       if (!cell.text.empty()) fail_as_ragged(line, j);
     }
   }
 
- private:
   [[noreturn]] void fail(std::int64_t column, std::string_view problem) const {
     source_.fail_at(number_, column + 1, problem);
   }
@@ -62,6 +80,8 @@ class RowParser {
   [[noreturn]] void fail_as_ragged(std::string_view line, std::int64_t column) const {
     const auto width = static_cast<std::int64_t>(Row(line, layout_.dialect).width);
     const std::int64_t expected = skipped_ + layout_.columns;
+    if (std::ranges::count(line, '"') % 2 == 1)
+      fail(column, "a quote is not closed on this line. Remove it, or the line break within its cell");
     const bool may_be_decimal = layout_.dialect.delimiter == ',' && std::max(width, expected) == 2;
     fail(column,
          text("this row has {}, but line {} has {}. {}", counted(width, "cell"), layout_.first_line, expected,
@@ -99,12 +119,12 @@ class RowParser {
       fail(column, text("{} is complex, which {} cannot hold", quote(cell),
                         to_string(source_.options().dtype.value_or(dtype_of<T>))));
     }
-    if (layout_.decimal_is_open && reads_as({','}) &&
+    if (layout_.decimal_is_open && reads_as({',', false, true}) &&
         (layout_.dialect.delimiter == ';' || !may_be_grouped(cell, ',')))
       throw DecimalCommasFound();
 
     std::string remedy;
-    if (reads_as({'.', true}) || reads_as({',', true})) {
+    if (reads_as({'.', true, true}) || reads_as({',', true, true})) {
       remedy = text(
           " where the decimal mark is '{}'. Mend it, or set decimal (--decimal), which also allows marks "
           "for thousands",
@@ -112,8 +132,8 @@ class RowParser {
     } else if (number_ == layout_.first_line) {
       remedy = text(
           ". If the line is a title or header, set skip_rows (--skip-rows) to {}; if the column holds "
-          "names, set skip_columns (--skip-columns) to {}",
-          number_, column + 1);
+          "names, list the others in columns (--columns)",
+          number_);
     }
     fail(column, text("{} is not a number{}", quote(cell), remedy));
   }
@@ -122,27 +142,35 @@ class RowParser {
   const Layout& layout_;
   std::int64_t skipped_;
   std::int64_t number_ = 0;
+  std::vector<Cell> cells_;
 };
 
 template <class T>
-Array parse_rows(Source& source, const Layout& layout, const Survey& rows) {
-  const Shape shape = {rows.records, layout.columns};
+Array parse_rows(Source& source, Layout& layout, const Survey& rows) {
+  const Shape shape = {rows.records, std::ssize(layout.places)};
   // Every cell takes a byte at least. A file too short for its shape has a ragged row, and is parsed only to
   // find that row.
-  const bool is_ragged = bytes_of(shape, DType::uint8) > static_cast<double>(rows.bytes);
+  const bool is_ragged =
+      bytes_of({rows.records, layout.columns}, DType::uint8) > static_cast<double>(rows.bytes);
+  std::vector<SkippedLines> skipped(rows.pieces.size(), {source, layout});
   const auto parse_into = [&](void* data) {
     parse_pieces(source, rows.pieces, [&](std::size_t i, Lines& lines) {
       const Piece& piece = rows.pieces[i];
-      std::vector<T> scratch(is_ragged ? layout.columns : 0);
+      std::vector<T> scratch(is_ragged ? shape[1] : 0);
       RowParser<T> parser(source, layout);
+      SkippedLines own(source, layout);
       std::int64_t row = piece.first_record;
       for (std::string_view line; lines.next(line);) {
-        if (!is_row(kind_of_line(line, layout.dialect.delimiter), source.options())) continue;
+        if (const LineKind kind = kind_of_line(line, layout.dialect); !is_row(kind, source.options())) {
+          own.note_skipped(line, kind, lines.number());
+          continue;
+        }
         if (row == piece.first_record + piece.records) fail_as_changed(source);
         parser.parse(line, lines.number(),
-                     is_ragged ? scratch.data() : static_cast<T*>(data) + row * layout.columns);
-        ++row;
+                     is_ragged ? scratch.data() : static_cast<T*>(data) + row * shape[1]);
+        if (++row == piece.first_record + piece.records) own.note_last_row(line, lines.number());
       }
+      skipped[i] = std::move(own);
       if (row != piece.first_record + piece.records) fail_as_changed(source);
     });
   };
@@ -152,7 +180,9 @@ Array parse_rows(Source& source, const Layout& layout, const Survey& rows) {
     fail_as_changed(source);
   }
   require_room(source, shape, dtype_of<T>);
-  return generate(shape, dtype_of<T>, parse_into);
+  Array array = generate(shape, dtype_of<T>, parse_into);
+  std::ranges::move(SkippedLines::doubts(skipped), std::back_inserter(layout.doubts));
+  return array;
 }
 
 Array parse_table(Source& source, Layout& layout, const Survey& rows) {
@@ -183,7 +213,7 @@ Array read_table(Source& source) {
   const Survey rows = survey(source, layout.start, [&](Lines& lines) {
     std::int64_t count = 0;
     for (std::string_view line; lines.next(line);) {
-      const LineKind kind = kind_of_line(line, layout.dialect.delimiter);
+      const LineKind kind = kind_of_line(line, layout.dialect);
       if (is_row(kind, source.options())) {
         ++count;
       } else if (kind == LineKind::empty_row) {
@@ -196,6 +226,10 @@ Array read_table(Source& source) {
   });
   Array array = parse_table(source, layout, rows);
 
+  for (const std::string& doubt : layout.doubts) {
+    source.note(doubt);
+    if (source.options().on_doubt) source.options().on_doubt(text("{}: {}", source.name(), doubt));
+  }
   for (const std::string& note : layout.notes) source.note(note);
   if (const std::int64_t ignored = layout.ignored_above + rows.lines - rows.records - empty_rows; ignored > 0)
     source.note(text("skipped {}", counted(ignored, "comment or blank line")));

@@ -56,12 +56,36 @@ struct Decimal {
   std::int64_t scale() const { return exponent - std::ssize(fraction); }
 };
 
+/// Takes one space of any width off the front.
+bool take_space(std::string_view& rest) {
+  for (const std::string_view space : {std::string_view(" "), no_break_space, {"\u202f"}, {"\u2009"}}) {
+    if (!rest.starts_with(space)) continue;
+    rest.remove_prefix(space.size());
+    return true;
+  }
+  return false;
+}
+
+/// Takes a percent sign, and any space before it, off the end.
+bool take_percent(std::string_view& rest) {
+  if (!rest.ends_with('%')) return false;
+  const std::size_t end = rest.find_last_of("0123456789") + 1;
+  std::string_view gap = rest.substr(end);
+  take_space(gap);
+  if (gap == "%") rest = rest.substr(0, end);
+  return gap == "%";
+}
+
 std::optional<std::string_view> take_whole_part(std::string_view& rest, Notation notation) {
   const std::string_view start = rest;
   const std::string_view first = take_digits(rest);
   const char mark = notation.decimal == '.' ? ',' : '.';
-  while (notation.grouping && rest.starts_with(mark)) {
+  const auto take_group_mark = [&] {
+    if (!notation.grouping || !rest.starts_with(mark)) return notation.formatted && take_space(rest);
     rest.remove_prefix(1);
+    return true;
+  };
+  while (take_group_mark()) {
     if (first.empty() || first.size() > 3 || first[0] == '0' || take_digits(rest).size() != 3)
       return std::nullopt;
   }
@@ -71,6 +95,7 @@ std::optional<std::string_view> take_whole_part(std::string_view& rest, Notation
 std::optional<Decimal> take_apart(std::string_view rest, Notation notation) {
   Decimal number;
   number.negative = take_sign(rest);
+  const int shift = notation.formatted && take_percent(rest) ? -2 : 0;
   const std::optional<std::string_view> whole = take_whole_part(rest, notation);
   if (!whole) return std::nullopt;
   number.whole = *whole;
@@ -80,7 +105,10 @@ std::optional<Decimal> take_apart(std::string_view rest, Notation notation) {
     if (notation.decimal == ',' && number.fraction.empty()) return std::nullopt;
   }
   if (number.whole.empty() && number.fraction.empty()) return std::nullopt;
-  if (rest.empty()) return number;
+  if (rest.empty()) {
+    number.exponent = shift;
+    return number;
+  }
 
   // Fortran drops the letter to make room for a third digit.
   const bool has_letter = lower_case(rest[0]) == 'e' || lower_case(rest[0]) == 'd';
@@ -92,7 +120,7 @@ std::optional<Decimal> take_apart(std::string_view rest, Notation notation) {
   if (digits.empty() || !rest.empty()) return std::nullopt;
   constexpr std::int64_t beyond_any_range = 1'000'000'000'000;
   for (const char c : digits) number.exponent = std::min(number.exponent * 10 + (c - '0'), beyond_any_range);
-  if (shrinks) number.exponent = -number.exponent;
+  number.exponent = (shrinks ? -number.exponent : number.exponent) + shift;
   return number;
 }
 

@@ -11,7 +11,8 @@ namespace ambidex::io {
 
 struct Notation {
   char decimal = '.';
-  bool grouping = false;  ///< Whether the other mark may group thousands, as in 1,234.5.
+  bool grouping = false;   ///< Whether the other mark may group thousands, as in 1,234.5.
+  bool formatted = false;  ///< Whether a spreadsheet's 12% and 1 234 are numbers.
 };
 
 enum class Parsed { number, not_a_number, out_of_range, not_whole };
