@@ -59,8 +59,10 @@ FieldRequest parse_field(const std::string& value) {
 
 EdgeRequest parse_edge(const std::string& value) {
   const std::optional<double> number = as_number(value);
-  if (number || value == "fixed" || value == "insulated") return {value == "insulated", number};
-  throw ValueError("'" + value + "' is not fixed, insulated or a number");
+  if (number || value == "fixed") return {pde::Edge::fixed, number};
+  if (value == "insulated") return {pde::Edge::insulated};
+  if (value == "periodic") return {pde::Edge::periodic};
+  throw ValueError("'" + value + "' is not fixed, insulated, periodic or a number");
 }
 
 template <auto ParseItem>
@@ -165,11 +167,12 @@ class Command {
     GridRequest& grid = request_.grid;
     option("U", "FILE|NUMBER", grid.start, parse_field,
            "The grid's first values, edges included; by default 0");
-    option("--shape", "N,N[,N]", grid.shape, parse_list<parse_number<std::int64_t>>,
+    option("--shape", "N[,N[,N]]", grid.shape, parse_list<parse_number<std::int64_t>>,
            "The points along each axis, if U does not give them");
     option("--edges", "LIST", grid.edges, parse_list<parse_edge>,
-           "fixed, insulated or a number: for all edges, each axis, or each axis's start and end");
-    option("--spacing", "H", grid.spacing, parse_number<double>, "The distance between points; by default 1");
+           "fixed, insulated, periodic or a number: for all edges, each axis, or each axis's start and end");
+    option("--spacing", "H[,H[,H]]", grid.spacings, parse_list<parse_number<double>>,
+           "The distance between points, for all axes or for each; by default 1");
     option("--source", "FILE|NUMBER", grid.source, parse_field, "The source term; by default 0");
     option("--conductivity", "FILE|NUMBER", grid.conductivity, parse_field, "k at each point; by default 1");
     return files({});
@@ -235,6 +238,7 @@ void add_commands(CLI::App& app, Request& request) {
   Command(app, request, "heat", "Steps of du/dt = diffusivity div(k grad u) + source, as an array or a .png")
       .number("--dt", request.grid.dt, "The time step", true)
       .number("--steps", request.grid.steps, "The number of steps", true)
+      .flag("--implicit", request.grid.implicit, "Take implicit steps, which are stable at any size")
       .number("--diffusivity", request.grid.diffusivity, "By default 1")
       .solves_grid();
   Command(app, request, "poisson", "The u for which -div(k grad u) = source, as an array or a .png")

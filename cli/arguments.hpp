@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ambidex/ambidex.hpp"
+#include "ambidex/pde.hpp"
 
 namespace ambidex::cli {
 
@@ -16,7 +17,7 @@ enum ExitCode { success = 0, numerical_failure = 1, bad_request = 2 };
 using FieldRequest = std::variant<std::string, double>;
 
 struct EdgeRequest {
-  bool is_insulated = false;
+  pde::Edge kind = pde::Edge::fixed;
   std::optional<double> value = std::nullopt;  ///< Of a fixed edge, in place of the grid's own.
 };
 
@@ -27,7 +28,8 @@ struct GridRequest {
   std::vector<EdgeRequest> edges = {{}};
   std::optional<FieldRequest> source;
   std::optional<FieldRequest> conductivity;
-  double spacing = 1;
+  std::vector<double> spacings = {1};
+  bool implicit = false;
   double tol = 1e-8;
   double diffusivity = 1;
   double dt = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <iostream>
 
 #include "ambidex/pde.hpp"
 #include "progress_line.hpp"
@@ -37,23 +38,40 @@ Result solve_grid(const Request& request,
   };
   const Use use(request.device.value_or(current_device()));
   Array u = *field(grid.start, "U");
+  // Text has no vectors, so a single row or column is a rod. Without --shape, that is only where
+  // a fixed edge would otherwise hold every point.
+  const bool is_rod = !grid.shape || grid.shape->size() == 1;
+  const auto as_rod = [&](const Array& x) {
+    const bool is_line = x.ndim() == 2 && x.size() > 1 && std::min(x.shape()[0], x.shape()[1]) == 1;
+    return is_line ? reshape(x, {-1}) : x;
+  };
+  const bool is_vacuous = u.ndim() == 2 && grid.edges.size() <= 2 && grid.spacings.size() == 1 &&
+                          grid.edges[u.shape()[0] == 1 ? 0 : grid.edges.size() - 1].kind == pde::Edge::fixed;
+  if (is_rod && (grid.shape || is_vacuous)) u = as_rod(u);
+  if (!request.quiet && !grid.shape && u.ndim() == 2 && as_rod(u).ndim() == 1 && grid.edges.size() == 2) {
+    std::cerr << "ambidex: took the two edges for the two axes of U. For the two ends of a rod, add --shape "
+              << u.size() << '\n';
+  }
   if (grid.shape) u = broadcast_to(u, *grid.shape);
   if (u.ndim() == 0) throw ShapeError(request.command + ": give a file that holds the grid, or its --shape");
-  const std::optional<Array> source = field(grid.source, "the source");
-  const std::optional<Array> conductivity = field(grid.conductivity, "the conductivity");
+  std::optional<Array> source = field(grid.source, "the source");
+  std::optional<Array> conductivity = field(grid.conductivity, "the conductivity");
+  if (source && u.ndim() == 1) source = as_rod(*source);
+  if (conductivity && u.ndim() == 1) conductivity = as_rod(*conductivity);
 
   const auto start = std::chrono::steady_clock::now();
   u = with_edge_values(std::move(u), grid.edges);
   std::vector<pde::Edge> edges;
-  for (const EdgeRequest& edge : grid.edges)
-    edges.push_back(edge.is_insulated ? pde::Edge::insulated : pde::Edge::fixed);
+  for (const EdgeRequest& edge : grid.edges) edges.push_back(edge.kind);
+  const double h = grid.spacings[0];
+  const std::vector<double> spacings = grid.spacings.size() > 1 ? grid.spacings : std::vector<double>();
   ProgressLine progress("solving", !request.quiet);
   const auto show = [&](double fraction) { progress.show(fraction); };
   const Array value =
       request.command == "heat"
-          ? pde::heat(
-                u, {grid.diffusivity, grid.spacing, grid.dt, grid.steps, source, edges, conductivity, show})
-          : pde::poisson(u, source.value_or(asarray(0)), {grid.spacing, grid.tol, edges, conductivity, show});
+          ? pde::heat(u, {grid.diffusivity, h, grid.dt, grid.steps, source, edges, conductivity, show,
+                          spacings, grid.implicit})
+          : pde::poisson(u, source.value_or(asarray(0)), {h, grid.tol, edges, conductivity, show, spacings});
   const Result result = finish(value, start);
   if (!all(isfinite(value)).item<bool>()) {
     throw NotFinite(request.command + ": the result holds NaN or Inf at " + first_place(!isfinite(value)) +

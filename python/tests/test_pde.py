@@ -45,6 +45,18 @@ def test_poisson_meets_its_tolerance_beside_a_good_conductor():
     assert float(result[32, 32]) == pytest.approx(32 / (62.5 + 1.5e-8), abs=1e-8)
 
 
+def test_a_periodic_mode_decays_by_its_eigenvalue():
+    wave = np.cos(2 * np.pi * np.arange(12) / 12)
+    rate = (2 * np.sin(np.pi / 12) / 0.5) ** 2
+    later = ax.pde.heat(wave, h=0.5, dt=3, steps=2, edges="periodic", implicit=True)
+    np.testing.assert_allclose(later, wave / (1 + 3 * rate) ** 2, atol=1e-15)
+    plate = np.tile(wave, (3, 1))
+    steady = ax.pde.poisson(0 * plate, plate, h=(7, 0.5), edges=["insulated", "periodic"])
+    np.testing.assert_allclose(steady, plate / rate, atol=1e-14)
+    with pytest.raises(ValueError, match="3 spacings"):
+        ax.pde.poisson(plate, 0, h=[1, 2, 3])
+
+
 def test_the_result_is_a_new_array():
     u = ax.zeros((3, 3))
     ax.pde.jacobi(u, sweeps=0)[1, 1] = 1

@@ -47,6 +47,20 @@ TEST(GridCommands, GiveWhatTheLibraryDoes) {
   EXPECT_TRUE(same(load(folder / "steady.npy"), pde::poisson(u, asarray(-3), {2, 1e-12, edges, k})));
 }
 
+TEST(GridCommands, TakeRodsPeriodsSpacingsAndImplicitSteps) {
+  const Folder folder;
+  folder.write("rod.csv", "0\n4\n0\n0\n");
+  EXPECT_EQ(run_in(folder, "ambidex heat rod.csv --edges 8,0 --dt 0.25 --steps 1").out,
+            "8.0\n4.0\n1.0\n0.0\n");
+  EXPECT_EQ(run_in(folder, "ambidex heat rod.csv --edges periodic --dt 0.5 --steps 2").out,
+            "0.0\n2.0\n0.0\n2.0\n");
+  const Outcome outcome = run_in(
+      folder,
+      "ambidex heat --shape 3,4 --spacing 2,5 --edges 1,periodic --dt 6 --steps 1 --implicit -o u.npy");
+  ASSERT_EQ(outcome.code, 0) << outcome.err;
+  EXPECT_TRUE(near(load(folder / "u.npy")[1], full({4}, 0.75), 1e-14));
+}
+
 TEST(GridCommands, KeepFractionsBesideIntegerFiles) {
   const Folder folder;
   folder.write("u.csv", "0,0,0\n0,0,0\n0,0,0\n");

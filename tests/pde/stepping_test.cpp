@@ -184,7 +184,10 @@ TEST_P(Stepping, AnUnstableStepIsRefusedWithTheLargestStableOne) {
 
 TEST_P(Stepping, BadArgumentsAreNamed) {
   const Array u = zeros({4, 5});
-  EXPECT_TRUE(mentions(error_of<ShapeError>([] { pde::jacobi(zeros({4}), {}); }), {"jacobi", "(4,)"}));
+  EXPECT_TRUE(mentions(error_of<ShapeError>([] {
+                         pde::jacobi(zeros({4, 4, 4, 4}), {});
+                       }),
+                       {"jacobi", "(4, 4, 4, 4)"}));
   EXPECT_TRUE(mentions(error_of<ShapeError>([&] {
                          pde::jacobi(u, zeros({2, 3}), {});
                        }),

@@ -127,6 +127,7 @@ Likelihood numbers_name_columns(std::span<const Row> rows) {
   if (!has_names)
     return is_alone && rest_has_fractions && is_evenly_spaced(values) ? Likelihood::possible
                                                                       : Likelihood::unlikely;
+  if (values.size() == 1 && !rest_has_fractions) return Likelihood::unlikely;
   const bool is_calendar =
       is_evenly_spaced(values) && (values.size() > 2 || std::abs(values[1] - values[0]) == 1);
   if (is_alone) return is_calendar ? Likelihood::likely : Likelihood::possible;

@@ -106,10 +106,7 @@ class ConjugateGradients {
   /// In an enclosed body, no correction can remove what rounding adds to the total of a balance. It is taken
   /// from the good conductors, where it matters least.
   Array without_excess(const Array& balance) const {
-    const auto is_closed = [](const backend::GridAxis& axis) {
-      return axis.insulated_start && axis.insulated_end;
-    };
-    if (!std::ranges::all_of(equation_.axes, is_closed)) return balance;
+    if (!equation_.is_enclosed()) return balance;
     const Array weights = min(*equation_.resistivity) / *equation_.resistivity;
     return engine::packed(balance -
                           weights * (integral(balance, equation_.axes) / integral(weights, equation_.axes)));

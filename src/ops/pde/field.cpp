@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ambidex/creation.hpp"
+#include "ambidex/manipulation.hpp"
 #include "base/notify.hpp"
 #include "engine/record/evaluate.hpp"
 
@@ -14,6 +15,17 @@ int GridEquation::dimensions() const {
 
 double GridEquation::total_coupling() const {
   return 2 * (plane_coupling + row_coupling + (axes[2].points > 1 ? 1 : 0));
+}
+
+bool GridEquation::is_enclosed() const {
+  return std::ranges::all_of(axes,
+                             [](const auto& axis) { return axis.insulated_start && axis.insulated_end; });
+}
+
+Array laid_along(int axis, const Array& vector) {
+  Shape shape = {1, 1, 1};
+  shape[axis] = vector.size();
+  return reshape(vector, shape);
 }
 
 const Array& Field::writable() {

@@ -19,13 +19,22 @@ struct GridEquation {
   std::optional<Array> resistivity = std::nullopt;
   std::optional<Array> source = std::nullopt;
   double gain = 1;
+  /// The kernels do not know of these. Such an axis has two insulated ends in `axes`.
+  std::array<bool, 3> periodic = {};
 
   Shape shape() const { return {axes[0].points, axes[1].points, axes[2].points}; }
   /// The number of axes along which points have neighbours.
   int dimensions() const;
   /// What the couplings of a point's neighbours add up to.
   double total_coupling() const;
+  double coupling(int axis) const { return axis == 0 ? plane_coupling : axis == 1 ? row_coupling : 1; }
+  bool has_periodic_axis() const { return periodic[0] || periodic[1] || periodic[2]; }
+  /// Whether no edge is fixed.
+  bool is_enclosed() const;
 };
+
+/// `vector` in a shape that broadcasts along one axis of a grid.
+Array laid_along(int axis, const Array& vector);
 
 /// Takes turns between two grids of its own, and never writes to the one that it starts from.
 class Field {

@@ -1,4 +1,4 @@
-// The steady state: multigrid cycles, until the true residual is small enough.
+// The steady state: the choice of method, and multigrid cycles until the true residual is small enough.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -8,17 +8,18 @@
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
 #include "engine/record/evaluate.hpp"
+#include "ops/pde/aggregation.hpp"
 #include "ops/pde/conjugate_gradients.hpp"
 #include "ops/pde/multigrid.hpp"
 #include "ops/pde/problem.hpp"
 #include "ops/pde/residual.hpp"
+#include "ops/pde/spectral.hpp"
 
 namespace ambidex::pde {
 namespace {
 
 using ops::Field;
 using ops::GridEquation;
-using ops::integral;
 
 // A solve costs about as much as this many sweeps.
 constexpr double sweeps_per_solve = 300;
@@ -59,43 +60,57 @@ Array solve_by_cycles(const Array& start, const GridEquation& equation, const Po
   }
 }
 
-Array solve_steady(const Array& start, const GridEquation& equation, const PoissonOptions& options) {
-  return (equation.resistivity ? ops::solve_by_conjugate_gradients : solve_by_cycles)(start, equation,
-                                                                                      options);
+/// The multigrid kernels know no periodic axis, and their rule for stopping presumes equal spacings. A rod is
+/// long enough for the rounding of u to leave a residual above any usual `tol`.
+bool suits_multigrid_kernels(const GridEquation& equation, int rank) {
+  const auto is_even = [](double coupling) { return coupling == 0 || coupling == 1; };
+  return rank > 1 && !equation.has_periodic_axis() && is_even(equation.plane_coupling) &&
+         is_even(equation.row_coupling);
+}
+
+Array solve_steady(const Array& start, const GridEquation& equation, const PoissonOptions& options,
+                   int rank) {
+  if (suits_multigrid_kernels(equation, rank))
+    return (equation.resistivity ? ops::solve_by_conjugate_gradients : solve_by_cycles)(start, equation,
+                                                                                        options);
+  Array u = equation.resistivity ? ops::AggregationSolver(equation, 0).solve(start, options.tol)
+                                 : ops::solve_by_transforms(start, equation, options.tol);
+  if (!all(isfinite(u)).item<bool>())
+    throw NotFinite("poisson: u holds NaN or Inf, or the solution overflows");
+  if (options.on_progress) options.on_progress(1);
+  return u;
 }
 
 /// With no fixed edge there is a solution only if the sources cancel, and any constant may be added to it.
 Array solve_enclosed(const Array& start, GridEquation equation, const PoissonOptions& options,
-                     DType source_type) {
-  const double volume = integral(ones(equation.shape()), equation.axes);
-  const auto average = [&](const Array& x) { return integral(x, equation.axes) / volume; };
+                     DType source_type, int rank) {
+  const auto average = [&](const Array& x) { return ops::average(x, equation); };
   const double excess = average(*equation.source);
   const double epsilon = source_type == DType::float32 ? std::numeric_limits<float>::epsilon()
                                                        : std::numeric_limits<double>::epsilon();
   if (std::abs(excess) > std::sqrt(epsilon) * average(abs(*equation.source))) {
     throw ValueError(
-        text("poisson: every edge is insulated and f averages {}, so there is no steady state. "
+        text("poisson: every edge is insulated or periodic, and f averages {}, so there is no steady state. "
              "Subtract that from f, or fix an edge",
              excess));
   }
   equation.source = engine::packed(*equation.source - excess);
-  const Array u = solve_steady(start, equation, options);
+  const Array u = solve_steady(start, equation, options, rank);
   return u + average(start - u);
 }
 
 }  // namespace
 
 Array poisson(const Array& u, const Array& f, const PoissonOptions& options) {
-  const ops::GridProblem problem("poisson", u, f, options.edges, options.conductivity);
-  ops::require_positive("poisson", "h", options.h);
+  const ops::GridProblem problem("poisson", u, f, options.edges, options.conductivity, options.h,
+                                 options.spacings);
   ops::require_positive("poisson", "tol", options.tol);
-  const bool is_enclosed = std::ranges::count(options.edges, Edge::fixed) == 0;
   // In float32, the rounding of u alone would leave a residual of about 1% on a grid of 1000 × 1000.
   return problem.solve(DType::float64, sweeps_per_solve, [&](const Array& start, GridEquation equation) {
-    equation.gain = options.h * options.h;
+    equation.gain = problem.spacing() * problem.spacing();
     require_usable_gain(equation, DType::float64, "h^2");
-    return is_enclosed ? solve_enclosed(start, equation, options, f.dtype())
-                       : solve_steady(start, equation, options);
+    return equation.is_enclosed() ? solve_enclosed(start, equation, options, f.dtype(), u.ndim())
+                                  : solve_steady(start, equation, options, u.ndim());
   });
 }
 

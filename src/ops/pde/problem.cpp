@@ -29,24 +29,26 @@ void require_real_field(std::string_view operation, std::string_view role, const
   }
 }
 
-backend::GridAxes grid_axes(std::string_view operation, const Shape& shape,
-                            const std::vector<pde::Edge>& edges) {
+GridEquation with_edges(std::string_view operation, const Shape& shape, const std::vector<pde::Edge>& edges) {
   const std::size_t rank = shape.size();
-  if (rank != 2 && rank != 3) {
-    throw ShapeError(text("{}: u has shape {}, but a grid has 2 or 3 axes", operation, to_string(shape)));
+  if (rank < 1 || rank > 3) {
+    throw ShapeError(text("{}: u has shape {}, but a grid has 1, 2 or 3 axes", operation, to_string(shape)));
   }
   if (edges.size() != 1 && edges.size() != rank && edges.size() != 2 * rank) {
     throw ValueError(
         text("{}: {} edges were given. Give 1 for all, {} for the axes, or {} for their starts and ends",
              operation, edges.size(), rank, 2 * rank));
   }
-  const auto is_insulated = [&](std::size_t edge) {
-    return edges[edge * edges.size() / (2 * rank)] == pde::Edge::insulated;
-  };
-  backend::GridAxes axes;
-  for (std::size_t i = 0; i < rank; ++i)
-    axes[3 - rank + i] = {shape[i], is_insulated(2 * i), is_insulated(2 * i + 1)};
-  return axes;
+  GridEquation equation = {operation, {}};
+  for (std::size_t i = 0; i < rank; ++i) {
+    const pde::Edge start = edges[2 * i * edges.size() / (2 * rank)];
+    const pde::Edge end = edges[(2 * i + 1) * edges.size() / (2 * rank)];
+    if ((start == pde::Edge::periodic) != (end == pde::Edge::periodic))
+      throw ValueError(text("{}: one end of axis {} is periodic, so both must be", operation, i));
+    equation.axes[3 - rank + i] = {shape[i], start != pde::Edge::fixed, end != pde::Edge::fixed};
+    equation.periodic[3 - rank + i] = start == pde::Edge::periodic && shape[i] > 1;
+  }
+  return equation;
 }
 
 bool has_unknowns(const backend::GridAxis& axis) {
@@ -69,17 +71,38 @@ void require_usable_gain(const GridEquation& equation, DType dtype, std::string_
 }
 
 GridProblem::GridProblem(std::string_view operation, const Array& u, std::optional<Array> source,
-                         const std::vector<pde::Edge>& edges, std::optional<Array> conductivity)
-    : equation_{operation, grid_axes(operation, u.shape(), edges)},
+                         const std::vector<pde::Edge>& edges, std::optional<Array> conductivity, double h,
+                         const std::vector<double>& spacings)
+    : equation_(with_edges(operation, u.shape(), edges)),
       u_(u),
       source_(std::move(source)),
       conductivity_(std::move(conductivity)),
-      dtype_(mean_type(u.dtype())) {
+      dtype_(mean_type(u.dtype())),
+      spacing_(spacings.empty() ? h : spacings.back()) {
   require_real_field(operation, "u", u, u.shape());
   if (source_) require_real_field(operation, "the source", *source_, u.shape());
   if (conductivity_) require_real_field(operation, "the conductivity", *conductivity_, u.shape());
-  equation_.plane_coupling = equation_.axes[0].points > 1 ? 1 : 0;
-  equation_.row_coupling = equation_.axes[1].points > 1 ? 1 : 0;
+  set_couplings(spacings.empty() ? std::vector(u.shape().size(), h) : spacings);
+}
+
+void GridProblem::set_couplings(const std::vector<double>& spacings) {
+  // The square of this ratio, times any difference of values, must stay well within float32.
+  constexpr double widest_ratio = 1e9;
+  const std::size_t rank = u_.shape().size();
+  if (spacings.size() != rank) {
+    throw ValueError(text("{}: {} spacings were given for a grid of {} axes. Give one for each axis",
+                          equation_.operation, spacings.size(), rank));
+  }
+  for (const double h : spacings) require_positive(equation_.operation, "h", h);
+  if (const auto [least, most] = std::ranges::minmax(spacings); most / least > widest_ratio) {
+    throw ValueError(text("{}: the spacings differ by a factor of {:.3g}, and the limit is {:g}",
+                          equation_.operation, most / least, widest_ratio));
+  }
+  const auto coupling = [&](std::size_t axis) {
+    return equation_.axes[axis].points > 1 ? std::pow(spacing_ / spacings[axis + rank - 3], 2) : 0;
+  };
+  equation_.plane_coupling = coupling(0);
+  equation_.row_coupling = coupling(1);
 }
 
 Array GridProblem::laid_out(const Array& x, DType precision) const {

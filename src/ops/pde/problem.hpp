@@ -16,9 +16,12 @@ void require_usable_gain(const GridEquation& equation, DType dtype, std::string_
 class GridProblem {
  public:
   GridProblem(std::string_view operation, const Array& u, std::optional<Array> source,
-              const std::vector<pde::Edge>& edges, std::optional<Array> conductivity);
+              const std::vector<pde::Edge>& edges, std::optional<Array> conductivity, double h,
+              const std::vector<double>& spacings = {});
 
   DType dtype() const { return dtype_; }
+  /// Along the last axis, which is the unit of the couplings.
+  double spacing() const { return spacing_; }
 
   /// Runs `method` in `precision`, on the device that suits about `sweeps` sweeps, and gives its result the
   /// caller's shape and type. A grid with no unknowns is its own solution.
@@ -26,6 +29,7 @@ class GridProblem {
               FunctionRef<Array(const Array& u, GridEquation equation)> method) const;
 
  private:
+  void set_couplings(const std::vector<double>& spacings);
   Array laid_out(const Array& x, DType precision) const;
   Array resistivity(DType precision) const;
 
@@ -34,6 +38,7 @@ class GridProblem {
   std::optional<Array> source_;
   std::optional<Array> conductivity_;
   DType dtype_;
+  double spacing_;
 };
 
 }  // namespace ambidex::ops

@@ -7,9 +7,11 @@
 
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
+#include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
 #include "engine/record/evaluate.hpp"
+#include "ops/pde/network.hpp"
 #include "ops/pde/transfer.hpp"
 
 namespace ambidex::ops {
@@ -27,6 +29,11 @@ double integral(Array x, const backend::GridAxes& axes) {
   return sum(std::move(x)).item<double>();
 }
 
+double average(const Array& x, const GridEquation& equation) {
+  const Array volumes = broadcast_to(cell_volumes(equation), equation.shape());
+  return sum(x * volumes).item<double>() / sum(volumes).item<double>();
+}
+
 double residual_scale(const Array& balance) {
   const auto largest = max(abs(balance)).item<double>();
   if (!std::isfinite(largest)) throw NotFinite("poisson: u or f holds NaN or Inf, or the residual overflows");
@@ -34,11 +41,8 @@ double residual_scale(const Array& balance) {
 }
 
 Array blank_balance(const Array& start, const GridEquation& equation) {
-  std::vector<Index> unknowns;
-  for (const backend::GridAxis& axis : equation.axes)
-    unknowns.emplace_back(Slice{axis.insulated_start ? 0 : 1, axis.points - (axis.insulated_end ? 0 : 1)});
   Array blank = start;
-  blank.set(unknowns, 0);
+  blank.set(unknowns_of(equation), 0);
   return Field(engine::packed(blank)).balance(equation);
 }
 

@@ -9,6 +9,9 @@ namespace ambidex::ops {
 /// The integral of `x` over the box, in cells. Under it, the equation is symmetric.
 double integral(Array x, const backend::GridAxes& axes);
 
+/// That integral over the box's volume, for periodic axes too.
+double average(const Array& x, const GridEquation& equation);
+
 /// The factor that makes the largest magnitude of a first balance 1, which keeps products of balances and
 /// corrections within range. Throws NotFinite if there is none.
 double residual_scale(const Array& balance);

@@ -1,4 +1,4 @@
-// Jacobi's method and explicit conduction, which are the same sweep with different steps.
+// Steps in time. Jacobi's method and explicit conduction are the same sweep with different steps.
 #include <cmath>
 #include <limits>
 
@@ -8,6 +8,8 @@
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
 #include "engine/record/evaluate.hpp"
+#include "ops/pde/implicit.hpp"
+#include "ops/pde/periodic.hpp"
 #include "ops/pde/problem.hpp"
 
 namespace ambidex::pde {
@@ -32,11 +34,31 @@ Array sweep_repeatedly(const Array& u, const GridEquation& equation, double step
   return field.writable();
 }
 
+Array sweep_periodically(Array u, const GridEquation& equation, double step, std::int64_t sweeps,
+                         const std::function<void(double)>& on_progress) {
+  const ops::GhostLayers ghosts(equation, std::min<std::int64_t>(sweeps, backend::most_sweeps_per_pass));
+  for (std::int64_t done = 0; done < sweeps;) {
+    const std::int64_t count = std::min(ghosts.depth(), sweeps - done);
+    u = ghosts.removed(sweep_repeatedly(ghosts.added(u), ghosts.equation(), step, count, nullptr));
+    done += count;
+    if (on_progress) on_progress(static_cast<double>(done) / static_cast<double>(sweeps));
+  }
+  return engine::packed_copy(u);
+}
+
+/// The kernels for a uniform medium weigh a point's own value by 2 + 2 row_coupling, whose rounding would
+/// heat or cool a field at every step. Those for a varying medium work in differences, which is slower but
+/// safe.
+GridEquation without_drift(GridEquation equation, DType dtype) {
+  if (equation.resistivity || equation.row_coupling == 0 || equation.row_coupling == 1) return equation;
+  equation.resistivity = engine::packed(ones(equation.shape(), dtype));
+  return equation;
+}
+
 Array jacobi_sweeps(const Array& u, const std::optional<Array>& f, const JacobiOptions& options) {
-  const ops::GridProblem problem("jacobi", u, f, {Edge::fixed}, std::nullopt);
+  const ops::GridProblem problem("jacobi", u, f, {Edge::fixed}, std::nullopt, options.h);
   require_count("jacobi", "sweeps", options.sweeps);
   ops::require_positive("jacobi", "omega", options.omega);
-  ops::require_positive("jacobi", "h", options.h);
   return problem.solve(problem.dtype(), static_cast<double>(options.sweeps),
                        [&](const Array& start, GridEquation equation) {
                          equation.gain = options.h * options.h;
@@ -51,6 +73,7 @@ Array jacobi_sweeps(const Array& u, const std::optional<Array>& f, const JacobiO
 double largest_conductance(GridEquation equation, DType dtype) {
   if (!equation.resistivity) return equation.total_coupling();
   equation.source.reset();
+  if (equation.has_periodic_axis()) equation = ops::GhostLayers(equation, 1).equation();
   const Shape shape = equation.shape();
   const Array steps_from_corner =
       reshape(arange(shape[0]), {-1, 1, 1}) + reshape(arange(shape[1]), {-1, 1}) + arange(shape[2]);
@@ -59,14 +82,16 @@ double largest_conductance(GridEquation equation, DType dtype) {
 }
 
 /// Up to the limit, each new value is an average of old ones with no negative weight, so nothing can grow.
-void require_stable_step(const GridEquation& equation, DType dtype, const HeatOptions& options) {
-  const double limit = options.h * options.h / (options.diffusivity * largest_conductance(equation, dtype));
+void require_stable_step(const GridEquation& equation, DType dtype, double h, const HeatOptions& options) {
+  const double limit = h * h / (options.diffusivity * largest_conductance(equation, dtype));
   // A caller's own formula for the limit may round otherwise.
   const double epsilon = dtype == DType::float32 && equation.resistivity
                              ? std::numeric_limits<float>::epsilon()
                              : std::numeric_limits<double>::epsilon();
   if (options.dt <= limit * (1 + 4 * epsilon)) return;
-  throw ValueError(text("heat: dt = {} is unstable. The largest stable step is {}", options.dt, limit));
+  throw ValueError(
+      text("heat: dt = {} is unstable unless implicit (--implicit) is set. The largest stable step is {}",
+           options.dt, limit));
 }
 
 }  // namespace
@@ -78,19 +103,30 @@ Array jacobi(const Array& u, const Array& f, const JacobiOptions& options) {
 }
 
 Array heat(const Array& u, const HeatOptions& options) {
-  const ops::GridProblem problem("heat", u, options.source, options.edges, options.conductivity);
+  // An implicit solve costs about as much as this many sweeps.
+  constexpr double sweeps_per_implicit_solve = 300;
+  const ops::GridProblem problem("heat", u, options.source, options.edges, options.conductivity, options.h,
+                                 options.spacings);
   require_count("heat", "steps", options.steps);
   ops::require_positive("heat", "diffusivity", options.diffusivity);
-  ops::require_positive("heat", "h", options.h);
   ops::require_positive("heat", "dt", options.dt);
-  return problem.solve(problem.dtype(), static_cast<double>(options.steps),
-                       [&](const Array& start, GridEquation equation) {
-                         require_stable_step(equation, start.dtype(), options);
-                         equation.gain = options.h * options.h / options.diffusivity;
-                         require_usable_gain(equation, start.dtype(), "h^2 / diffusivity");
-                         return sweep_repeatedly(start, equation, options.dt / equation.gain, options.steps,
-                                                 options.on_progress);
-                       });
+  const double h = problem.spacing();
+  const auto steps = static_cast<double>(options.steps);
+  const double sweeps =
+      options.implicit ? sweeps_per_implicit_solve * (options.conductivity ? steps : 1) : steps;
+  const DType precision = options.implicit ? DType::float64 : problem.dtype();
+  return problem.solve(precision, sweeps, [&](const Array& start, GridEquation equation) {
+    if (!options.implicit) require_stable_step(equation, precision, h, options);
+    equation.gain = h * h / options.diffusivity;
+    require_usable_gain(equation, precision, "h^2 / diffusivity");
+    const double step = options.dt / equation.gain;
+    if (options.implicit)
+      return ops::step_implicitly(start, equation, step, options.steps, options.on_progress);
+    equation = without_drift(std::move(equation), precision);
+    return equation.has_periodic_axis()
+               ? sweep_periodically(start, equation, step, options.steps, options.on_progress)
+               : sweep_repeatedly(start, equation, step, options.steps, options.on_progress);
+  });
 }
 
 }  // namespace ambidex::pde
