@@ -8,12 +8,16 @@
 #include <charconv>
 #include <iostream>
 
+#include "compute.hpp"
+#include "suggestions.hpp"
+
 namespace ambidex::cli {
 namespace {
 
 constexpr const char* closing_help =
     "Files: .npy, .npz, .mat, .mtx, .csv, .tsv, .txt, and text with .gz. '-' is standard input,\n"
-    "and file.mat:name picks one array. 'ambidex COMMAND --help' lists a command's options.\n"
+    "and file.mat:name picks one array. An output named .png is a picture of the result.\n"
+    "'ambidex help COMMAND' lists a command's options.\n"
     "Exit status: 0 success, 1 numerical failure, 2 bad usage, shapes, files or device.";
 
 char parse_mark(const std::string& value) {
@@ -29,10 +33,13 @@ char parse_mark(const std::string& value) {
   throw ValueError("'" + value + "' is not one character, nor comma, point, semicolon, space or tab");
 }
 
-char parse_factor(const std::string& value) {
-  if (value.size() == 1 && std::string_view("PLUplu").find(value[0]) != std::string_view::npos)
-    return static_cast<char>(std::toupper(value[0]));
-  throw ValueError("'" + value + "' is not P, L or U");
+/// `letters` is such as "P|L|U".
+char parse_factor(const std::string& value, std::string letters) {
+  const auto letter =
+      static_cast<char>(value.size() == 1 ? std::toupper(static_cast<unsigned char>(value[0])) : '|');
+  if (letter != '|' && letters.find(letter) != std::string::npos) return letter;
+  if (letters.size() > 1) letters.replace(letters.size() - 2, 1, " or ");
+  throw ValueError("'" + value + "' is not " + CLI::detail::find_and_replace(letters, "|", ", "));
 }
 
 template <class Number>
@@ -122,6 +129,18 @@ class Command {
     option("-o,--output", "FILE", request_.output, same, "Where the result goes; by default standard output");
     option("--format", "EXT", request_.saving.format, same,
            "The output's format, such as csv, in place of its extension");
+    option("--title", "TEXT", request_.title, same, "The title of a .png picture");
+    return reads();
+  }
+
+  Command& may_read(const std::string& name) {
+    add(name, "FILE", "", [&inputs = request_.inputs](const std::string& path) { inputs.push_back(path); });
+    return reads();
+  }
+
+  /// Adds the options for reading.
+  Command& reads() {
+    const auto same = [](const std::string& value) { return value; };
     option("--dtype", "TYPE", request_.loading.dtype, parse_dtype,
            "Read the input as this type, such as float32");
     option("--device", "auto|cpu|gpu", request_.device, parse_device,
@@ -158,8 +177,9 @@ class Command {
               "Print each step's device, copies, and predicted and measured times");
   }
 
-  Command& picks_factor() {
-    option("--factor", "P|L|U", request_.factor, parse_factor, "Write this factor alone");
+  Command& picks_factor(const std::string& letters, const std::string& help = "Write this factor alone") {
+    const auto parse = [letters](const std::string& value) { return parse_factor(value, letters); };
+    option("--factor", letters, request_.factor, parse, help);
     return *this;
   }
 
@@ -198,7 +218,7 @@ class Command {
       try {
         target = parse(value);
       } catch (const Error& error) {
-        throw CLI::ValidationError(name, error.what());
+        throw CLI::ValidationError(name, without_operation(error.what()));
       }
     });
   }
@@ -223,12 +243,21 @@ void add_commands(CLI::App& app, Request& request) {
       .flag("--allow-singular", request.allow_singular, allow_singular);
   Command(app, request, "lu", "The P, L and U for which A = P L U, side by side")
       .computes({"A"})
-      .picks_factor()
+      .picks_factor("P|L|U")
       .flag("--allow-singular", request.allow_singular, allow_singular);
   Command(app, request, "cholesky", "The lower triangular L for which A = L L'")
       .computes({"A"})
       .flag("--upper", request.upper, "Write the upper triangular U for which A = U' U")
       .flag("--allow-singular", request.allow_singular, allow_singular);
+  Command(app, request, "qr", "The Q and R for which A = Q R, side by side")
+      .computes({"A"})
+      .picks_factor("Q|R");
+  Command(app, request, "eig", "The eigenvalues of A, in ascending order")
+      .computes({"A"})
+      .picks_factor("V", "Write the eigenvectors instead, as columns");
+  Command(app, request, "svd", "The singular values of A, in descending order")
+      .computes({"A"})
+      .picks_factor("U|S|V", "Write this factor of A = U diag(S) V'; by default S");
   Command(app, request, "det", "The determinant of A")
       .computes({"A"})
       .flag("--log", request.logarithm, "Write its sign and the natural logarithm of its magnitude");
@@ -244,12 +273,39 @@ void add_commands(CLI::App& app, Request& request) {
   Command(app, request, "poisson", "The u for which -div(k grad u) = source, as an array or a .png")
       .number("--tol", request.grid.tol, "The share of the first residual that may remain; by default 1e-8")
       .solves_grid();
-  Command(app, request, "convert", "The same array in another format or type").files({"IN"});
-  Command(app, request, "info", "This machine's CPU, BLAS and GPU")
+  Command(app, request, "convert", "The same array in another format or type, or as a .png picture")
+      .files({"IN"});
+  Command(app, request, "info",
+          "An array's shape, type, range, symmetry and sparsity; without FILE, this machine")
+      .may_read("FILE")
       .flag("--json", request.json, "Print JSON");
   Command(app, request, "tune", "Measure this machine, and save the profile that places work")
       .flag("-q,--quiet", request.quiet, "Print no findings or progress");
   app.add_subcommand("bench", "Time the CPU and the GPU, and write a report");  // It parses its own options.
+  app.add_subcommand("help", "This list, or with a command's name its options");
+}
+
+/// For the first word that fits nowhere.
+std::string explain_stray_word(const CLI::App& app) {
+  const std::vector<std::string> strays = app.remaining(true);
+  const std::string word = strays.empty() ? "" : strays[strays[0] == "--" && strays.size() > 1 ? 1 : 0];
+  std::vector<std::string> known;
+  if (app.get_subcommands().empty()) {
+    for (const CLI::App* command : app.get_subcommands(nullptr)) known.push_back(command->get_name());
+    known.emplace_back("--version");
+    return "'" + word + "' is not a command." + suggestion(word == "version" ? "--version" : word, known);
+  }
+  const CLI::App& command = *app.get_subcommands()[0];
+  if (!app.remaining().empty() && word.starts_with('-')) return "'" + word + "' must follow the command.";
+  if (!word.starts_with('-')) {
+    return "'" + word + "' is one argument too many." +
+           (command.get_option_no_throw("-o") != nullptr ? " To name the output, put -o before it." : "");
+  }
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  return command.get_name() + " has no option '" + word + "'." +
+         suggestion(word.substr(0, word.find('=')), known);
 }
 
 }  // namespace
@@ -267,12 +323,18 @@ std::variant<Request, ExitCode> parse_arguments(int count, const char* const* ar
   try {
     app.parse(count, arguments);
   } catch (const CLI::Success& shown) {
+    if (app.get_subcommands().empty() && app.remaining_size() > 0) {
+      std::cerr << "ambidex: " << explain_stray_word(app) << " See 'ambidex --help'\n";
+      return bad_request;
+    }
     app.exit(shown);
     return success;
   } catch (const CLI::ParseError& error) {
     const std::string command =
         app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
-    std::cerr << "ambidex: " << error.what() << ". See 'ambidex " << command << "--help'\n";
+    const bool has_stray = app.remaining_size(true) > 0;
+    std::cerr << "ambidex: " << (has_stray ? explain_stray_word(app) : error.what() + std::string("."))
+              << " See 'ambidex " << command << "--help'\n";
     return bad_request;
   }
   if (app.get_subcommands().empty()) {

@@ -45,7 +45,8 @@ struct Request {
   bool explain = false;
   bool allow_singular = false;
   bool allow_not_finite = false;
-  std::optional<char> factor;  ///< 'P', 'L' or 'U'.
+  std::optional<char> factor;  ///< A capital letter, such as 'L'.
+  std::optional<std::string> title;
   bool upper = false;
   bool logarithm = false;
   bool quiet = false;

@@ -112,6 +112,10 @@ Real residual_norm(const Matrix<T>& target, const Matrix<T>& left, const Matrix<
 
 Shape batch_of(const Array& x) { return Shape(std::span(x.shape().begin(), x.shape().size() - 2)); }
 
+double longer_side(const Array& x) {
+  return static_cast<double>(std::max(x.shape()[x.ndim() - 2], x.shape().back()));
+}
+
 Shape with_matrix(Shape batch, std::int64_t rows, std::int64_t columns) {
   batch.push_back(rows);
   batch.push_back(columns);
@@ -319,6 +323,31 @@ Verdict check_cholesky(const Array& a, const Array& factor, linalg::Triangle tri
       upper ? "|A - U'U|" : "|A - LL'|",
       {a, upper ? adjoint : factor, upper ? factor : adjoint, static_cast<double>(a.shape().back()), true},
       factor.dtype());
+}
+
+Verdict check_orthonormal(const Array& q, const std::string& name) {
+  const Use use(Device::cpu);
+  const auto rows = static_cast<double>(q.shape()[q.ndim() - 2]);
+  return judge("|I - " + name + "'" + name + "|",
+               {eye(q.shape().back()), conj(matrix_transpose(q)), q, rows, true}, q.dtype());
+}
+
+Verdict check_qr(const Array& a, const linalg::Qr& factors) {
+  return worst_of(judge("|A - QR|", {a, factors.q, factors.r, longer_side(a), true}, factors.q.dtype()),
+                  check_orthonormal(factors.q, "Q"));
+}
+
+Verdict check_svd(const Array& a, const linalg::Svd& factors) {
+  const Use use(Device::cpu);
+  const Equation product = {a, factors.u * expand_dims(factors.s, -2), factors.vh, longer_side(a), true};
+  return worst_of(judge("|A - USV'|", product, factors.u.dtype()),
+                  worst_of(check_orthonormal(factors.u, "U"),
+                           check_orthonormal(conj(matrix_transpose(factors.vh)), "V")));
+}
+
+Verdict check_eigenpairs(const Array& a, const Array& values, const Array& vectors) {
+  const Use use(Device::cpu);
+  return judge("|VW - AV|", {vectors * expand_dims(values, -2), a, vectors, longer_side(a)}, vectors.dtype());
 }
 
 Verdict check_determinant(const Array& a, const Array& determinant) {

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <sstream>
 
+#include "digits.hpp"
 #include "factor.hpp"
+#include "orthogonal.hpp"
 
 namespace ambidex::cli {
 namespace {
@@ -95,6 +97,9 @@ Result compute(const Request& request, const std::vector<Array>& inputs) {
   const Array& b = inputs.back();
   if (request.command == "lu") return compute_lu(request, a);
   if (request.command == "cholesky") return compute_cholesky(request, a);
+  if (request.command == "qr") return compute_qr(request, a);
+  if (request.command == "eig") return compute_eig(request, a);
+  if (request.command == "svd") return compute_svd(request, a);
   if (request.command == "det") return compute_det(request, a);
   if (request.command == "lstsq") return compute_lstsq(request, a, b);
   if (request.command == "add" || request.command == "matmul") {
@@ -111,10 +116,26 @@ Result compute(const Request& request, const std::vector<Array>& inputs) {
   Result result = finish(outcome.value, start);
   result.rcond = require_trust(request, outcome.rcond, outcome.status,
                                [&] { inverts ? linalg::inv(a) : linalg::solve(a, b); });
+  result.digits = [=] {
+    return digits_from_rcond(min(outcome.rcond).item<double>(), outcome.value.dtype(),
+                             " in the largest entries");
+  };
   result.check = [=] {
     return inverts ? check_inverse(a, outcome.value) : check_solution(a, b, outcome.value);
   };
   return result;
+}
+
+std::string extents_of(const Array& x, const std::string& separator) {
+  std::string extents = x.ndim() == 0 ? "1" : "";
+  for (const std::int64_t extent : x.shape())
+    extents += (extents.empty() ? "" : separator) + std::to_string(extent);
+  return extents;
+}
+
+std::string without_operation(const std::string& message) {
+  const std::size_t end = message.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789");
+  return end != std::string::npos && message.compare(end, 2, ": ") == 0 ? message.substr(end + 2) : message;
 }
 
 std::string rounded(double number) {

@@ -19,6 +19,7 @@ struct Result {
   std::optional<double> rcond = std::nullopt;  ///< The smallest, for a batch.
   std::optional<std::int64_t> rank = std::nullopt;
   std::function<Verdict()> check = nullptr;
+  std::function<std::string()> digits = nullptr;  ///< Says how many can be trusted.
 };
 
 /// Runs any command but convert and info. Throws NumericalError for a result that the request does not allow.
@@ -34,6 +35,12 @@ std::optional<double> require_trust(const Request& request, const Array& rcond, 
 
 /// The index of the first true element.
 std::string first_place(const Array& mask);
+
+/// Such as "2 x 3", or "1" for a single number.
+std::string extents_of(const Array& x, const std::string& separator);
+
+/// A library message without the name of the function that it starts with, which means nothing in a shell.
+std::string without_operation(const std::string& message);
 
 /// To three significant digits.
 std::string rounded(double number);

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "digits.hpp"
+
 namespace ambidex::cli {
 namespace {
 
@@ -19,11 +21,14 @@ Array written_factors(const Request& request, const linalg::Lu& lu) {
   return request.factor ? permutation : concat({permutation, lu.lower, lu.upper}, -1);
 }
 
+std::string digits_of_factors(const Array& rcond) {
+  return digits_from_rcond(min(rcond).item<double>(), rcond.dtype(), " of a solution from these factors");
+}
+
 /// The library reads one triangle, but a file whose triangles differ by more than rounding is a mistake.
 void refuse_if_not_hermitian(const Array& given, const Array& factor) {
   const Array a = astype(given, factor.dtype());
-  const double epsilon =
-      is_single_precision(a) ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+  const double epsilon = epsilon_of(a.dtype());
   const Array sizes = sqrt(abs(linalg::diagonal(a)));
   const Array differs =
       abs(a - conj(matrix_transpose(a))) >
@@ -44,6 +49,7 @@ Result compute_lu(const Request& request, const Array& a) {
   const linalg::LuOutcome outcome = linalg::try_lu(a);
   Result result = finish(written_factors(request, outcome.value), start);
   result.rcond = require_trust(request, outcome.rcond, outcome.status, [&] { linalg::lu(a); });
+  result.digits = [=] { return digits_of_factors(outcome.rcond); };
   result.check = [=] { return check_lu(a, outcome.value); };
   return result;
 }
@@ -56,6 +62,7 @@ Result compute_cholesky(const Request& request, const Array& a) {
   refuse_if_not_hermitian(a, outcome.value);
   result.rcond =
       require_trust(request, outcome.rcond, outcome.status, [&] { linalg::cholesky(a, triangle); });
+  result.digits = [=] { return digits_of_factors(outcome.rcond); };
   result.check = [=] { return check_cholesky(a, outcome.value, triangle); };
   return result;
 }
@@ -75,6 +82,7 @@ Result compute_det(const Request& request, const Array& a) {
   }
   if (!all(isfinite(a)).item<bool>())
     throw NotFinite("det: A holds NaN or Inf at " + first_place(!isfinite(a)));
+  result.digits = [=] { return digits_of_determinant(a); };
   if (request.logarithm) return result;
 
   const bool overflows = !all(isfinite(result.value)).item<bool>();
@@ -103,6 +111,7 @@ Result compute_lstsq(const Request& request, const Array& a, const Array& b) {
                          ", so many X fit equally well. Pass --allow-singular to write the shortest");
   }
   result.rank = rank;
+  result.digits = [=] { return digits_of_fit(a, b, fit); };
   return result;
 }
 

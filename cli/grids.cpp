@@ -1,7 +1,6 @@
 #include "grids.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <iostream>
 
 #include "ambidex/pde.hpp"
@@ -78,13 +77,6 @@ Result solve_grid(const Request& request,
                     ". Either an input does, or the values overflow");
   }
   return result;
-}
-
-bool wants_picture(const Request& request) {
-  std::string name = request.saving.format ? "." + *request.saving.format : request.output;
-  std::ranges::transform(name, name.begin(),
-                         [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  return name.ends_with(".png");
 }
 
 }  // namespace ambidex::cli

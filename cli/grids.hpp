@@ -9,7 +9,4 @@ namespace ambidex::cli {
 Result solve_grid(const Request& request,
                   const std::function<Array(const std::string& path, const std::string& role)>& read);
 
-/// Whether the output's format or extension asks for a PNG.
-bool wants_picture(const Request& request);
-
 }  // namespace ambidex::cli

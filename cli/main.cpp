@@ -2,12 +2,14 @@
 // manual.
 #include <unistd.h>
 
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <iostream>
 
 #include "arguments.hpp"
 #include "compute.hpp"
+#include "describe.hpp"
 #include "grids.hpp"
 #include "info.hpp"
 #include "machine.hpp"
@@ -29,6 +31,7 @@ Array read(const Request& request, const std::string& path, const std::string& r
 }
 
 void write(const Request& request, const Array& value) {
+  if (wants_picture(request)) return save_picture(request, value);
   const bool fills_terminal = request.output == "-" && isatty(STDOUT_FILENO) != 0;
   ProgressLine progress("writing", !request.quiet && !fills_terminal);
   SaveOptions options = request.saving;
@@ -38,11 +41,8 @@ void write(const Request& request, const Array& value) {
 
 void summarise(const Request& request, const Result& result) {
   if (request.quiet) return;
-  std::string size = result.value.ndim() == 0 ? "1" : "";
-  for (const std::int64_t extent : result.value.shape())
-    size += (size.empty() ? "" : " x ") + std::to_string(extent);
-  std::cerr << request.command << ": " << size << ' ' << to_string(result.value.dtype()) << " on "
-            << to_string(result.device) << " in "
+  std::cerr << request.command << ": " << extents_of(result.value, " x ") << ' '
+            << to_string(result.value.dtype()) << " on " << to_string(result.device) << " in "
             << (result.seconds < 0.999 ? rounded(1000 * result.seconds) + " ms"
                                        : rounded(result.seconds) + " s")
             << (result.rcond ? ", rcond " + rounded(*result.rcond) : "")
@@ -70,6 +70,11 @@ Result compute_on_device(const Request& request, const std::vector<Array>& input
   }
 }
 
+std::string digits_on_device(const Result& result) {
+  const Use use(result.device);
+  return result.digits();
+}
+
 void run_on_files(const Request& request) {
   // A missing GPU is reported before the files are read.
   static_cast<void>(Use(request.device.value_or(current_device())));
@@ -86,6 +91,10 @@ void run_on_files(const Request& request) {
   }
 
   const Result result = compute_on_device(request, inputs);
+  // It comes first, so that nothing can fail once the output is written.
+  const bool tells_digits =
+      result.digits && (request.check || !request.quiet) && result.value.size() > 0 && inputs[0].size() > 0;
+  const std::string digits = tells_digits ? request.command + ": " + digits_on_device(result) + '\n' : "";
   if (request.check) {
     const Verdict verdict = result.check();
     const std::string figures = "residual " + verdict.formula + " = " + rounded(verdict.residual) +
@@ -96,20 +105,35 @@ void run_on_files(const Request& request) {
   }
   write(request, result.value);
   summarise(request, result);
+  std::cerr << digits;
+}
+
+void run_info(const Request& request) {
+  std::string text;
+  if (request.inputs.empty()) {
+    text = request.json ? as_json(info()) : as_text(info());
+  } else {
+    const Use use(request.device.value_or(Device::cpu));
+    text = describe(read(request, request.inputs[0], ""), request.json);
+  }
+  if (!(std::cout << text << std::flush)) throw FileError("info: cannot write to standard output");
 }
 
 void run_on_grid(const Request& request) {
   const Result result = solve_grid(
       request, [&](const std::string& path, const std::string& role) { return read(request, path, role); });
-  if (wants_picture(request)) {
-    save_png(request.output, draw_grid(result.value));
-  } else {
-    write(request, result.value);
-  }
+  write(request, result.value);
   summarise(request, result);
 }
 
 ExitCode run(int count, char** arguments) {
+  if (count > 1 && std::string_view(arguments[1]) == "help") {
+    std::string flag = "--help";
+    const bool has_topic = count > 2 && std::string_view(arguments[2]) != "help";
+    std::array<char*, 4> asked = {arguments[0], has_topic ? arguments[2] : flag.data(),
+                                  has_topic ? flag.data() : nullptr};
+    return run(has_topic ? 3 : 2, asked.data());
+  }
   if (count > 1 && std::string_view(arguments[1]) == "bench") become_bench(arguments + 1);
   const std::variant<Request, ExitCode> parsed = parse_arguments(count, arguments);
   if (const auto* code = std::get_if<ExitCode>(&parsed)) return *code;
@@ -118,10 +142,10 @@ ExitCode run(int count, char** arguments) {
     run_tune(request);
   } else if (request.command == "heat" || request.command == "poisson") {
     run_on_grid(request);
-  } else if (request.command != "info") {
+  } else if (request.command == "info") {
+    run_info(request);
+  } else {
     run_on_files(request);
-  } else if (!(std::cout << (request.json ? as_json(info()) : as_text(info())) << std::flush)) {
-    throw FileError("info: cannot write to standard output");
   }
   return success;
 }
@@ -132,15 +156,20 @@ ExitCode run(int count, char** arguments) {
 int main(int count, char** arguments) {
   namespace cli = ambidex::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then gives an error, as a full disk does.
+  // A message names the command that was typed, or else no function at all.
+  const auto report = [&](const std::string& message) {
+    const bool names_command = count > 1 && message.starts_with(std::string(arguments[1]) + ": ");
+    std::cerr << "ambidex: " << (names_command ? message : cli::without_operation(message)) << '\n';
+  };
   try {
     return cli::run(count, arguments);
   } catch (const ambidex::NumericalError& error) {
-    std::cerr << "ambidex: " << error.what() << '\n';
+    report(error.what());
     return cli::numerical_failure;
   } catch (const std::bad_alloc&) {
     std::cerr << "ambidex: out of memory\n";
   } catch (const std::exception& error) {
-    std::cerr << "ambidex: " << error.what() << '\n';
+    report(error.what());
   }
   return cli::bad_request;
 }

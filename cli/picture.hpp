@@ -1,12 +1,14 @@
-// A grid's values as colours, beside a labelled scale.
+// An array as a picture: a curve for a vector, and colours beside a scale for a matrix.
 #pragma once
 
-#include "ambidex/array.hpp"
-#include "png.hpp"
+#include "arguments.hpp"
 
 namespace ambidex::cli {
 
-/// Draws a matrix of finite values, or the middle plane of a 3-D grid, with its first row at the top.
-Picture draw_grid(const Array& grid);
+/// Whether the output's name or format is PNG.
+bool wants_picture(const Request& request);
+
+/// "-" is standard output. A file appears whole or not at all. Throws FileError.
+void save_picture(const Request& request, const Array& value);
 
 }  // namespace ambidex::cli

@@ -28,7 +28,7 @@ endif()
 ambidex_add_tests(io ZLIB::ZLIB)
 
 find_package(nlohmann_json REQUIRED)
-ambidex_add_tests(cli ambidex_check ZLIB::ZLIB nlohmann_json::nlohmann_json)
+ambidex_add_tests(cli ambidex_check PkgConfig::PANGOCAIRO nlohmann_json::nlohmann_json)
 add_dependencies(test_cli ambidex_cli)
 
 add_subdirectory(package)

@@ -114,6 +114,93 @@ TEST_F(Commands, FactoringRefusesWhatCannotBeTrusted) {
     expect_failure("ambidex " + command + " nan.csv", 1, {"NaN", "(1, 0)"});
 }
 
+TEST_F(Commands, FindEigenvaluesSingularValuesAndQr) {
+  folder_.write("symmetric.csv", "3,0\n0,-2\n");
+  folder_.write("triangle.csv", "5,1\n0,2\n");
+  folder_.write("rotation.csv", "0,-4\n1,0\n");
+  folder_.write("tall.csv", "2,1\n0,3\n0,0\n");
+  expect_output("ambidex eig symmetric.csv", "-2.0\n3.0\n", {"eig: 2 float64", "digits"});
+  expect_output("ambidex eig symmetric.csv --factor V --check", "0.0 1.0\n1.0 0.0\n", {"|VW - AV| = 0"});
+  expect_output("ambidex eig triangle.csv --check", "2.0\n5.0\n", {"check passed"});
+  expect_output("ambidex eig rotation.csv --check -o w.npy", "", {"check passed", "complex128"});
+  EXPECT_TRUE(near(imag(load(folder_ / "w.npy")), asarray({-2.0, 2.0}), 1e-15));
+  expect_output("ambidex svd a.csv --check", "4.0\n2.0\n", {"|A - USV'| = 0"});
+  expect_output("ambidex qr tall.csv --factor R --check", "2.0 1.0\n0.0 3.0\n", {"|A - QR| = 0"});
+
+  const Array a = random_array({2, 5, 3}, DType::complex128, 1);
+  save(folder_ / "z.npy", a);
+  expect_output(
+      "for f in U S V; do ambidex svd z.npy --factor $f --check -o $f.npy; done; ambidex qr z.npy --check -o "
+      "qr.npy",
+      "");
+  const Array scaled = load(folder_ / "U.npy") * expand_dims(load(folder_ / "S.npy"), 1);
+  EXPECT_TRUE(near(matmul(scaled, conj(matrix_transpose(load(folder_ / "V.npy")))), a, 1e-14));
+  const Array both = load(folder_ / "qr.npy");
+  EXPECT_TRUE(near(matmul(both(ellipsis, Slice{0, 3}), both(whole, Slice{0, 3}, Slice{3})), a, 1e-14));
+  expect_failure("ambidex eig tall.csv", 2, {"square", "(3, 2)"});
+  expect_failure("ambidex svd a.csv --factor Q", 2, {"U, S or V"});
+  for (const std::string command : {"eig", "svd", "qr"})
+    expect_failure("ambidex " + command + " nan.csv", 1, {"NaN", "(1, 0)"});
+}
+
+TEST_F(Commands, SayHowManyDigitsCanBeTrusted) {
+  folder_.write("poor.csv", "1,1\n1,1.00000000001\n");
+  for (const auto& [command, said] : std::vector<std::pair<std::string, std::string>>{
+           {"inv a.csv", "inv: about 16 of 16 digits in the largest entries can be trusted\n"},
+           {"solve a.csv column.txt --dtype float32", "about 7 of 7 digits"},
+           {"inv poor.csv --check -q", "only about 4 of 16 digits"},
+           {"det poor.csv", "only about 4 of 16 digits"},
+           {"lu poor.csv", "of a solution from these factors"},
+           {"lstsq a.csv column.txt", "about 16 of 16"},
+           {"svd poor.csv", "and 4 in the least"},
+           {"inv nearly.csv --allow-singular", "no digits"}}) {
+    EXPECT_TRUE(mentions(run("ambidex " + command).err, {said}));
+  }
+}
+
+TEST_F(Commands, InfoDescribesAFile) {
+  folder_.write("band.csv", "x,y,z\n2,-1,0\n-1,2,0\n0,0,nan\n");
+  expect_output(
+      "ambidex info band.csv",
+      "Shape:    3 x 3\nType:     float64\nRange:    -1.0 to 2.0, with 1 NaN and 0 Inf\nSymmetry: symmetric\n"
+      "Sparsity: 5 of 9 entries are not zero (55.6%)\nBand:     1 below the diagonal and 1 above\n");
+  const auto json = nlohmann::json::parse(run("ambidex info band.csv --columns y,x --json").out);
+  EXPECT_EQ(json, nlohmann::json::parse(
+                      R"({"format_version": 1, "shape": [3, 2], "dtype": "float64", "range": [-1, 2],
+      "nan": 0, "inf": 0, "symmetry": null, "nonzeros": 4, "bandwidths": [1, 1]})"));
+  EXPECT_TRUE(
+      mentions(run("printf '1,2i\\n-2i,1' | ambidex info -").out, {"Hermitian", "magnitudes 1.0 to 2.0"}));
+  EXPECT_TRUE(
+      mentions(run("echo 9007199254740993 | ambidex info - --dtype int64").out, {"to 9007199254740993"}));
+}
+
+TEST_F(Commands, HelpAndSuggest) {
+  EXPECT_EQ(run("ambidex help").out, run("ambidex --help").out);
+  EXPECT_TRUE(mentions(run("ambidex help svd").out, {"--factor"}));
+  for (const auto& [typed, said] : std::vector<std::pair<std::string, std::string>>{
+           {"invert a.csv", "'invert' is not a command. Did you mean 'inv'?"},
+           {"sovle a.csv b.txt", "'solve'"},
+           {"multiply a.csv b.txt", "'matmul'"},
+           {"help chol", "'cholesky'"},
+           {"frobnicate", "is not a command. See"},
+           {"inv a.csv --skiprows 1", "Did you mean '--skip-rows'?"},
+           {"inv a.csv out.csv", "'out.csv' is one argument too many"},
+           {"inv none.csv", "ambidex: none.csv: cannot open"}}) {
+    const Outcome outcome = run("ambidex " + typed);
+    EXPECT_EQ(outcome.code, 2) << typed;
+    EXPECT_TRUE(mentions(outcome.err, {said}));
+  }
+  EXPECT_EQ(run("CUDA_VISIBLE_DEVICES=-1 ambidex inv a.csv --device gpu").err.find("use:"),
+            std::string::npos);
+}
+
+TEST_F(Commands, ChooseColumns) {
+  folder_.write("t.csv", "name,\"mass, kg\",3,z\nAl,1,2,3\n");
+  expect_output("ambidex convert t.csv --skip-rows 1 --columns 'z,\"mass, kg\",\"3\",2-4'",
+                "3.0 1.0 2.0 1.0 2.0 3.0\n");
+  expect_failure("ambidex convert t.csv --columns z,", 2, {"--columns", "empty"});
+}
+
 TEST_F(Commands, IntegersStayExactAndAreInvertedInFloat64) {
   folder_.write("i.mtx", "%%MatrixMarket matrix array integer general\n1 1\n4\n");
   expect_output("ambidex matmul i.mtx i.mtx --check", "16\n", {"int64"});

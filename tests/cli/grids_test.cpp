@@ -1,33 +1,9 @@
-// `ambidex heat` and `ambidex poisson`, and their pictures.
-#include <zlib.h>
-
-#include <map>
-
+// `ambidex heat` and `ambidex poisson`.
 #include "ambidex/pde.hpp"
 #include "cli/program.hpp"
 
 namespace ambidex::testing {
 namespace {
-
-std::size_t number_at(const std::string& bytes, std::size_t place) {
-  std::size_t number = 0;
-  for (const char byte : bytes.substr(place, 4)) number = number << 8 | static_cast<unsigned char>(byte);
-  return number;
-}
-
-/// The content of each kind of chunk, after checking the signature and the checksums.
-std::map<std::string, std::string> png_chunks(const std::string& file) {
-  EXPECT_EQ(file.substr(0, 8), "\x89PNG\r\n\x1a\n");
-  std::map<std::string, std::string> chunks;
-  for (std::size_t place = 8; place < file.size();) {
-    const std::string body = file.substr(place + 4, number_at(file, place) + 4);
-    EXPECT_EQ(number_at(file, place + 4 + body.size()),
-              crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
-    chunks[body.substr(0, 4)] += body.substr(4);
-    place += body.size() + 8;
-  }
-  return chunks;
-}
 
 TEST(GridCommands, GiveWhatTheLibraryDoes) {
   const Folder folder;
@@ -67,28 +43,6 @@ TEST(GridCommands, KeepFractionsBesideIntegerFiles) {
   EXPECT_EQ(
       run_in(folder, "ambidex heat u.csv --dtype int32 --edges 0.5 --source 0.5 --dt 0.25 --steps 1").out,
       "0.5 0.5 0.5\n0.5 0.625 0.5\n0.5 0.5 0.5\n");
-}
-
-TEST(GridCommands, DrawAPicture) {
-  const Folder folder;
-  const std::string command = "ambidex poisson --shape 4,4 --edges insulated,insulated,-1,2 ";
-  ASSERT_EQ(run_in(folder, command + "-o ramp.png").code, 0);
-  EXPECT_EQ(run_in(folder, command + "--format png").out, folder.read("ramp.png"));
-  EXPECT_EQ(folder.names(), std::vector<std::string>{"ramp.png"});
-  const auto chunks = png_chunks(folder.read("ramp.png"));
-  const std::size_t pitch = number_at(chunks.at("IHDR"), 0) + 1;
-  const std::size_t height = number_at(chunks.at("IHDR"), 4);
-  std::vector<Bytef> rows(pitch * height);
-  uLongf size = rows.size();
-  const std::string& packed = chunks.at("IDAT");
-  ASSERT_EQ(uncompress(rows.data(), &size, reinterpret_cast<const Bytef*>(packed.data()), packed.size()),
-            Z_OK);
-  ASSERT_EQ(size, rows.size());
-  // Each point is 128 pixels wide, and the 254 shades run from the lowest value to the highest.
-  for (const auto& [x, shade] : {std::pair(64U, 0), {192, 84}, {320, 169}, {448, 253}})
-    EXPECT_EQ(rows[100 * pitch + x], shade);
-  EXPECT_EQ(rows[16 * pitch + 550], 253);
-  EXPECT_EQ(rows[(height - 17) * pitch + 550], 0);
 }
 
 TEST(GridCommands, ExplainAFailureAndSpareTheOldFile) {
