@@ -5,14 +5,14 @@ find_package(OpenMP QUIET COMPONENTS CXX)
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
 # Apart from the program, so that tests can hand it made-up results.
-add_library(ambidex_bench_pages STATIC compose.cpp findings.cpp render.cpp results.cpp svg.cpp)
+add_library(ambidex_bench_pages STATIC compose.cpp findings.cpp render.cpp results.cpp summary.cpp svg.cpp)
 target_include_directories(ambidex_bench_pages PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(ambidex_bench_pages PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(ambidex_bench_pages PRIVATE -O0)  # Quick to build, and never timed.
 
-add_executable(ambidex_bench baselines/loops.cpp ladders.cpp main.cpp process.cpp run.cpp sizes.cpp threads.cpp)
+add_executable(ambidex_bench baselines/loops.cpp ladders.cpp load.cpp main.cpp process.cpp run.cpp sizes.cpp threads.cpp)
 set_target_properties(ambidex_bench PROPERTIES OUTPUT_NAME ambidex-bench INSTALL_RPATH $ORIGIN/${to_libraries})
-set_source_files_properties(ladders.cpp main.cpp process.cpp sizes.cpp threads.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(ladders.cpp load.cpp main.cpp process.cpp sizes.cpp threads.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(ambidex_bench PRIVATE ambidex_bench_pages ambidex_bench_support ambidex_blas ${CMAKE_DL_LIBS}
   $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 add_dependencies(ambidex_products ambidex_bench)

@@ -12,6 +12,8 @@ struct Point {
   double x;
   double y;
   std::string label = {};  ///< Drawn beside the point.
+  double spread = 0;       ///< A share of y, drawn as a bar to each side.
+  bool is_aside = false;   ///< Drawn as a ring, which the line does not visit.
 };
 
 struct Series {
@@ -24,17 +26,21 @@ struct Series {
 };
 
 struct Axis {
-  enum class Scale { linear, powers_of_two, powers_of_ten, seconds };
+  enum class Scale { linear, counts, powers_of_two, powers_of_ten, seconds };
   std::string title;
   Scale scale;
 };
+
+inline constexpr const char* size_title = "matrix order n";
+inline constexpr const char* time_title = "time of one call";
 
 struct Plot {
   std::string title;
   Axis x;
   Axis y;
   std::vector<Series> series = {};
-  std::vector<Point> marks = {};  ///< Labelled vertical lines, at x.
+  std::vector<Point> marks = {};   ///< Labelled vertical lines, at x.
+  std::vector<Point> levels = {};  ///< Labelled horizontal lines, at y.
 };
 
 struct Table {
@@ -48,11 +54,16 @@ struct Section {
   std::vector<std::string> sentences = {};
   std::vector<Plot> plots = {};
   std::vector<Table> tables = {};
+  std::vector<std::string> warnings = {};
+  bool is_opening = false;  ///< Shown larger.
 };
 
 using Document = std::vector<Section>;
 
 Document compose(const std::vector<Results>& machines);
+
+/// The first section of that document.
+Section summarise(const std::vector<Results>& machines);
 
 /// For a terminal, without the plots.
 std::string to_text(const Document& document);

@@ -49,7 +49,7 @@ class Ladder {
     run_.announce(model_.work + ", " + way);
     Row row = model_;
     row.way = way;
-    row.seconds = run_.time(work);
+    run_.time(row, work);
     run_.add(std::move(row), verify_(result));
   }
 

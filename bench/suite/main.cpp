@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
+#include <ctime>
 #include <iostream>
 
 #include "document.hpp"
+#include "load.hpp"
 #include "process.hpp"
 #include "run.hpp"
 
@@ -94,6 +97,14 @@ void check_outputs(const Options& options) {
   }
 }
 
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts = {};
+  std::array<char, 32> text = {};
+  std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M", gmtime_r(&now, &parts));
+  return text.data();
+}
+
 Results measure(const Options& options) {
   const ax::Info info = ax::info();
   const bool shows_progress = isatty(STDERR_FILENO) != 0;
@@ -105,10 +116,13 @@ Results measure(const Options& options) {
                             std::to_string(info.threads) + " threads, " + info.simd + ", " + info.blas +
                             " with its " + info.blas_kernel + " kernel) and " +
                             (info.gpu ? info.gpu->name : "no GPU: " + info.no_gpu_reason) + ".";
+  run.results.date = utc_now();
+  const LoadMeter load;
   for (const auto part : {measure_sizes, measure_bandwidths, measure_threads, measure_ladders}) {
     part(run);
     ax::trim_memory();
   }
+  run.results.other_load = load.share_of_others();
   run.announce("");
   return std::move(run.results);
 }
@@ -144,6 +158,7 @@ int run_bench(const Options& options) {
   const std::vector<Results> machines =
       options.compare ? read_machines(options.inputs) : std::vector{measure(options)};
   const Document document = compose(machines);
+  std::signal(SIGPIPE, SIG_IGN);  // A reader that stops early, as `head` does, must not cost the files.
   std::cout << to_text(document) << std::flush;
   // An absolute path is never "-", which would be standard output, where the tables go.
   const auto write_file = [](const std::string& path, const std::string& contents) {
@@ -153,8 +168,7 @@ int run_bench(const Options& options) {
   if (!options.csv.empty()) write_file(options.csv, to_csv(machines));
   if (!options.page.empty()) write_file(options.page, to_html(document));
   if (!options.page.empty()) std::cerr << "bench: the plots are in " << options.page << '\n';
-  const auto is_wrong = [](const Row& row) { return !row.passed && row.way != without_pivoting; };
-  if (options.compare || std::none_of(machines[0].rows.begin(), machines[0].rows.end(), is_wrong)) return 0;
+  if (options.compare || std::ranges::none_of(machines[0].rows, &Row::is_wrong)) return 0;
   std::cerr << "ambidex: bench: a result failed its check\n";
   return 1;
 }
@@ -165,6 +179,9 @@ int run_bench(const Options& options) {
 int main(int count, char** arguments) try {
   return bench::run_bench(bench::parse_options(count, arguments));
 } catch (const std::exception& error) {
-  std::cerr << "ambidex: " << error.what() << '\n';
+  const std::string_view message = error.what();
+  constexpr std::string_view from_library = "save: ";
+  std::cerr << "ambidex: " << message.substr(message.starts_with(from_library) ? from_library.size() : 0)
+            << '\n';
   return 2;
 }

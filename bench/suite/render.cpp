@@ -31,7 +31,10 @@ text { fill: var(--ink); font: 12px system-ui, sans-serif; }
 .heading { font-weight: 600; font-size: 14px; } .middle { text-anchor: middle; } .end { text-anchor: end; }
 .upright { transform: rotate(-90deg); }
 line, polyline { fill: none; stroke: currentColor; stroke-width: 1.8; vector-effect: non-scaling-stroke; }
-circle { fill: currentColor; }
+circle { fill: currentColor; } .ring { fill: none; stroke: currentColor; stroke-width: 0.7; opacity: 0.55; }
+rect { fill: none; stroke: var(--ink); stroke-width: 0.5; } .spread { stroke-width: 1; }
+.opening { font-size: 18px; } .opening .plots { grid-template-columns: minmax(0, 720px); }
+.warning { border-left: 4px solid var(--c1); padding-left: 10px; }
 .grid { color: var(--faint); stroke-width: 1; } .mark { color: var(--ink); stroke-width: 1; stroke-dasharray: 4 3; }
 .c0 { color: var(--c0); } .c1 { color: var(--c1); } .c2 { color: var(--c2); }
 .c3 { color: var(--c3); } .c4 { color: var(--c4); } .c5 { color: var(--c5); }
@@ -73,16 +76,20 @@ std::string printable(std::string text) {
   return text;
 }
 
+std::size_t letters(const std::string& utf8) {
+  return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
 std::string table_text(const Table& table) {
   std::vector<std::size_t> widths(table.rows.front().size());
   for (const auto& row : table.rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], letters(row[i]));
   }
   std::string text;
   for (const auto& row : table.rows) {
-    std::string line = row[0] + std::string(widths[0] - row[0].size(), ' ');
+    std::string line = row[0] + std::string(widths[0] - letters(row[0]), ' ');
     for (std::size_t i = 1; i < row.size(); ++i)
-      line += std::string(2 + widths[i] - row[i].size(), ' ') + row[i];
+      line += std::string(2 + widths[i] - letters(row[i]), ' ') + row[i];
     text += "  " + printable(line) + '\n';
   }
   return text;
@@ -102,12 +109,16 @@ std::string escaped(const std::string& text) {
 std::string to_html(const Document& document) {
   std::string html = page_head;
   for (const Section& section : document) {
+    html += section.is_opening ? "<section class=\"opening\">" : "<section>";
     html += "<h2>" + escaped(section.title) + "</h2>\n";
     for (const std::string& sentence : section.sentences) html += "<p>" + escaped(sentence) + "</p>\n";
+    for (const std::string& warning : section.warnings)
+      html += "<p class=\"warning\">" + escaped(warning) + "</p>\n";
     html += "<div class=\"plots\">";
     for (const Plot& plot : section.plots) html += to_svg(plot);
     html += "</div>\n";
     for (const Table& table : section.tables) html += table_html(table);
+    html += "</section>\n";
   }
   return html + "</html>\n";
 }
@@ -117,6 +128,7 @@ std::string to_text(const Document& document) {
   for (const Section& section : document) {
     text += (text.empty() ? "" : "\n") + printable(section.title) + '\n';
     for (const std::string& sentence : section.sentences) text += "  " + printable(sentence) + '\n';
+    for (const std::string& warning : section.warnings) text += "  " + printable(warning) + '\n';
     for (const Table& table : section.tables) text += table.is_detail ? "" : table_text(table);
   }
   return text;

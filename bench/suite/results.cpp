@@ -18,9 +18,16 @@ constexpr int deepest_nesting = 8;
 double amount(const Json& row, const char* key, double least) {
   const double value = row.at(key).get<double>();
   if (!(value >= least && value <= 1e30))
-    throw std::range_error(std::string("a row's \"") + key + "\" is " + row.at(key).dump());
+    throw std::range_error(std::string("a \"") + key + "\" is " + row.at(key).dump());
   return value;
 }
+
+std::optional<double> optional_amount(const Json& object, const char* key) {
+  return object.contains(key) && !object.at(key).is_null() ? std::optional(amount(object, key, 0))
+                                                           : std::nullopt;
+}
+
+Json or_null(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
 
 Row read_row(const Json& row) {
   return {row.at("group").get<std::string>(),
@@ -32,7 +39,8 @@ Row read_row(const Json& row) {
           amount(row, "operations", 0),
           amount(row, "bytes", 1),
           row.at("error").is_null() ? std::nullopt : std::optional(row.at("error").get<double>()),
-          row.at("passed").get<bool>()};
+          row.at("passed").get<bool>(),
+          optional_amount(row, "spread")};
 }
 
 /// A leading apostrophe keeps a spreadsheet from taking the text for a formula.
@@ -70,11 +78,13 @@ std::string to_json(const Results& results) {
                                                   {"seconds", row.seconds},
                                                   {"operations", row.operations},
                                                   {"bytes", row.bytes},
-                                                  {"error", row.error ? Json(*row.error) : Json()},
-                                                  {"passed", row.passed}});
+                                                  {"error", or_null(row.error)},
+                                                  {"passed", row.passed},
+                                                  {"spread", or_null(row.spread)}});
   }
   return "{\"format\":" + dump(results_format) + ",\"format_version\":" + dump(results_version) +
          ",\n\"name\":" + dump(results.name) + ",\n\"description\":" + dump(results.description) +
+         ",\n\"date\":" + dump(results.date) + ",\"other_load\":" + dump(or_null(results.other_load)) +
          ",\n\"rows\":[" + rows + "]}\n";
 }
 
@@ -89,7 +99,11 @@ Results from_json(const std::string& json, const std::string& path) try {
     throw std::range_error("its format is version " + file.at("format_version").dump() +
                            ", which needs a later release");
   }
-  Results results = {file.at("name").get<std::string>(), file.at("description").get<std::string>(), {}};
+  Results results = {file.at("name").get<std::string>(),
+                     file.at("description").get<std::string>(),
+                     {},
+                     file.value("date", ""),
+                     optional_amount(file, "other_load")};
   for (const Json& row : file.at("rows")) results.rows.push_back(read_row(row));
   return results;
 } catch (const std::range_error& error) {
@@ -101,14 +115,15 @@ Results from_json(const std::string& json, const std::string& path) try {
 }
 
 std::string to_csv(const std::vector<Results>& machines) {
-  std::string csv = "machine,group,work,dtype,way,n,seconds,operations,bytes,error,passed\n";
+  std::string csv = "machine,group,work,dtype,way,n,seconds,operations,bytes,error,passed,spread\n";
   for (const Results& machine : machines) {
     for (const Row& row : machine.rows) {
       for (const std::string* text : {&machine.name, &row.group, &row.work, &row.dtype, &row.way})
         csv += csv_cell(*text);
       csv += std::to_string(row.n) + ',';
       for (const double number : {row.seconds, row.operations, row.bytes}) csv += Json(number).dump() + ',';
-      csv += (row.error ? Json(*row.error).dump() : "NaN") + (row.passed ? ",true\n" : ",false\n");
+      csv += (row.error ? Json(*row.error).dump() : "NaN") + (row.passed ? ",true," : ",false,");
+      csv += (row.spread ? Json(*row.spread).dump() : "") + '\n';
     }
   }
   return csv;

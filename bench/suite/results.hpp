@@ -34,7 +34,10 @@ struct Row {
   double bytes = 0;                            ///< The least that must be read and written.
   std::optional<double> error = std::nullopt;  ///< Absent if the result is not finite.
   bool passed = false;
+  /// Half the distance between the quartiles of the times, over their median. Absent for a single call.
+  std::optional<double> spread = std::nullopt;
 
+  bool is_wrong() const { return !passed && way != without_pivoting; }
   double gflops() const { return operations / seconds / 1e9; }
   double gigabytes_per_second() const { return bytes / seconds / 1e9; }
 };
@@ -51,6 +54,8 @@ struct Results {
   std::string name;
   std::string description;  ///< The hardware and libraries.
   std::vector<Row> rows;
+  std::string date = {};  ///< In UTC, such as "2026-01-31 09:30". Files of release 0.1.0 have none.
+  std::optional<double> other_load = std::nullopt;  ///< The share of the processors that other programs took.
 
   std::vector<Row> select(const Filter& filter) const;
 };

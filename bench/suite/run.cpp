@@ -27,20 +27,23 @@ double bytes_of(const ax::Array& x) { return static_cast<double>(x.size() * ax::
 
 }  // namespace
 
-double Run::time(const std::function<void()>& work) const {
+void Run::time(Row& row, const std::function<void()>& work, std::size_t fewest_calls) const {
   const auto once = [&] {
     const auto start = std::chrono::steady_clock::now();
     work();
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
   // A first call this long is not explained by start-up.
-  if (const double first = once(); first > 2) return first;
+  row.seconds = once();
+  if (row.seconds > 2) return;
   const double enough = quick ? 0.005 : 0.02;
   std::vector<double> times;
-  for (double total = 0; total < (times.size() < 3 ? 20 * enough : enough); total += times.back())
+  for (double total = 0; times.size() < fewest_calls || total < enough; total += times.back())
     times.push_back(once());
   std::sort(times.begin(), times.end());
-  return times[(times.size() - 1) / 2];
+  const std::size_t last = times.size() - 1;
+  row.seconds = times[last / 2];
+  row.spread = (times[last - last / 4] - times[last / 4]) / (2 * row.seconds);
 }
 
 void Run::add(Row row, const Verdict& verdict) {

@@ -17,8 +17,9 @@ struct Run {
   std::function<void(const std::string&)> announce;  ///< Is told what is about to be timed.
   Results results = {};
 
-  /// The median time of `work`. Unless it is slow, an untimed call comes first.
-  double time(const std::function<void()>& work) const;
+  /// Sets the row's time to the median of at least `fewest_calls` calls of `work`, and its spread. Unless the
+  /// work is slow, an untimed call comes first.
+  void time(Row& row, const std::function<void()>& work, std::size_t fewest_calls = 3) const;
   void add(Row row, const Verdict& verdict);
 };
 

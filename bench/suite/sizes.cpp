@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "findings.hpp"
 #include "run.hpp"
 
 namespace ax = ambidex;
@@ -76,7 +77,7 @@ double measure(Run& run, const Operation& operation, std::string_view way, const
   Array y = copy_on(start, b);
   const ax::Use use(way == on_cpu ? Device::cpu : Device::gpu);
   Array result;
-  const double seconds = row.seconds = run.time([&] {
+  run.time(row, [&] {
     result = Array();
     result = operation.compute(x, y);
     if (way != with_copies) return ax::eval(result);
@@ -84,8 +85,8 @@ double measure(Run& run, const Operation& operation, std::string_view way, const
     keep_on_host_only(x);
     keep_on_host_only(y);
   });
-  run.add(std::move(row), operation.verify(a, b, result));
-  return seconds;
+  run.add(row, operation.verify(a, b, result));
+  return row.seconds;
 }
 
 }  // namespace
@@ -101,7 +102,9 @@ void measure_sizes(Run& run) {
       for (const Operation& operation : operations) {
         for (const std::string_view way : {on_cpu, on_gpu, with_copies}) {
           if ((way != on_cpu && !run.has_gpu) || too_slow.contains({&operation, way})) continue;
-          if (measure(run, operation, way, a, b) > longest_seconds) too_slow.insert({&operation, way});
+          // A curve ends at a size that it visits.
+          const bool is_slow = measure(run, operation, way, a, b) > longest_seconds;
+          if (is_slow && !is_beside_power_of_two(n)) too_slow.insert({&operation, way});
         }
       }
     }
@@ -118,7 +121,7 @@ void measure_bandwidths(Run& run) {
     row.bytes = passes * static_cast<double>(source.size() * sizeof(float));
     const ax::Use use(pin);
     Array result;
-    row.seconds = run.time([&] { result = Array(), result = move(); });
+    run.time(row, [&] { result = Array(), result = move(); });
     run.add(std::move(row), verify_sum(1, source, zeros, result));
   };
   const auto evaluated = [](Array x) { return ax::eval(x), x; };

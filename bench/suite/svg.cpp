@@ -38,29 +38,39 @@ std::string line(Point from, Point to, const std::string& classes) {
          attribute("y2", to.y) + " class=\"" + classes + "\"/>";
 }
 
-/// Maps an axis's values to pixels, over a range that is widened to whole ticks.
+/// The ends of a point's bar, as multiples of its value.
+std::array<double, 2> spread_factors(const Point& point) {
+  const double factor = 1 + std::min(point.spread, 9.0);
+  return {1 / factor, factor};
+}
+
+/// Maps an axis's values to pixels, over a range that holds every point with its spread, and two ticks or
+/// more.
 class Ruler {
  public:
   Ruler(const Plot& plot, bool is_x) : scale_((is_x ? plot.x : plot.y).scale), is_x_(is_x) {
     for (const Series& series : plot.series) {
       for (const Point& point : series.points) {
-        const double value = is_x ? point.x : point.y;
-        if (!can_show(value)) continue;
-        low_ = std::min(low_, scale_ == Scale::linear ? 0 : warped(value));
-        high_ = std::max(high_, warped(value));
+        for (const double factor : spread_factors(point)) cover(is_x ? point.x : point.y * factor);
       }
     }
+    for (const Point& line : is_x ? plot.marks : plot.levels) cover(is_x ? line.x : line.y);
     if (low_ > high_) low_ = high_ = 0;
     const double rough = std::max(high_ - low_, 1.0) / most_ticks;
-    step_ = scale_ == Scale::linear ? std::pow(10, std::floor(std::log10(rough))) : std::ceil(rough);
+    step_ = is_linear() ? std::pow(10, std::floor(std::log10(rough))) : std::ceil(rough);
     for (const double factor : {2.0, 2.5, 2.0}) step_ *= step_ < rough ? factor : 1;
-    // A point just beyond a tick, such as 15 beside 16, is not worth another.
-    constexpr double slack = 0.1;
-    low_ = std::floor(low_ / step_ + (is_x ? slack : 0)) * step_;
-    high_ = std::max(std::ceil(high_ / step_ - (is_x ? slack : 0)) * step_, low_ + step_);
+    if (scale_ == Scale::counts) step_ = std::max(step_, 1.0);
+    const double margin = 0.03 * std::max(high_ - low_, step_);
+    const double nearest = 1e-9 * step_;
+    if (std::floor((high_ + nearest) / step_) <= std::ceil((low_ - nearest) / step_)) {
+      low_ = std::floor(low_ / step_) * step_;
+      high_ = std::max(std::ceil(high_ / step_) * step_, low_ + step_);
+    }
+    if (scale_ != Scale::linear) low_ -= margin;
+    high_ += is_x ? margin : 2.5 * margin;  // A label may stand above the highest point.
   }
 
-  bool can_show(double value) const { return std::isfinite(value) && (scale_ == Scale::linear || value > 0); }
+  bool can_show(double value) const { return std::isfinite(value) && (is_linear() || value > 0); }
 
   double pixel(double value) const {
     return std::lerp(is_x_ ? left_edge : bottom_edge, is_x_ ? right_edge : top_edge,
@@ -71,9 +81,10 @@ class Ruler {
 
   std::string grid() const {
     std::string svg;
-    for (int i = 0; low_ + (i - 0.5) * step_ < high_; ++i) {
-      const double tick = low_ + i * step_;
-      const double value = scale_ == Scale::linear ? tick : std::pow(base(), tick);
+    const double first = std::ceil(low_ / step_);
+    for (int i = 0; i <= 2 * most_ticks && (first + i) * step_ <= high_; ++i) {
+      const double tick = (first + i) * step_;
+      const double value = is_linear() ? tick : std::pow(base(), tick);
       const double at = pixel(value);
       const std::string text = scale_ == Scale::powers_of_two && value >= 1 && value < 1e9
                                    ? std::to_string(std::lround(value))
@@ -87,10 +98,14 @@ class Ruler {
   }
 
  private:
-  double base() const { return scale_ == Scale::powers_of_two ? 2 : 10; }
-  double warped(double value) const {
-    return scale_ == Scale::linear ? value : std::log(value) / std::log(base());
+  bool is_linear() const { return scale_ == Scale::linear || scale_ == Scale::counts; }
+  void cover(double value) {
+    if (!can_show(value)) return;
+    low_ = std::min(low_, scale_ == Scale::linear ? 0 : warped(value));
+    high_ = std::max(high_, warped(value));
   }
+  double base() const { return scale_ == Scale::powers_of_two ? 2 : 10; }
+  double warped(double value) const { return is_linear() ? value : std::log(value) / std::log(base()); }
 
   Scale scale_;
   bool is_x_;
@@ -103,10 +118,10 @@ std::string style_of(const Series& series) {
   return "c" + std::to_string(series.colour % colour_count) + " d" + std::to_string(series.dash);
 }
 
-std::string dot(Point at, const Series& series, const std::string& tip) {
+std::string dot(Point at, const Series& series, const std::string& tip, bool is_ring = false) {
   return "<circle" + attribute("cx", at.x) + attribute("cy", at.y) +
-         attribute("r", series.has_line ? 2.2 : 4) + " class=\"" + style_of(series) + "\"><title>" +
-         escaped(tip) + "</title></circle>";
+         attribute("r", series.has_line ? 2.2 : 4) + " class=\"" + style_of(series) +
+         (is_ring ? " ring" : "") + "\"><title>" + escaped(tip) + "</title></circle>";
 }
 
 std::string draw(const Series& series, const Ruler& x, const Ruler& y) {
@@ -116,8 +131,14 @@ std::string draw(const Series& series, const Ruler& x, const Ruler& y) {
   for (const Point& point : series.points) {
     if (!x.can_show(point.x) || !y.can_show(point.y)) continue;
     const Point at = {x.pixel(point.x), y.pixel(point.y)};
-    path += std::to_string(std::lround(at.x * 10)) + ',' + std::to_string(std::lround(at.y * 10)) + ' ';
-    if (series.has_dots) dots += dot(at, series, x.name(point.x) + ": " + y.name(point.y));
+    if (!point.is_aside)
+      path += std::to_string(std::lround(at.x * 10)) + ',' + std::to_string(std::lround(at.y * 10)) + ' ';
+    if (point.spread > 0 && !point.is_aside) {
+      const auto [less, more] = spread_factors(point);
+      dots += line({at.x, y.pixel(point.y * less)}, {at.x, y.pixel(point.y * more)},
+                   "spread c" + std::to_string(series.colour % colour_count));
+    }
+    if (series.has_dots) dots += dot(at, series, x.name(point.x) + ": " + y.name(point.y), point.is_aside);
     // Neighbours take turns, so that their labels do not collide.
     above = !above;
     if (!point.label.empty())
@@ -151,6 +172,13 @@ std::string to_svg(const Plot& plot) {
   std::string body = x.grid() + y.grid() + label(left_edge, 18, plot.title, "heading") +
                      label((left_edge + right_edge) / 2, bottom_edge + 34, plot.x.title, "middle") +
                      label(-(top_edge + bottom_edge) / 2, 12, plot.y.title, "middle upright");
+  body += "<rect" + attribute("x", left_edge) + attribute("y", top_edge) +
+          attribute("width", right_edge - left_edge) + attribute("height", bottom_edge - top_edge) + "/>";
+  for (const Point& level : plot.levels) {
+    const double at = y.pixel(level.y);
+    body += line({left_edge, at}, {right_edge, at}, "mark") +
+            label(left_edge + 5, std::max(at - 5, top_edge + 12), level.label, "start");
+  }
   double height = top_edge;
   for (const Point& mark : plot.marks) {
     const double at = x.pixel(mark.x);

@@ -16,7 +16,9 @@ void measure_at_own_threads(Run& run) {
     row.group = thread_group;
     row.way = on_cpu;
     row.n = run.threads;
-    row.seconds = run.time([&] { result = Array(), ax::eval(result = work()); });
+    constexpr std::size_t calls_for_a_fit = 5;
+    run.time(
+        row, [&] { result = Array(), ax::eval(result = work()); }, calls_for_a_fit);
     run.add(std::move(row), verify(result));
   };
   const std::int64_t n = run.quick ? 768 : 2048;

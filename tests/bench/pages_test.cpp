@@ -43,6 +43,78 @@ TEST(BenchFindings, TheSerialFractionIsRecovered) {
   EXPECT_DOUBLE_EQ(bench::gustafson(0.9, 11), 10);
 }
 
+TEST(BenchFindings, NothingIsFittedToNoise) {
+  const auto fitted = [](const std::vector<double>& seconds, double spread) {
+    std::vector<Row> rows;
+    for (const double time : seconds) {
+      rows.push_back(timed(bench::thread_group, bench::on_cpu, 1 << rows.size(), time));
+      rows.back().spread = spread;
+    }
+    return bench::serial_fraction(rows).has_value();
+  };
+  EXPECT_TRUE(fitted({1, 0.6, 0.4}, 0.02));
+  EXPECT_FALSE(fitted({1, 0.6, 0.4}, 0.3));
+  EXPECT_FALSE(fitted({1, 0.6}, 0));
+  EXPECT_FALSE(fitted({1, 1.2, 1.1}, 0));
+  EXPECT_FALSE(fitted({1, 0.3, 0.9}, 0));
+
+  Results busy = made_up("a");
+  busy.other_load = 0.6;
+  busy.date = "2026-01-31 09:30";
+  busy.rows[0].spread = 0.07;
+  const std::string text = bench::to_text(bench::compose({bench::from_json(bench::to_json(busy), "a.json")}));
+  EXPECT_TRUE(mentions(text, {"was busy", "60%", "2026-01-31 09:30"}));
+  EXPECT_EQ(text.find("serial fraction"), std::string::npos);
+  EXPECT_EQ(text.find("whole program"), std::string::npos);
+  EXPECT_TRUE(mentions(bench::to_html(bench::compose({busy})), {"±7%"}));
+}
+
+TEST(BenchPages, OpenWithTheAnswer) {
+  Results machine = made_up("a");
+  bench::Section opening = bench::compose({machine})[0];
+  EXPECT_TRUE(mentions(opening.sentences[0], {"use the GPU for matmul from n = 128", "5 times as fast"}));
+  EXPECT_EQ(opening.plots.size(), 1U);
+  std::erase_if(machine.rows, [](const Row& row) { return row.way != bench::on_cpu; });
+  opening = bench::compose({machine})[0];
+  EXPECT_TRUE(mentions(opening.sentences[0], {"run everything on the CPU", "1 s at n = 256"}));
+  EXPECT_EQ(opening.plots.at(0).series.at(0).points.size(), 5U);
+}
+
+/// The values of an attribute, after each `start` in the text.
+std::vector<double> attributes(const std::string& svg, const std::string& start, const std::string& name) {
+  std::vector<double> values;
+  for (std::size_t at = svg.find(start); at != std::string::npos; at = svg.find(start, at + 1))
+    values.push_back(std::stod(svg.substr(svg.find(' ' + name + "=\"", at) + name.size() + 3, 12)));
+  return values;
+}
+
+TEST(BenchPages, PointsStayWithinTheirAxesAndNeighboursOffTheCurve) {
+  Results machine = {"a", "b", {}};
+  for (const int n : {15, 16, 17, 31, 32, 33})
+    machine.rows.push_back(timed(bench::size_group, bench::on_cpu, n, 1e-3 * n));
+  for (const int threads : {1, 2})
+    machine.rows.push_back(timed(bench::thread_group, bench::on_cpu, threads, 1));
+  for (const bench::Section& section : bench::compose({machine})) {
+    for (const bench::Plot& plot : section.plots) {
+      const std::string svg = bench::to_svg(plot);
+      for (const auto& [centre, edge, extent] : {std::array{"cx", "x", "width"}, {"cy", "y", "height"}}) {
+        for (const double place : attributes(svg, "<circle", centre)) {
+          EXPECT_GE(place, attributes(svg, "<rect", edge)[0]) << plot.title;
+          EXPECT_LE(place, attributes(svg, "<rect", edge)[0] + attributes(svg, "<rect", extent)[0])
+              << plot.title;
+        }
+      }
+      const std::size_t curve = svg.find("points=");
+      if (plot.x.title == bench::size_title) {
+        EXPECT_EQ(std::ranges::count(svg.substr(curve, svg.find("/>", curve) - curve), ','), 2);
+      }
+      if (plot.x.title == "number of threads") {
+        EXPECT_EQ(svg.find("middle\">1."), std::string::npos);
+      }
+    }
+  }
+}
+
 TEST(BenchChecks, OneWrongElementFails) {
   const Array a = random_array({40, 40}, DType::float64, 1);
   const std::vector<double> values = a.to_vector<double>();
@@ -78,8 +150,8 @@ constexpr const char* version_1 =
 
 TEST(BenchFiles, Version1StaysReadable) {
   EXPECT_EQ(bench::to_csv({bench::from_json(version_1, "a.json")}),
-            "machine,group,work,dtype,way,n,seconds,operations,bytes,error,passed\n"
-            "\"A\",\"size\",\"add\",\"float32\",\"CPU\",16,0.5,256.0,3072.0,NaN,false\n");
+            "machine,group,work,dtype,way,n,seconds,operations,bytes,error,passed,spread\n"
+            "\"A\",\"size\",\"add\",\"float32\",\"CPU\",16,0.5,256.0,3072.0,NaN,false,\n");
 }
 
 TEST(BenchFiles, OthersAreRefusedByName) {

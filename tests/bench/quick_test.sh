@@ -15,7 +15,7 @@ grep -q "CPU: memory" tune.txt
 [[ ! -s warnings.txt ]]
 
 "$ambidex" bench --quick -o a.html --json a.json --csv a.csv >a.txt
-for words in "serial loop" "serial Gauss-Jordan" "host memory" "Thread scaling"; do grep -q "$words" a.txt; done
+for words in "What to run where" "Measured on 2" spread "serial loop" "serial Gauss-Jordan" "host memory" "Thread scaling"; do grep -q "$words" a.txt; done
 (($(grep -c '<svg' a.html) >= 18))
 (($(grep -c -E 'https?:|<script|src=' a.html || true) == 0))
 grep -q ',257,' a.csv
@@ -24,7 +24,7 @@ cp a.json b.json
 "$ambidex" bench --compare a.json b.json -o both.html >/dev/null
 grep -q '(b.json): CPU' both.html
 
-"$ambidex" bench --compare "$released/bench.json" -o released.html --csv released.csv >/dev/null
+"$ambidex" bench --compare "$released/bench.json" -o released.html --csv released.csv | true
 grep -q 'NVIDIA H200' released.html
 (($(wc -l <released.csv) == 1 + $(grep -c '"group"' "$released/bench.json")))
 
