@@ -8,12 +8,16 @@
 #include <charconv>
 #include <iostream>
 
+#include "compute.hpp"
+#include "suggestions.hpp"
+
 namespace ambidex::cli {
 namespace {
 
 constexpr const char* closing_help =
     "Files: .npy, .npz, .mat, .mtx, .csv, .tsv, .txt, and text with .gz. '-' is standard input,\n"
-    "and file.mat:name picks one array. 'ambidex COMMAND --help' lists a command's options.\n"
+    "and file.mat:name picks one array. An output named .png is a picture of the result.\n"
+    "'ambidex help COMMAND' lists a command's options.\n"
     "Exit status: 0 success, 1 numerical failure, 2 bad usage, shapes, files or device.";
 
 char parse_mark(const std::string& value) {
@@ -29,10 +33,13 @@ char parse_mark(const std::string& value) {
   throw ValueError("'" + value + "' is not one character, nor comma, point, semicolon, space or tab");
 }
 
-char parse_factor(const std::string& value) {
-  if (value.size() == 1 && std::string_view("PLUplu").find(value[0]) != std::string_view::npos)
-    return static_cast<char>(std::toupper(value[0]));
-  throw ValueError("'" + value + "' is not P, L or U");
+/// `letters` is such as "P|L|U".
+char parse_factor(const std::string& value, std::string letters) {
+  const auto letter =
+      static_cast<char>(value.size() == 1 ? std::toupper(static_cast<unsigned char>(value[0])) : '|');
+  if (letter != '|' && letters.find(letter) != std::string::npos) return letter;
+  if (letters.size() > 1) letters.replace(letters.size() - 2, 1, " or ");
+  throw ValueError("'" + value + "' is not " + CLI::detail::find_and_replace(letters, "|", ", "));
 }
 
 template <class Number>
@@ -43,9 +50,10 @@ Number parse_number(const std::string& value) {
   throw ValueError("'" + value + "' is not a " + (std::is_integral_v<Number> ? "whole number" : "number"));
 }
 
-std::optional<double> as_number(const std::string& value) {
+template <class Number = double>
+std::optional<Number> as_number(const std::string& value) {
   try {
-    return parse_number<double>(value);
+    return parse_number<Number>(value);
   } catch (const ValueError&) {
     return std::nullopt;
   }
@@ -58,8 +66,10 @@ FieldRequest parse_field(const std::string& value) {
 
 EdgeRequest parse_edge(const std::string& value) {
   const std::optional<double> number = as_number(value);
-  if (number || value == "fixed" || value == "insulated") return {value == "insulated", number};
-  throw ValueError("'" + value + "' is not fixed, insulated or a number");
+  if (number || value == "fixed") return {pde::Edge::fixed, number};
+  if (value == "insulated") return {pde::Edge::insulated};
+  if (value == "periodic") return {pde::Edge::periodic};
+  throw ValueError("'" + value + "' is not fixed, insulated, periodic or a number");
 }
 
 template <auto ParseItem>
@@ -71,6 +81,29 @@ auto parse_list(const std::string& value) {
     begin = end + 1;
   }
   return items;
+}
+
+/// A number, a range such as 2-5, or a name. Double quotes make a name of anything, commas included.
+std::vector<Column> parse_columns(const std::string& value) {
+  constexpr std::int64_t longest_range = 10'000'000;
+  std::vector<Column> columns;
+  for (std::size_t begin = 0; begin <= value.size();) {
+    const std::size_t close = value[begin] == '"' ? value.find('"', begin + 1) : begin;
+    if (close == std::string::npos) throw ValueError("a quote in '" + value + "' is not closed");
+    const std::size_t end = std::min(value.find(',', close), value.size());
+    const std::string item = CLI::detail::trim_copy(value.substr(begin, end - begin));
+    if (item.empty()) throw ValueError("'" + value + "' has an empty entry");
+    const std::size_t dash = item.find('-');
+    const auto first = as_number<std::int64_t>(item.substr(0, dash));
+    const auto last = dash == std::string::npos ? first : as_number<std::int64_t>(item.substr(dash + 1));
+    if (first && last && *first <= *last && *last - *first < longest_range) {
+      for (std::int64_t i = 0; i <= *last - *first; ++i) columns.emplace_back(*first + i);
+    } else {
+      columns.emplace_back(close > begin ? value.substr(begin + 1, close - begin - 1) : item);
+    }
+    begin = end + 1;
+  }
+  return columns;
 }
 
 class Command {
@@ -96,6 +129,18 @@ class Command {
     option("-o,--output", "FILE", request_.output, same, "Where the result goes; by default standard output");
     option("--format", "EXT", request_.saving.format, same,
            "The output's format, such as csv, in place of its extension");
+    option("--title", "TEXT", request_.title, same, "The title of a .png picture");
+    return reads();
+  }
+
+  Command& may_read(const std::string& name) {
+    add(name, "FILE", "", [&inputs = request_.inputs](const std::string& path) { inputs.push_back(path); });
+    return reads();
+  }
+
+  /// Adds the options for reading.
+  Command& reads() {
+    const auto same = [](const std::string& value) { return value; };
     option("--dtype", "TYPE", request_.loading.dtype, parse_dtype,
            "Read the input as this type, such as float32");
     option("--device", "auto|cpu|gpu", request_.device, parse_device,
@@ -112,6 +157,10 @@ class Command {
           option("--skip-rows", "N", loading.skip_rows, count, "The number of lines above the numbers"),
           option("--skip-columns", "N", loading.skip_columns, count,
                  "The number of columns left of the numbers"),
+          option("--columns", "LIST", loading.columns, parse_columns,
+                 "The columns to read, by name or by number from 1, as in x,y or 1,3-5"),
+          option("--comments", "CHARS", loading.comments, same,
+                 "The characters that start a comment, or '' for none"),
           option("--missing", "VALUE", loading.missing, parse_number<double>,
                  "The value of an empty cell, such as nan or 0"),
           option("--max-bytes", "N", loading.max_bytes, count,
@@ -128,8 +177,9 @@ class Command {
               "Print each step's device, copies, and predicted and measured times");
   }
 
-  Command& picks_factor() {
-    option("--factor", "P|L|U", request_.factor, parse_factor, "Write this factor alone");
+  Command& picks_factor(const std::string& letters, const std::string& help = "Write this factor alone") {
+    const auto parse = [letters](const std::string& value) { return parse_factor(value, letters); };
+    option("--factor", letters, request_.factor, parse, help);
     return *this;
   }
 
@@ -137,11 +187,12 @@ class Command {
     GridRequest& grid = request_.grid;
     option("U", "FILE|NUMBER", grid.start, parse_field,
            "The grid's first values, edges included; by default 0");
-    option("--shape", "N,N[,N]", grid.shape, parse_list<parse_number<std::int64_t>>,
+    option("--shape", "N[,N[,N]]", grid.shape, parse_list<parse_number<std::int64_t>>,
            "The points along each axis, if U does not give them");
     option("--edges", "LIST", grid.edges, parse_list<parse_edge>,
-           "fixed, insulated or a number: for all edges, each axis, or each axis's start and end");
-    option("--spacing", "H", grid.spacing, parse_number<double>, "The distance between points; by default 1");
+           "fixed, insulated, periodic or a number: for all edges, each axis, or each axis's start and end");
+    option("--spacing", "H[,H[,H]]", grid.spacings, parse_list<parse_number<double>>,
+           "The distance between points, for all axes or for each; by default 1");
     option("--source", "FILE|NUMBER", grid.source, parse_field, "The source term; by default 0");
     option("--conductivity", "FILE|NUMBER", grid.conductivity, parse_field, "k at each point; by default 1");
     return files({});
@@ -167,7 +218,7 @@ class Command {
       try {
         target = parse(value);
       } catch (const Error& error) {
-        throw CLI::ValidationError(name, error.what());
+        throw CLI::ValidationError(name, without_operation(error.what()));
       }
     });
   }
@@ -192,12 +243,21 @@ void add_commands(CLI::App& app, Request& request) {
       .flag("--allow-singular", request.allow_singular, allow_singular);
   Command(app, request, "lu", "The P, L and U for which A = P L U, side by side")
       .computes({"A"})
-      .picks_factor()
+      .picks_factor("P|L|U")
       .flag("--allow-singular", request.allow_singular, allow_singular);
   Command(app, request, "cholesky", "The lower triangular L for which A = L L'")
       .computes({"A"})
       .flag("--upper", request.upper, "Write the upper triangular U for which A = U' U")
       .flag("--allow-singular", request.allow_singular, allow_singular);
+  Command(app, request, "qr", "The Q and R for which A = Q R, side by side")
+      .computes({"A"})
+      .picks_factor("Q|R");
+  Command(app, request, "eig", "The eigenvalues of A, in ascending order")
+      .computes({"A"})
+      .picks_factor("V", "Write the eigenvectors instead, as columns");
+  Command(app, request, "svd", "The singular values of A, in descending order")
+      .computes({"A"})
+      .picks_factor("U|S|V", "Write this factor of A = U diag(S) V'; by default S");
   Command(app, request, "det", "The determinant of A")
       .computes({"A"})
       .flag("--log", request.logarithm, "Write its sign and the natural logarithm of its magnitude");
@@ -207,17 +267,45 @@ void add_commands(CLI::App& app, Request& request) {
   Command(app, request, "heat", "Steps of du/dt = diffusivity div(k grad u) + source, as an array or a .png")
       .number("--dt", request.grid.dt, "The time step", true)
       .number("--steps", request.grid.steps, "The number of steps", true)
+      .flag("--implicit", request.grid.implicit, "Take implicit steps, which are stable at any size")
       .number("--diffusivity", request.grid.diffusivity, "By default 1")
       .solves_grid();
   Command(app, request, "poisson", "The u for which -div(k grad u) = source, as an array or a .png")
       .number("--tol", request.grid.tol, "The share of the first residual that may remain; by default 1e-8")
       .solves_grid();
-  Command(app, request, "convert", "The same array in another format or type").files({"IN"});
-  Command(app, request, "info", "This machine's CPU, BLAS and GPU")
+  Command(app, request, "convert", "The same array in another format or type, or as a .png picture")
+      .files({"IN"});
+  Command(app, request, "info",
+          "An array's shape, type, range, symmetry and sparsity; without FILE, this machine")
+      .may_read("FILE")
       .flag("--json", request.json, "Print JSON");
   Command(app, request, "tune", "Measure this machine, and save the profile that places work")
       .flag("-q,--quiet", request.quiet, "Print no findings or progress");
   app.add_subcommand("bench", "Time the CPU and the GPU, and write a report");  // It parses its own options.
+  app.add_subcommand("help", "This list, or with a command's name its options");
+}
+
+/// For the first word that fits nowhere.
+std::string explain_stray_word(const CLI::App& app) {
+  const std::vector<std::string> strays = app.remaining(true);
+  const std::string word = strays.empty() ? "" : strays[strays[0] == "--" && strays.size() > 1 ? 1 : 0];
+  std::vector<std::string> known;
+  if (app.get_subcommands().empty()) {
+    for (const CLI::App* command : app.get_subcommands(nullptr)) known.push_back(command->get_name());
+    known.emplace_back("--version");
+    return "'" + word + "' is not a command." + suggestion(word == "version" ? "--version" : word, known);
+  }
+  const CLI::App& command = *app.get_subcommands()[0];
+  if (!app.remaining().empty() && word.starts_with('-')) return "'" + word + "' must follow the command.";
+  if (!word.starts_with('-')) {
+    return "'" + word + "' is one argument too many." +
+           (command.get_option_no_throw("-o") != nullptr ? " To name the output, put -o before it." : "");
+  }
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  return command.get_name() + " has no option '" + word + "'." +
+         suggestion(word.substr(0, word.find('=')), known);
 }
 
 }  // namespace
@@ -235,12 +323,18 @@ std::variant<Request, ExitCode> parse_arguments(int count, const char* const* ar
   try {
     app.parse(count, arguments);
   } catch (const CLI::Success& shown) {
+    if (app.get_subcommands().empty() && app.remaining_size() > 0) {
+      std::cerr << "ambidex: " << explain_stray_word(app) << " See 'ambidex --help'\n";
+      return bad_request;
+    }
     app.exit(shown);
     return success;
   } catch (const CLI::ParseError& error) {
     const std::string command =
         app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
-    std::cerr << "ambidex: " << error.what() << ". See 'ambidex " << command << "--help'\n";
+    const bool has_stray = app.remaining_size(true) > 0;
+    std::cerr << "ambidex: " << (has_stray ? explain_stray_word(app) : error.what() + std::string("."))
+              << " See 'ambidex " << command << "--help'\n";
     return bad_request;
   }
   if (app.get_subcommands().empty()) {
