@@ -11,9 +11,11 @@ install(EXPORT ambidex NAMESPACE ambidex:: FILE ambidex-config.cmake DESTINATION
 write_basic_package_version_file(ambidex-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/ambidex-config-version.cmake DESTINATION ${package_folder})
 
-if(TARGET ambidex_cuda)  # The library looks for it in its own folder.
-  install(TARGETS ambidex_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-endif()
+foreach(module ambidex_cuda ambidex_sparse_solver)  # The library looks for them in its own folder.
+  if(TARGET ${module})
+    install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  endif()
+endforeach()
 
 if(TARGET ambidex_cli)
   file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -48,6 +48,7 @@ set_source_files_properties(${simd_sources} PROPERTIES
 set_source_files_properties(cpu/linalg/small_factors.cpp cpu/linalg/small_matrices.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+add_subdirectory(sparse_solver)
 if(AMBIDEX_HAS_CUDA)
   add_subdirectory(cuda)
 endif()

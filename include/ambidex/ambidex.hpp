@@ -23,5 +23,7 @@
 #include "ambidex/shape.hpp"
 #include "ambidex/signal.hpp"
 #include "ambidex/sorting.hpp"
+#include "ambidex/sparse.hpp"
+#include "ambidex/sparse_linalg.hpp"
 #include "ambidex/statistics.hpp"
 #include "ambidex/window.hpp"

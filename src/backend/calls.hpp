@@ -135,12 +135,32 @@ struct Compact {
   std::int64_t kept;  ///< The number of flags that are set.
 };
 
+/// A sparse row with more entries than this is listed, so that a GPU can give it a block of threads.
+inline constexpr std::int64_t long_row_entries = 256;
+
+/// y = a x, for a matrix in compressed sparse rows and row-major x and y of `width` columns. Each sum is made
+/// in an order that does not vary from run to run.
+struct SparseProduct {
+  DType dtype;
+  DType index_type;  ///< int32 or int64.
+  std::int64_t rows;
+  std::int64_t entries;
+  std::int64_t long_rows;  ///< This may be zero.
+  /// The `rows + 1` row starts, then the column of each entry, and then the numbers of the long rows.
+  const void* pattern;
+  const void* values;
+  const void* x;
+  void* y;
+  std::int64_t width;
+};
+
 // The calls that stand alone, as X(function, arguments). Each back end defines a function of that name, and
 // its table and its declarations follow from this list.
 #define AMBIDEX_CALLS(X) \
   X(sort, Sort)          \
   X(scan, Scan)          \
   X(scatter, Scatter)    \
-  X(compact, Compact)
+  X(compact, Compact)    \
+  X(sparse_product, SparseProduct)
 
 }  // namespace ambidex::backend

@@ -18,17 +18,20 @@ void write_npy(Destination& destination, const Array& array);
 
 bool is_npz(const Source& source);
 std::vector<std::string> list_npz(const Source& source);
-Array read_npz(Source& source, const Member& member);
+Contents read_npz(Source& source, const Member& member);
 void write_npz(Destination& destination, const Array& array, const std::string& name);
+void write_npz(Destination& destination, const sparse::CsrArray& a);
 
 bool is_mat(const Source& source);
 std::vector<std::string> list_mat(const Source& source);
-Array read_mat(Source& source, const Member& member);
+Contents read_mat(Source& source, const Member& member);
 void write_mat(Destination& destination, const Array& array, const std::string& name);
+void write_mat(Destination& destination, const sparse::CsrArray& a, const std::string& name);
 
 bool is_matrix_market(const Source& source);
-Array read_matrix_market(Source& source);
+Contents read_matrix_market(Source& source);
 void write_matrix_market(Destination& destination, const Array& array);
+void write_matrix_market(Destination& destination, const sparse::CsrArray& a);
 
 Array read_table(Source& source);
 void write_table(Destination& destination, const Array& array, char delimiter);

@@ -33,7 +33,7 @@ void check_options(const LoadOptions& options) {
 }
 
 /// The contents decide. The extension only keeps a damaged file from being taken for a table.
-Array read_any(Source& source, const Address& address) {
+Contents read_any(Source& source, const Address& address) {
   expand_if_gzipped(source);
   if (source.size() == 0) source.fail("it is empty");
   if (is_npz(source)) return read_npz(source, address.member);
@@ -81,6 +81,47 @@ Array convert(const Source& source, Array array, DType dtype) {
   return converted;
 }
 
+/// The matrix that `sparse::load` gives.
+sparse::CsrArray as_sparse(const Source& source, const Contents& contents) {
+  const auto* dense = std::get_if<Array>(&contents);
+  if (dense == nullptr) return std::get<sparse::CsrArray>(contents);
+  if (dense->ndim() > 2)
+    source.fail(text("it has shape {}, but a sparse matrix has two axes", to_string(dense->shape())));
+  const Use use(Device::cpu);
+  const Array matrix = dense->ndim() == 2 ? *dense : reshape(*dense, {dense->size(), 1});
+  require_sparse_room(source, matrix.shape(), count_nonzero(matrix).item<std::int64_t>(), matrix.dtype());
+  return sparse::from_dense(matrix);
+}
+
+Contents convert(const Source& source, const sparse::CsrArray& a, DType dtype) {
+  if (!is_floating(dtype))
+    source.fail(text("a sparse matrix has a floating type, so it cannot be read as {}", to_string(dtype)));
+  return a.with_data(convert(source, a.data(), dtype));
+}
+
+/// A negative `most_dense_bytes` asks for a sparse matrix from any file.
+Contents load_contents(const std::string& path, const LoadOptions& options,
+                       std::optional<double> most_dense_bytes) {
+  check_options(options);
+  const Address address = split_address("load", path);
+  try {
+    Source source(address.file, options);
+    source.most_dense_bytes = most_dense_bytes;
+    Contents contents = read_any(source, address);
+    if (most_dense_bytes.value_or(0) < 0) contents = as_sparse(source, contents);
+    if (options.dtype)
+      contents = std::visit(
+          [&](auto& found) -> Contents { return convert(source, std::move(found), *options.dtype); },
+          contents);
+    source.progress().finish();
+    return contents;
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(text("load: {}: {}", printable(path), error.what()));
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory(text("load: {}: no host memory is left to read it", printable(path)));
+  }
+}
+
 }  // namespace
 
 std::size_t choose_member(Source& source, const std::vector<std::string>& names, const Member& member) {
@@ -99,19 +140,17 @@ std::size_t choose_member(Source& source, const std::vector<std::string>& names,
 }  // namespace io
 
 Array load(const std::string& path, const LoadOptions& options) {
-  io::check_options(options);
-  const io::Address address = io::split_address("load", path);
-  try {
-    io::Source source(address.file, options);
-    Array array = io::read_any(source, address);
-    if (options.dtype) array = io::convert(source, std::move(array), *options.dtype);
-    source.progress().finish();
-    return array;
-  } catch (const OutOfMemory& error) {
-    throw OutOfMemory(text("load: {}: {}", io::printable(path), error.what()));
-  } catch (const std::bad_alloc&) {
-    throw OutOfMemory(text("load: {}: no host memory is left to read it", io::printable(path)));
-  }
+  return std::get<Array>(io::load_contents(path, options, std::nullopt));
+}
+
+sparse::CsrArray sparse::load(const std::string& path, const LoadOptions& options) {
+  return std::get<CsrArray>(io::load_contents(path, options, -1));
+}
+
+std::variant<Array, sparse::CsrArray> sparse::load_dense_or_sparse(const std::string& path,
+                                                                   double most_dense_bytes,
+                                                                   const LoadOptions& options) {
+  return io::load_contents(path, options, std::max(most_dense_bytes, 0.0));
 }
 
 }  // namespace ambidex

@@ -13,86 +13,14 @@
 #include "base/text.hpp"
 #include "cpu/runtime/threads.hpp"
 #include "io/access/limits.hpp"
-#include "io/access/messages.hpp"
 #include "io/formats.hpp"
-#include "io/matrix_market_header.hpp"
-#include "io/text/characters.hpp"
-#include "io/text/numbers.hpp"
+#include "io/matrix_market_entries.hpp"
 #include "io/text/writing.hpp"
 
 namespace ambidex::io {
 namespace {
 
 using Complex = std::complex<double>;
-
-/// Takes the numbers of one line.
-class Fields {
- public:
-  Fields(const Source& source, std::string_view line, std::int64_t number)
-      : source_(source), rest_(line), number_(number) {}
-
-  template <class T>
-  T value() {
-    if constexpr (std::same_as<T, Complex>) {
-      const auto real = value<double>();
-      return {real, value<double>()};
-    } else {
-      ++column_;
-      rest_ = skip_blanks(rest_);
-      T number = 0;
-      const std::size_t length = parse_plain(rest_, number);
-      if (length == 0 || (length < rest_.size() && !is_blank(rest_[length]))) return unusual_value<T>();
-      rest_.remove_prefix(length);
-      return number;
-    }
-  }
-
-  /// Counted from 0.
-  std::int64_t index(std::int64_t extent, std::string_view axis) {
-    const auto index = value<std::int64_t>();
-    if (index < 1 || index > extent) fail(text("{} {} is outside 1 to {}", axis, index, extent));
-    return index - 1;
-  }
-
-  void finish() {
-    const std::string_view extra = take_word(rest_);
-    if (extra.empty() || extra[0] == '%') return;
-    ++column_;
-    fail(text("{} is one value more than the banner's field has on a line", quote(extra)));
-  }
-
- private:
-  [[noreturn]] void fail(std::string_view problem) const { source_.fail_at(number_, column_, problem); }
-
-  template <class T>
-  [[gnu::noinline]] T unusual_value() {
-    const std::string_view word = take_word(rest_);
-    if (word.empty()) fail("the line ends where a value should be");
-    T number = 0;
-    if (const Parsed outcome = parse_number(word, {}, number); outcome != Parsed::number)
-      fail(text("{} {}", quote(word), explain(outcome, to_string(dtype_of<T>))));
-    return number;
-  }
-
-  const Source& source_;
-  std::string_view rest_;
-  std::int64_t number_;
-  std::int64_t column_ = 0;
-};
-
-/// Calls `take(fields)` for exactly the entries that the survey found in a piece.
-template <class Take>
-void for_each_entry(const Source& source, const Piece& piece, Lines& lines, const Take& take) {
-  std::int64_t left = piece.records;
-  for (std::string_view line; lines.next(line);) {
-    if (!is_market_record(line)) continue;
-    if (left-- == 0) fail_as_changed(source);
-    Fields fields(source, line, lines.number());
-    take(fields);
-    fields.finish();
-  }
-  if (left != 0) fail_as_changed(source);
-}
 
 /// `data` is the transpose, so each of the file's columns is a run of memory.
 template <class T>
@@ -186,12 +114,7 @@ void mirror(const Source& source, const MarketHeader& header, T* data) {
         for (std::int64_t j = left; j < std::min(left + tile, i); ++j) {
           T& lower = data[i * n + j];
           T& upper = data[j * n + i];
-          if (lower != T(0) && upper != T(0)) {
-            source.fail(text(
-                "it holds both ({0}, {1}) and ({1}, {0}), but its banner says that one implies the other. "
-                "If it lists every entry, make the banner say 'general'",
-                i + 1, j + 1));
-          }
+          if (lower != T(0) && upper != T(0)) refuse_both_triangles(source, i, j);
           if (lower != T(0)) {
             upper = mirror_image(source, header.symmetry, lower);
           } else if (upper != T(0)) {
@@ -228,11 +151,12 @@ Array read_entries(Source& source, const MarketHeader& header, const Survey& ent
 
 }  // namespace
 
-Array read_matrix_market(Source& source) {
+Contents read_matrix_market(Source& source) {
   const MarketHeader header = read_market_header(source);
   const bool wants_floating = is_floating(source.options().dtype.value_or(header.dtype));
   const DType dtype = is_integer(header.dtype) && wants_floating ? DType::float64 : header.dtype;
-  require_room(source, {header.rows, header.columns}, dtype);
+  const bool is_sparse = header.is_coordinate && keeps_sparse(source, {header.rows, header.columns}, dtype);
+  if (!header.is_coordinate) require_room(source, {header.rows, header.columns}, dtype);
 
   const Survey entries = survey(source, header.entries_start, [](Lines& lines) {
     std::int64_t count = 0;
@@ -243,6 +167,7 @@ Array read_matrix_market(Source& source) {
     source.fail_at(header.entries_start.line - 1, 0,
                    text("the file declares {} entries, but holds {}", header.entry_count(), entries.records));
   }
+  if (is_sparse) return read_market_sparse(source, header, entries);
   switch (dtype) {
     case DType::int64: return read_entries<std::int64_t>(source, header, entries);
     case DType::uint64: return read_entries<std::uint64_t>(source, header, entries);

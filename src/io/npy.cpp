@@ -217,10 +217,13 @@ Array read_npy(Source& source) {
 }
 
 std::string npy_header(const Array& array) {
+  return npy_header((itemsize(array.dtype()) == 1 ? '|' : '<') + type_code(array.dtype()), array.shape());
+}
+
+std::string npy_header(std::string_view type, const Shape& shape) {
   constexpr std::size_t alignment = 64;
   std::string dictionary =
-      text("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
-           itemsize(array.dtype()) == 1 ? '|' : '<', type_code(array.dtype()), to_string(array.shape()));
+      text("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", type, to_string(shape));
   std::string header(magic);
   append(header, std::uint8_t{1}, std::uint8_t{0});
   const std::size_t unpadded = header.size() + sizeof(std::uint16_t) + dictionary.size() + 1;

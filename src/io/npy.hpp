@@ -20,5 +20,7 @@ Array read_npy(Source& source, const NpyBytes& bytes);
 
 /// All that comes before the elements, which follow in row-major order.
 std::string npy_header(const Array& array);
+/// The same for a type as NumPy spells it, such as "<f8".
+std::string npy_header(std::string_view type, const Shape& shape);
 
 }  // namespace ambidex::io

@@ -57,8 +57,46 @@ void write_any(const Address& address, const Array& array, const SaveOptions& op
   destination.commit();
 }
 
+Extension sparse_format(const std::string& file, const SaveOptions& options) {
+  if (file == "-" && !options.format) return {Format::matrix_market};
+  const Extension extension = extension_of(options.format ? "." + *options.format : file);
+  const bool is_archive = extension.format == Format::npz || extension.format == Format::mat;
+  return extension.format == Format::matrix_market || (is_archive && !extension.gzip) ? extension
+                                                                                      : Extension();
+}
+
+void write_sparse(const Address& address, const sparse::CsrArray& a, const SaveOptions& options) {
+  const auto [format, gzip] = sparse_format(address.file, options);
+  if (!format) {
+    throw FileError(
+        text("save: {}: a sparse matrix is written as .mtx, .mtx.gz, .npz or .mat. Make it dense for any "
+             "other format",
+             printable(address.file)));
+  }
+  Destination destination(address.file, options, gzip);
+  if (address.member && format != Format::mat) destination.fail("only a .mat file names a sparse matrix");
+  if (address.member) refuse_to_discard(destination, address.file, *address.member);
+  const Use use(Device::cpu);
+  if (format == Format::matrix_market) write_matrix_market(destination, a);
+  if (format == Format::npz) write_npz(destination, a);
+  if (format == Format::mat) write_mat(destination, a, address.member.value_or("A"));
+  destination.commit();
+}
+
 }  // namespace
 }  // namespace io
+
+void sparse::save(const std::string& path, const CsrArray& a, const SaveOptions& options) {
+  try {
+    io::write_sparse(io::split_address("save", path), a, options);
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory(text("save: {}: no host memory is left to write it", io::printable(path)));
+  }
+}
+
+bool sparse::can_save(const std::string& path, const SaveOptions& options) {
+  return io::sparse_format(io::split_address("save", path).file, options).format.has_value();
+}
 
 void save(const std::string& path, const Array& array, const SaveOptions& options) {
   try {

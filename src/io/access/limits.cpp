@@ -10,6 +10,7 @@
 #include "base/shapes.hpp"
 #include "base/text.hpp"
 #include "cpu/runtime/memory.hpp"
+#include "ops/sparse/matrix/storage.hpp"
 
 namespace ambidex::io {
 namespace {
@@ -40,6 +41,29 @@ double free_memory() {
   return std::max(bytes, 0.0) + static_cast<double>(cpu::memory_use().cached);
 }
 
+/// What forbids a result of `bytes` that takes `working_bytes` to make, if anything does.
+std::optional<std::string> exceeded_limit(const Source& source, double bytes, double working_bytes) {
+  if (const auto limit = source.options().max_bytes; limit && bytes > static_cast<double>(*limit))
+    return "max_bytes (--max-bytes) allows " + describe_bytes(static_cast<double>(*limit));
+  if (working_bytes <= always_affordable) return std::nullopt;
+  const double available = free_memory();
+  if (working_bytes <= available) return std::nullopt;
+  return text("only {} of memory is free", describe_bytes(available));
+}
+
+void require_dense_room(const Source& source, const Shape& shape, DType dtype, std::string_view remedy) {
+  const double bytes = bytes_of(shape, dtype);
+  if (const auto limit = exceeded_limit(source, bytes, bytes)) {
+    source.fail(text("a dense {} array of shape {} takes {}, but {}{}", to_string(dtype), to_string(shape),
+                     describe_bytes(bytes), *limit, remedy));
+  }
+  try {
+    checked_count("load", shape);
+  } catch (const ShapeError&) {
+    source.fail(text("no array can have the shape {}", to_string(shape)));
+  }
+}
+
 }  // namespace
 
 double bytes_of(const Shape& shape, DType dtype) {
@@ -50,21 +74,34 @@ double bytes_of(const Shape& shape, DType dtype) {
 }
 
 void require_room(const Source& source, const Shape& shape, DType dtype) {
+  require_dense_room(source, shape, dtype, "");
+}
+
+bool keeps_sparse(const Source& source, const Shape& shape, DType dtype) {
   const double bytes = bytes_of(shape, dtype);
-  const auto refuse = [&](const std::string& limit) {
-    source.fail(text("a dense {} array of shape {} takes {}, but {}", to_string(dtype), to_string(shape),
-                     describe_bytes(bytes), limit));
-  };
-  if (const auto limit = source.options().max_bytes; limit && bytes > static_cast<double>(*limit))
-    refuse("max_bytes (--max-bytes) allows " + describe_bytes(static_cast<double>(*limit)));
-  if (bytes > always_affordable) {
-    const double available = free_memory();
-    if (bytes > available) refuse(text("only {} of memory is free", describe_bytes(available)));
+  if (source.most_dense_bytes && shape.size() == 2 &&
+      (bytes > *source.most_dense_bytes || exceeded_limit(source, bytes, bytes)))
+    return true;
+  require_dense_room(source, shape, dtype,
+                     ". The file stores it sparse, and sparse.load (--sparse) keeps it so");
+  return false;
+}
+
+void require_sparse_room(const Source& source, const Shape& shape, std::int64_t entries, DType dtype) {
+  constexpr double working_bytes_per_item = 24;  // Lists of coordinates, and of terms that are being sorted.
+  const double items = static_cast<double>(shape[0]) + static_cast<double>(entries);
+  const double bytes =
+      static_cast<double>(itemsize(ops::index_type(shape, entries))) * items + bytes_of({entries}, dtype);
+  const double working_bytes = bytes + bytes_of({entries}, dtype) + working_bytes_per_item * items;
+  if (const auto limit = exceeded_limit(source, bytes, working_bytes)) {
+    source.fail(text("a sparse matrix of shape {} with {} takes {}, and {} to read, but {}", to_string(shape),
+                     entries == 1 ? "1 entry" : text("{} entries", entries), describe_bytes(bytes),
+                     describe_bytes(working_bytes), *limit));
   }
   try {
-    checked_count("load", shape);
+    ops::require_sparse_shape("load", shape);
   } catch (const ShapeError&) {
-    source.fail(text("no array can have the shape {}", to_string(shape)));
+    source.fail(text("no sparse matrix can have the shape {}", to_string(shape)));
   }
 }
 

@@ -77,25 +77,29 @@ Array from_column_major(const Array& values, Shape shape) {
   return transpose(reshape(values, shape));
 }
 
-Array from_coordinates(const Source& source, const Shape& shape, std::span<const std::int64_t> rows,
-                       std::span<const std::int64_t> columns, const Array& values) {
+Contents from_coordinates(const Source& source, const Shape& shape, std::span<const std::int64_t> rows,
+                          std::span<const std::int64_t> columns, const Array& values) {
   if (rows.size() < columns.size() || values.size() < std::ssize(columns)) refuse_sparse_indices(source);
   for (std::size_t k = 0; k < columns.size(); ++k) {
     if (rows[k] < 0 || rows[k] >= shape[0] || columns[k] < 0 || columns[k] >= shape[1])
       refuse_sparse_indices(source);
   }
   const DType dtype = values.dtype();
-  if (dtype == DType::boolean) {
-    require_room(source, shape, dtype);
-    return accumulated<bool>(shape, rows, columns, values);
+  const DType dense_type = mat_result_type(DType::float64, is_complex(dtype), dtype == DType::boolean);
+  if (keeps_sparse(source, shape, dense_type)) {
+    const std::int64_t count = std::ssize(columns);
+    const DType entry_type = result_type(dense_type, DType::float64);
+    require_sparse_room(source, shape, count, entry_type);
+    return sparse::from_coordinates(astype(values[Slice{0, count}], entry_type),
+                                    asarray(rows.first(count), {count}), asarray(columns, {count}), shape);
   }
-  require_room(source, shape, mat_result_type(DType::float64, is_complex(dtype), false));
+  if (dtype == DType::boolean) return accumulated<bool>(shape, rows, columns, values);
   return (is_complex(dtype) ? accumulated<std::complex<double>> : accumulated<double>)(shape, rows, columns,
                                                                                        values);
 }
 
-Array from_compressed_columns(const Source& source, const Shape& shape, const Array& rows,
-                              const Array& starts, const Array& values) {
+Contents from_compressed_columns(const Source& source, const Shape& shape, const Array& rows,
+                                 const Array& starts, const Array& values) {
   if (shape.size() != 2 || starts.size() <= shape[1] || is_complex(rows.dtype()) ||
       is_complex(starts.dtype()))
     refuse_sparse_indices(source);

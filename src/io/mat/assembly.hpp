@@ -22,13 +22,13 @@ Array combine_parts(const Array& real, const std::optional<Array>& imaginary, DT
 /// A view of the vector `values`, which holds the elements in column-major order.
 Array from_column_major(const Array& values, Shape shape);
 
-/// The dense matrix with `values` at these rows and columns, which count from 0. Repeated entries add up.
-Array from_coordinates(const Source& source, const Shape& shape, std::span<const std::int64_t> rows,
-                       std::span<const std::int64_t> columns, const Array& values);
+/// The matrix with `values` at these rows and columns, which count from 0. Repeated entries add up.
+Contents from_coordinates(const Source& source, const Shape& shape, std::span<const std::int64_t> rows,
+                          std::span<const std::int64_t> columns, const Array& values);
 
 /// The same where column j holds the entries from `starts[j]` to below `starts[j + 1]`. Any others are spare.
-Array from_compressed_columns(const Source& source, const Shape& shape, const Array& rows,
-                              const Array& starts, const Array& values);
+Contents from_compressed_columns(const Source& source, const Shape& shape, const Array& rows,
+                                 const Array& starts, const Array& values);
 
 /// Fails unless the file holds the `bytes` that its variable `number` declares at `offset`.
 void require_mat_bytes(const Source& source, std::size_t number, std::int64_t offset, double bytes);

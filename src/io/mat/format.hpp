@@ -29,6 +29,7 @@ enum class MatData : std::uint32_t {
 // The first word of a variable's flags holds its class in the low byte, and these bits.
 inline constexpr std::uint32_t mat_logical_flag = 0x200;
 inline constexpr std::uint32_t mat_complex_flag = 0x800;
+inline constexpr std::uint32_t mat_sparse_class = 5;
 
 struct MatType {
   DType dtype;

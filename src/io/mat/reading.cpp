@@ -53,12 +53,12 @@ std::vector<std::string> list_mat(const Source& source) {
   return names_of(named_variables(source));
 }
 
-Array read_mat(Source& source, const Member& member) {
+Contents read_mat(Source& source, const Member& member) {
   const Use use(Device::cpu);
   const std::vector<MatVariable> variables = named_variables(source);
-  const Array array = variables[choose_member(source, names_of(variables), member)].read();
-  eval(array);
-  return array;
+  Contents contents = variables[choose_member(source, names_of(variables), member)].read();
+  if (const auto* array = std::get_if<Array>(&contents)) eval(*array);
+  return contents;
 }
 
 }  // namespace ambidex::io

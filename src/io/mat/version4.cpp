@@ -45,8 +45,8 @@ std::optional<Version4Header> parse_version4_header(std::string_view bytes) {
 
 /// Each row of the stored matrix is one entry: its row and column from 1, and its parts. The last is the
 /// shape.
-Array read_version4_sparse(const Source& source, const Version4Header& header,
-                           FunctionRef<Array(std::int64_t first, std::int64_t count)> numbers) {
+Contents read_version4_sparse(const Source& source, const Version4Header& header,
+                              FunctionRef<Array(std::int64_t first, std::int64_t count)> numbers) {
   if (header.rows == 0 || (header.columns != 3 && header.columns != 4))
     source.fail("it is damaged: a sparse matrix needs three or four columns of entries");
   const auto positions = [&](std::int64_t column) {
@@ -67,7 +67,7 @@ Array read_version4_sparse(const Source& source, const Version4Header& header,
 }
 
 /// Every matrix of this version is of class double, whichever type its elements are stored in.
-Array read_version4(const Source& source, const Version4Header& header, std::int64_t offset) {
+Contents read_version4(const Source& source, const Version4Header& header, std::int64_t offset) {
   const auto numbers = [&](std::int64_t first, std::int64_t count) {
     return stored_numbers(header.stored, count, header.big_endian, [&](std::span<char> bytes) {
       source.read(offset + first * static_cast<std::int64_t>(itemsize(header.stored)), bytes);

@@ -25,7 +25,6 @@ constexpr std::int64_t zlib_best_ratio = 1032;
 
 // The classes that are not in `mat_types`.
 constexpr std::string_view early_class_names[] = {"", "cell", "struct", "object", "char"};
-constexpr std::uint32_t sparse_class = 5;
 constexpr std::uint32_t opaque_class = 17;  // It has no extents.
 
 /// Where a variable lies in the file, with its tag.
@@ -160,6 +159,8 @@ std::string expanded_whole(const Source& source, const Element& element, std::in
   const std::int64_t declared = tag_bytes + word_at(expanded_start(source, element), 4, element.big_endian);
   const std::int64_t needed = description_allowance + count * numeric_parts * std::int64_t{sizeof(double)};
   const std::int64_t limit = std::min(declared + tag_bytes, needed);
+  // Nothing else has bounded a sparse matrix yet. A file may spend eight bytes on an index of four.
+  if (source.most_dense_bytes) require_sparse_room(source, {0, 0}, limit / 32, DType::float64);
   std::string whole;
   whole.reserve(std::min(limit, (element.end - element.begin) * zlib_best_ratio));
   expand(source, element.begin + tag_bytes, element.end, [&](std::string_view bytes, std::int64_t) {
@@ -183,7 +184,7 @@ Array take_dense(const Source& source, Parts& parts, const Description& descript
   return from_column_major(combine_parts(real, imaginary, dtype), description.shape);
 }
 
-Array take_sparse(const Source& source, Parts& parts, const Description& description, DType dtype) {
+Contents take_sparse(const Source& source, Parts& parts, const Description& description, DType dtype) {
   const Array rows = parts.numbers(parts.next());
   const Array starts = parts.numbers(parts.next());
   Part values = parts.next();
@@ -199,24 +200,32 @@ Array take_sparse(const Source& source, Parts& parts, const Description& descrip
                                  combine_parts(real, imaginary, dtype));
 }
 
-Array read_version5(const Source& source, const Element& element, const Description& description) {
+Contents read_version5(const Source& source, const Element& element, const Description& description) {
   const std::uint32_t number = description.class_number;
-  const bool is_sparse = number == sparse_class;
+  const bool is_sparse = number == mat_sparse_class;
   const MatType* type = is_sparse ? mat_types : find_mat_type(&MatType::class_number, number);
   if (type == nullptr)
     refuse_mat_class(source, number < std::size(early_class_names) ? early_class_names[number] : "");
   const DType dtype = mat_result_type(type->dtype, description.is_complex, description.is_logical);
-  require_room(source, description.shape, dtype);
-  const std::int64_t count = element_count(description.shape);
-  if (count == 0) return zeros(description.shape, dtype);
   // Octave gives a sparse logical matrix the class of a dense one, so only its parts tell.
   const bool may_be_sparse = is_sparse || dtype == DType::boolean;
+  const bool stays_sparse = (is_sparse || (may_be_sparse && source.most_dense_bytes)) &&
+                            keeps_sparse(source, description.shape, dtype);
+  if (!stays_sparse) require_room(source, description.shape, dtype);
+  // A variable's length has 32 bits, which bounds the entries of a sparse one.
+  const auto count = static_cast<std::int64_t>(std::min(bytes_of(description.shape, DType::uint8), 0x1p32));
+  if (count == 0 && !(stays_sparse && is_sparse)) return zeros(description.shape, dtype);
   const int numeric_parts = (may_be_sparse ? 2 : 0) + (description.is_complex ? 2 : 1);
-  Parts parts(source, element, expanded_whole(source, element, count, numeric_parts));
-  require_room(source, description.shape, dtype);  // Again, now that the expanded copy takes its share.
+  Parts parts(
+      source, element,
+      expanded_whole(source, element,
+                     count + (stays_sparse ? std::min<std::int64_t>(description.shape[1], INT32_MAX) : 0),
+                     numeric_parts));
   take_description(source, parts, element.big_endian);
-  const bool has_indices = is_sparse || (may_be_sparse && parts.has_indices_second());
-  return (has_indices ? take_sparse : take_dense)(source, parts, description, dtype);
+  if (is_sparse || (may_be_sparse && parts.has_indices_second()))
+    return take_sparse(source, parts, description, dtype);
+  require_room(source, description.shape, dtype);  // Again, now that the expanded copy takes its share.
+  return take_dense(source, parts, description, dtype);
 }
 
 }  // namespace

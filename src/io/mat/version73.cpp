@@ -23,7 +23,7 @@ class Hdf5Variable {
         name_(std::move(name)),
         class_(file.text_attribute(name_, "MATLAB_class")) {}
 
-  Array read() const {
+  Contents read() const {
     const std::optional<Hdf5File::Dataset> dataset = file_.dataset(name_);
     if (!dataset) return read_sparse();
     const DType dtype = result_type(dataset->dtype);
@@ -70,7 +70,7 @@ class Hdf5Variable {
     return zeros(shape, dtype);
   }
 
-  Array read_sparse() const {
+  Contents read_sparse() const {
     const std::optional<std::int64_t> rows = file_.integer_attribute(name_, "MATLAB_sparse");
     if (!rows) refuse_mat_class(source_, class_.empty() ? "struct" : class_);
     const std::vector<std::string> members = file_.members(name_);

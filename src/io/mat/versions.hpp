@@ -14,7 +14,7 @@ namespace ambidex::io {
 
 struct MatVariable {
   std::string name;
-  std::function<Array()> read;  ///< Fails unless the variable is a numeric array. It refers to the source.
+  std::function<Contents()> read;  ///< Fails unless the variable is numeric. It refers to the source.
 };
 
 /// Version 4 has no signature, so this is whether the file starts with a plausible variable.
