@@ -14,6 +14,7 @@ from ambidex import linalg as linalg
 from ambidex import pde as pde
 from ambidex import random as random
 from ambidex import signal as signal
+from ambidex import sparse as sparse
 from ambidex._core import *  # noqa: F403
 from ambidex._core import __array_api_version__ as __array_api_version__
 from ambidex._core import __version__ as __version__

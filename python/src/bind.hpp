@@ -92,6 +92,8 @@ void bind_random(nb::module_& module);
 void bind_reductions(nb::module_& module);
 void bind_searching(nb::module_& module);
 void bind_signal(nb::module_& module);
+void bind_sparse(nb::module_& module);
+void bind_sparse_linalg(nb::module_& module);
 void bind_ufuncs(nb::module_& module, nb::class_<ArrayObject>& type);
 void bind_views(nb::module_& module, nb::class_<ArrayObject>& type);
 

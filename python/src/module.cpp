@@ -97,6 +97,7 @@ void bind_module(nb::module_& module) {
   bind_reductions(module);
   bind_searching(module);
   bind_signal(module);
+  bind_sparse(module);
   bind_ufuncs(module, type);
   bind_views(module, type);
   add_signatures(module.attr("sum"));
