@@ -13,4 +13,6 @@ target_link_libraries(ambidex_cli PRIVATE ambidex_check ambidex PNG::PNG CLI11::
 target_compile_definitions(ambidex_cli PRIVATE AMBIDEX_VERSION="${PROJECT_VERSION}")
 # The time goes in the library. Optimising these headers harder would only slow the build.
 target_compile_options(ambidex_cli PRIVATE ${ambidex_quick_build})
+target_sources(ambidex_check PRIVATE sparse_check.cpp)
+target_sources(ambidex_cli PRIVATE sparse_commands.cpp)
 add_dependencies(ambidex_products ambidex_cli)

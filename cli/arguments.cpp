@@ -80,6 +80,8 @@ class Command {
     app_.footer("");
   }
 
+  Command(CLI::App& added, Request& request) : app_(added), request_(request) {}
+
   Command& flag(const std::string& name, bool& target, const std::string& help) {
     app_.add_flag(name, target, help);
     return *this;
@@ -126,6 +128,17 @@ class Command {
         .flag("--check", request_.check, "Verify the result independently, and print the residual")
         .flag("--explain", request_.explain,
               "Print each step's device, copies, and predicted and measured times");
+  }
+
+  Command& takes_sparse() {
+    SparseRequest& sparse = request_.sparse;
+    if (app_.get_name() == "solve") {
+      option("--method", "NAME", sparse.method, sparse::parse_method,
+             "A sparse solver: auto, direct, multigrid, cg, minres, bicgstab or gmres");
+      number("--tol", sparse.tol,
+             "The relative residual that an iterative solver may leave; by default 1e-12");
+    }
+    return flag("--sparse", sparse.is_wanted, "Keep a sparse matrix sparse, however small it is");
   }
 
   Command& picks_factor() {
@@ -213,6 +226,8 @@ void add_commands(CLI::App& app, Request& request) {
       .number("--tol", request.grid.tol, "The share of the first residual that may remain; by default 1e-8")
       .solves_grid();
   Command(app, request, "convert", "The same array in another format or type").files({"IN"});
+  for (const char* name : {"solve", "matmul", "convert"})
+    Command(*app.get_subcommand(name), request).takes_sparse();
   Command(app, request, "info", "This machine's CPU, BLAS and GPU")
       .flag("--json", request.json, "Print JSON");
   Command(app, request, "tune", "Measure this machine, and save the profile that places work")

@@ -34,6 +34,13 @@ struct GridRequest {
   std::int64_t steps = 0;
 };
 
+/// For `solve`, `matmul` and `convert`.
+struct SparseRequest {
+  bool is_wanted = false;
+  std::optional<sparse::Method> method;
+  double tol = sparse::SolveOptions().tol;
+};
+
 struct Request {
   std::string command;
   std::vector<std::string> inputs;
@@ -49,6 +56,7 @@ struct Request {
   bool quiet = false;
   bool json = false;
   GridRequest grid;
+  SparseRequest sparse;
   LoadOptions loading;
   SaveOptions saving;
 };

@@ -13,6 +13,7 @@
 #include "machine.hpp"
 #include "picture.hpp"
 #include "progress_line.hpp"
+#include "sparse_commands.hpp"
 
 namespace ambidex::cli {
 namespace {
@@ -75,7 +76,8 @@ void run_on_files(const Request& request) {
   static_cast<void>(Use(request.device.value_or(current_device())));
   const auto start = std::chrono::steady_clock::now();
   std::vector<Array> inputs;
-  for (std::size_t i = 0; i < request.inputs.size(); ++i) {
+  if (run_if_sparse(request, inputs)) return;
+  for (std::size_t i = inputs.size(); i < request.inputs.size(); ++i) {
     inputs.push_back(read(request, request.inputs[i], request.inputs.size() == 1 ? "" : i == 0 ? "A" : "B"));
   }
   if (request.command == "convert") {
