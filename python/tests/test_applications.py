@@ -132,3 +132,7 @@ def test_a_file_of_the_wrong_kind_is_named(name, tmp_path):
     assert done.returncode != 0
     assert "wrong.txt" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_finite_elements(tmp_path):
+    assert run("finite_elements", "--rings", 64, picture=tmp_path).count("falls at order") == 2
