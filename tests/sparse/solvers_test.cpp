@@ -1,8 +1,7 @@
 // The sparse solvers on each device, and at the edges of what they can do. python/tests/test_sparse_linalg.py
 // compares them with SciPy.
-#include <numbers>
-
 #include "base/dtypes.hpp"
+#include "engine/runtime/runtime.hpp"
 #include "sparse/systems.hpp"
 
 namespace ambidex::testing {
@@ -116,6 +115,22 @@ TEST_P(SparseSolvers, MultigridNeedsFewIterationsInAnyMedium) {
       mentions(error_of<ValueError>([] { smoothed_aggregation(sparse::eye(3, 3, 1)); }), {"element 0"}));
 }
 
+TEST_P(SparseSolvers, MultigridKeepsTheLevelsOfAGraphWithAHubSparse) {
+  // A chain of points that all touch the first. Smoothing would tie every aggregate to every other.
+  constexpr std::int64_t order = 3000;
+  const CsrArray spokes = sparse::from_coordinates(ones({order - 1}), zeros({order - 1}, DType::int64),
+                                                   arange(1, order), Shape{order, order});
+  const CsrArray ties = spokes + sparse::eye(order, order, 1) * 2;
+  const CsrArray links = ties + transpose(ties);
+  const CsrArray a = sparse::diags({sum(links, 1) + 0.01}, {0}) - links;
+  const sparse::LinearOperator cycle = smoothed_aggregation(a);
+  const Array b = random_array({order}, DType::float64, 1);
+  const double before = engine::runtime().counters.touched_bytes;
+  eval(cycle.matvec(b));
+  EXPECT_LT(engine::runtime().counters.touched_bytes - before, 400 * a.nnz());
+  EXPECT_LE(cg(a, b, {.rtol = 1e-8, .preconditioner = cycle}).iterations, 18);
+}
+
 TEST_P(SparseSolvers, EigshFindsEveryCopyOfARepeatedEigenvalue) {
   const CsrArray a = diffusion(ones({5, 5, 5}));
   const Array every = linalg::eigvalsh(to_dense(a));
@@ -141,6 +156,7 @@ TEST_P(SparseSolvers, TheDirectSolverTellsSingularFromBadlyScaled) {
   const Array b = matmul(a, x);
   EXPECT_TRUE(near(spsolve(a * expand_dims(units, 1), b * units), x, 1e-13));
   EXPECT_TRUE(near(spsolve(a * (units * expand_dims(units, 1)), b * units) * units, x, 1e-13));
+  EXPECT_TRUE(near(spsolve(a * units, b) * units, x, 1e-13));
   const auto condition = linalg::cond(to_dense(a), linalg::Norm::one).item<double>();
   EXPECT_NEAR(std::log2(sparse::Factors(a).rcond() * condition), 0, 2);
   EXPECT_EQ(spsolve(CsrArray({0, 0}), zeros({0})).shape(), Shape{0});

@@ -11,7 +11,7 @@
 namespace ambidex::cpu {
 namespace {
 
-// About 30 µs of work on a Xeon core, which repays handing it to another thread.
+// About 30 µs of work on an EPYC core, which repays handing it to another thread.
 constexpr double terms_per_task = 1 << 15;
 // The columns of x whose sums stay in registers together.
 constexpr std::int64_t panel_width = 8;

@@ -38,11 +38,12 @@ struct Equilibration {
 
 CsrArray magnitudes_of(const CsrArray& a) { return a.with_data(abs(a.data())); }
 
-/// The powers of two that are near `largest` to the power of minus `share`.
-Array reciprocal_powers(const Array& largest, double share, std::string_view axis) {
+/// The powers of two that are near `largest` to the power of minus `share`. If `axis` names them, a zero is
+/// an error.
+Array reciprocal_powers(const Array& largest, double share, std::string_view axis = {}) {
   std::vector<double> powers = largest.to_vector<double>();
   for (std::size_t i = 0; i < powers.size(); ++i) {
-    if (powers[i] == 0)
+    if (powers[i] == 0 && !axis.empty())
       throw SingularMatrix(text("spsolve: the matrix is singular, because {} {} is zero", axis, i));
     const int exponent = std::clamp(std::ilogb(powers[i]), -1022, 1022);
     powers[i] = std::ldexp(1.0, -static_cast<int>(share * exponent));
@@ -50,12 +51,21 @@ Array reciprocal_powers(const Array& largest, double share, std::string_view axi
   return asarray(powers);
 }
 
-/// Rows and then columns, as LAPACK does. That would spoil symmetry, which Ruiz's iteration keeps.
+/// Brings the largest entry of each row and column near 1. Rows first, as in LAPACK, undoes any units of the
+/// equations, and columns first those of the unknowns, so it takes the one that leaves the larger
+/// determinant. Both would spoil symmetry, which Ruiz's iteration keeps.
 Equilibration equilibrate(const CsrArray& a, bool is_symmetric) {
   CsrArray sizes = magnitudes_of(a);
   if (!is_symmetric) {
     const Array rows = reciprocal_powers(max(sizes, 1), 1, "row");
-    return {rows, reciprocal_powers(max(sizes * expand_dims(rows, 1), 0), 1, "column")};
+    const CsrArray turned = ops::transposed_once(sizes);
+    const Array columns = reciprocal_powers(max(turned, 1), 1, "column");
+    const Equilibration by_rows = {rows, reciprocal_powers(max(turned * rows, 1), 1)};
+    const Equilibration by_columns = {reciprocal_powers(max(sizes * columns, 1), 1), columns};
+    const auto gain = [](const Equilibration& scales) {
+      return sum(log2(scales.rows) + log2(scales.columns)).item<double>();
+    };
+    return gain(by_columns) > gain(by_rows) ? by_columns : by_rows;
   }
   Array total = ones({a.shape()[0]});
   constexpr int most_rounds = 12;  // Each halves the exponents.

@@ -78,6 +78,11 @@ struct Level {
   /// The last level has none.
   std::optional<CsrArray> prolongator = std::nullopt;
   std::optional<CsrArray> restrictor = std::nullopt;
+
+  void set_prolongator(const CsrArray& p) {
+    prolongator = p;
+    restrictor = ops::transposed_once(p.with_data(conj(p.data())));
+  }
 };
 
 CsrArray smoothed_prolongator(const Level& level, const ops::Aggregation& aggregation) {
@@ -90,6 +95,26 @@ CsrArray smoothed_prolongator(const Level& level, const ops::Aggregation& aggreg
   return eliminate_zeros(ops::sum_repeats("smoothed_aggregation", {a.shape()[0], aggregation.count},
                                           pattern.starts, ops::Indices(columns),
                                           where(aggregation.targets >= 0, smoothing, 0)));
+}
+
+CsrArray plain_prolongator(const ops::Aggregation& aggregation, DType dtype) {
+  const Array members = nonzero(aggregation.owners >= 0)[0];
+  return from_coordinates(ones(members.shape(), dtype), members, aggregation.owners[members],
+                          Shape{aggregation.owners.size(), aggregation.count});
+}
+
+/// Whether the next level would have far more entries than this, to judge by a few of its rows. That happens
+/// in a graph with hubs, or in which all points are near each other.
+bool fills_in(const Level& level) {
+  constexpr std::int64_t sampled_rows = 32;
+  constexpr double most_growth = 2;
+  const std::int64_t count = level.restrictor->shape()[0];
+  // Evenly spaced rows could all lie on one edge of a grid.
+  const CsrArray sample =
+      take_rows(*level.restrictor, random::Generator(0).integers({sampled_rows}, 0, count));
+  const auto entries = static_cast<double>(matmul(matmul(sample, level.a), *level.prolongator).nnz());
+  return entries / sampled_rows * static_cast<double>(count) >
+         most_growth * static_cast<double>(level.a.nnz());
 }
 
 class Hierarchy {
@@ -107,10 +132,9 @@ class Hierarchy {
       const ops::Aggregation aggregation = ops::aggregate(a);
 
       if (aggregation.count == 0) return;
-      const CsrArray& prolongator = level.prolongator.emplace(smoothed_prolongator(level, aggregation));
-      a = matmul(
-          level.restrictor.emplace(ops::transposed_once(prolongator.with_data(conj(prolongator.data())))),
-          matmul(a, prolongator));
+      level.set_prolongator(smoothed_prolongator(level, aggregation));
+      if (fills_in(level)) level.set_prolongator(plain_prolongator(aggregation, a.dtype()));
+      a = matmul(*level.restrictor, matmul(a, *level.prolongator));
 
       Array sums = zeros({aggregation.count + 1}, terms.dtype());
       scatter_add(sums, {aggregation.owners}, terms);
