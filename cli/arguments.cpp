@@ -113,6 +113,8 @@ class Command {
     app_.footer("");
   }
 
+  Command(CLI::App& added, Request& request) : app_(added), request_(request) {}
+
   Command& flag(const std::string& name, bool& target, const std::string& help) {
     app_.add_flag(name, target, help);
     return *this;
@@ -175,6 +177,17 @@ class Command {
         .flag("--check", request_.check, "Verify the result independently, and print the residual")
         .flag("--explain", request_.explain,
               "Print each step's device, copies, and predicted and measured times");
+  }
+
+  Command& takes_sparse() {
+    SparseRequest& sparse = request_.sparse;
+    if (app_.get_name() == "solve") {
+      option("--method", "NAME", sparse.method, sparse::parse_method,
+             "A sparse solver: auto, direct, multigrid, cg, minres, bicgstab or gmres");
+      number("--tol", sparse.tol,
+             "The relative residual that an iterative solver may leave; by default 1e-12");
+    }
+    return flag("--sparse", sparse.is_wanted, "Keep a sparse matrix sparse, however small it is");
   }
 
   Command& picks_factor(const std::string& letters, const std::string& help = "Write this factor alone") {
@@ -275,6 +288,8 @@ void add_commands(CLI::App& app, Request& request) {
       .solves_grid();
   Command(app, request, "convert", "The same array in another format or type, or as a .png picture")
       .files({"IN"});
+  for (const char* name : {"solve", "matmul", "convert"})
+    Command(*app.get_subcommand(name), request).takes_sparse();
   Command(app, request, "info",
           "An array's shape, type, range, symmetry and sparsity; without FILE, this machine")
       .may_read("FILE")
