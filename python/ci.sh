@@ -26,7 +26,7 @@ cmake --build "$build" --target ambidex_python
 rm -rf "$installed"
 cmake --install "$build" --component python --prefix "$installed" >/dev/null
 
-"$python" -m ruff check .
+"$python" -m ruff check . tools/numpy-names
 "$python" -m ruff format --check python bench/python bench/programs examples tests/released
 MYPYPATH=$installed "$python" -m mypy "$installed/ambidex" examples/applications
 tools/tidy "$build" python/src/*.cpp python/src/*/*.cpp

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/dtypes.hpp"
 #include "support/checks.hpp"
@@ -64,6 +65,10 @@ const std::map<std::string_view, Reference> references = {
     AMBIDEX_UNARY(log2, 2),
     AMBIDEX_UNARY(log10, 3),
     AMBIDEX_UNARY(erf, 3),
+    AMBIDEX_UNARY(erfc, 6),
+    AMBIDEX_UNARY(exp2, 3),
+    AMBIDEX_UNARY(cbrt, 4),
+    {"gamma", {[](Wide x, Wide) { return std::tgamma(x); }, 11}},
     AMBIDEX_UNARY(sin, 3),
     AMBIDEX_UNARY(cos, 3),
     AMBIDEX_UNARY(tan, 4),
@@ -115,12 +120,14 @@ TEST_P(Elementwise, Float32FunctionsKeepTheirBounds) { expect_within_bounds<floa
 
 TEST_P(Elementwise, Float64FunctionsKeepTheirBounds) { expect_within_bounds<double>(); }
 
+/// These round more than once, and have tests of their own.
+const std::set<std::string_view> composed = {"angle", "lgamma", "logaddexp", "logaddexp2", "sinc"};
+
 /// Every correctly rounded function that takes these arguments, and every cast.
 std::vector<std::pair<std::string, Array>> exact_results(const std::vector<Array>& arguments) {
   std::vector<std::pair<std::string, Array>> results;
   for (const ElementwiseFunction& function : elementwise_functions()) {
-    if (references.contains(function.name) || function.name == "lgamma" || function.name == "logaddexp")
-      continue;
+    if (references.contains(function.name) || composed.contains(function.name)) continue;
     error_of<DTypeError>([&] { results.emplace_back(function.name, call(function, arguments)); });
   }
   if (is_integer(arguments[0].dtype())) results.emplace_back("pow", pow(arguments[0], arguments[1] & 63));

@@ -10,6 +10,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from ambidex import _core
 from ambidex.numpy._ndarray import ndarray
 
 
@@ -42,6 +43,17 @@ def _teach_einops(backends: Any) -> None:
     backends.AmbidexBackend = Backend
 
 
+def _teach_superlu(superlu: Any) -> None:
+    """The factors that SciPy's `splu` gives take no array but NumPy's."""
+    solve = superlu.SuperLU.solve
+
+    @functools.wraps(solve)
+    def solve_ours(self: Any, rhs: Any, *arguments: Any, **options: Any) -> Any:
+        return solve(self, rhs.to_numpy() if type(rhs) is ndarray else rhs, *arguments, **options)
+
+    _core._replace_method(superlu.SuperLU, "solve", solve_ours)
+
+
 def _teach_numba(_: Any) -> None:
     importlib.import_module("ambidex.numpy._numba")
 
@@ -50,6 +62,7 @@ _lessons: dict[str, Callable[[Any], None]] = {
     "pandas.core.common": _teach_pandas,
     "einops._backends": _teach_einops,
     "numba": _teach_numba,
+    "scipy.sparse.linalg._dsolve._superlu": _teach_superlu,
 }
 
 

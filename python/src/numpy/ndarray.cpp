@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "numpy/host.hpp"
+#include "slots.hpp"
 
 namespace ambidex::python {
 namespace {
@@ -102,6 +103,7 @@ void use_class(nb::type_object subclass) {
   if (Ndarray::type != nullptr || type->tp_basicsize != sizeof(Ndarray) || type->tp_dictoffset != 0)
     throw ValueError("ambidex.numpy can be imported only once in a process");
   type->tp_flags &= ~Py_TPFLAGS_HAVE_GC;
+  type->tp_name = "ambidex.numpy.ndarray";  // For the messages of compiled code that wants NumPy's.
   type->tp_dealloc = free_ndarray;
   type->tp_as_sequence->sq_item = item_of_sequence;
   Ndarray::type = type;
@@ -215,6 +217,11 @@ nb::object general_function(const char* name) {
 void bind_numpy(nb::module_& module) {
   module.attr("_Ndarray") = base_class();
   module.def("_use_class", use_class);
+  module.def("_replace_method", [](nb::handle type, const nb::str& name, nb::handle method) {
+    if (!type.is_type()) refuse_object("a class", type);
+    nb::borrow<nb::dict>(type_object(type).tp_dict)[name] = method;  // A compiled class refuses setattr.
+    PyType_Modified(&type_object(type));
+  });
   bind_functions(module);
   bind_adapters(module);
 }

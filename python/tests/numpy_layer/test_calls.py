@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from pathlib import Path
 
 import numpy
 import pytest
@@ -77,3 +78,9 @@ def test_every_attribute_of_an_array_exists():
     assert [
         name for name in dir(numpy.ndarray) if name[0] != "_" and not hasattr(np.ones((2, 2)), name)
     ] == []
+
+
+def test_the_manual_lists_the_native_names():
+    page = (Path(__file__).parents[3] / "docs" / "numpy-names.md").read_text()
+    listed = re.findall(r"`(\w+)`", page.split("**Native")[1].split("**On the host")[0])
+    assert set(listed) & set(np.__all__) == native_names(np)
