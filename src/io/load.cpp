@@ -40,13 +40,17 @@ void check_options(const LoadOptions& options) {
 }
 
 /// For the formats that are read whole.
-Array chosen_columns(const Source& source, const Array& array) {
-  if (source.options().columns.empty()) return array;
-  if (array.ndim() < 2)
-    source.fail(
-        text("it holds an array of shape {}, which has no columns to choose", to_string(array.shape())));
+Contents chosen_columns(const Source& source, Contents contents) {
+  if (source.options().columns.empty()) return contents;
   const Use use(Device::cpu);
-  return take(array, asarray(find_columns(source, array.shape().back(), {})), -1);
+  const auto columns_of = [&](const Shape& shape) {
+    if (shape.size() < 2)
+      source.fail(text("it holds an array of shape {}, which has no columns to choose", to_string(shape)));
+    return asarray(find_columns(source, shape.back(), {}));
+  };
+  if (const auto* dense = std::get_if<Array>(&contents)) return take(*dense, columns_of(dense->shape()), -1);
+  const auto& matrix = std::get<sparse::CsrArray>(contents);
+  return sparse::take_columns(matrix, columns_of(matrix.shape()));
 }
 
 /// The contents decide. The extension only keeps a damaged file from being taken for a table.
