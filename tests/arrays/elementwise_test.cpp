@@ -120,6 +120,63 @@ TEST_P(Elementwise, Float32FunctionsKeepTheirBounds) { expect_within_bounds<floa
 
 TEST_P(Elementwise, Float64FunctionsKeepTheirBounds) { expect_within_bounds<double>(); }
 
+template <class T>
+void expect_tanh_within_two_ulps() {
+  const Array x = astype(exp(random_array({200'000}, DType::float64, 1, -6, 3.2)), dtype_of<T>);
+  const std::vector<T> arguments = x.to_vector<T>();
+  const std::vector<T> results = tanh(x).to_vector<T>();
+  double worst = 0;
+  for (std::size_t i = 0; i < results.size(); ++i)
+    worst = std::max(worst, error_in_ulps(results[i], std::tanh(Wide{arguments[i]})));
+  EXPECT_LE(worst, 2.5);  // Two units from the correctly rounded value.
+}
+
+TEST_P(Elementwise, TanhKeepsItsBoundAtEverySize) {
+  expect_tanh_within_two_ulps<float>();
+  expect_tanh_within_two_ulps<double>();
+}
+
+TEST_P(Elementwise, OrdinaryOperandsGiveTheSameBitsAsMixedOnes) {
+  // Some kernels take a quicker way unless they meet a divisor that is not positive, or a huge number.
+  const auto expect_alike = [](const Array& a, const Array& b, const auto& function) {
+    const Array spoilt = function(stack({a, a}, 1), stack({b, is_complex(b.dtype()) ? b * INFINITY : -b}, 1));
+    EXPECT_TRUE(same(function(a, b), copy(spoilt)(whole, 0))) << to_string(a.dtype());
+  };
+  for (const DType dtype : {DType::int32, DType::int64, DType::float32, DType::float64}) {
+    const Array b = contiguous(astype(exp(random_array({3000}, DType::float64, 2, 0, 12)), dtype));
+    const Array multiples = b * astype(round(random_array({3000}, DType::float64, 3, -9000, 9000)), dtype);
+    const Array below = is_floating(dtype) ? nextafter(multiples, -INFINITY) : multiples - 1;
+    for (const Array& a :
+         {multiples, below, astype(random_array({3000}, DType::float64, 4, -1e6, 1e6), dtype)}) {
+      expect_alike(a, b, remainder);
+      expect_alike(a, b, floor_divide);
+    }
+  }
+  for (const DType dtype : {DType::complex64, DType::complex128}) {
+    const Array z = random_array({3000}, dtype, 5);
+    expect_alike(z, z, [](const Array& /*a*/, const Array& b) { return abs(b); });
+  }
+}
+
+TEST_P(Elementwise, SlicesWithShortGapsLeaveTheGapsAlone) {
+  for (const Shape& shape : {Shape{61, 37}, Shape{3, 40, 50}, Shape{300, 12}, Shape{9, 250}}) {
+    const Array grid = random_array(shape, DType::float32, 6);
+    const Array left = grid(ellipsis, Slice{1, -1}, Slice{.stop = -2});
+    const Array below = grid(ellipsis, Slice{.start = 2}, Slice{1, -1});
+    const Array dense = random_array(left.shape(), DType::float64, 7);
+    const auto stencil = [&](const Array& a, const Array& b) {
+      return where(a > b, a * dense, b + dense(ellipsis, Slice{0, 1}));
+    };
+    const Array expected = copy(stencil(copy(left), copy(below)));
+    EXPECT_TRUE(same(stencil(left, below), expected));
+    Array target = copy(astype(grid, DType::float64));
+    target.set({ellipsis, Slice{1, -1}, Slice{1, -1}}, stencil(left, below));
+    EXPECT_TRUE(same(target(ellipsis, Slice{1, -1}, Slice{1, -1}), expected));
+    const Slice ends = {.step = shape.back() - 1};
+    EXPECT_TRUE(same(target(ellipsis, ends), astype(grid(ellipsis, ends), DType::float64)));
+  }
+}
+
 /// These round more than once, and have tests of their own.
 const std::set<std::string_view> composed = {"angle", "lgamma", "logaddexp", "logaddexp2", "sinc"};
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <cstring>
 
 namespace ambidex::cpu {
 namespace {
@@ -126,7 +127,7 @@ void Interpreter::load(std::size_t index, const Tile& tile) {
   const std::int64_t offset = tile.offset_in(input.strides);
   const char* start =
       input.data != nullptr ? static_cast<const char*>(input.data) + offset * size_of(input.dtype) : nullptr;
-  value.is_consecutive = is_row_major(tile.extents, input.strides);
+  value.is_consecutive = schedule_.lies_as_values(tile, input.strides);
   if (start != nullptr && value.is_consecutive) {
     value.data = start;
     return;
@@ -140,7 +141,10 @@ void Interpreter::load(std::size_t index, const Tile& tile) {
   const bool may_have_changed = launch_.rounds > 0 && start != nullptr;
   if (!may_have_changed && value.packed_offset == offset && value.packed_extents == tile.extents) return;
   if (start != nullptr) {
-    pack(block(index), start, tile.extents, input.strides, itemsize(input.dtype));
+    // Arithmetic on whatever the gaps held could be slow.
+    if (schedule_.row_pitch > 0 && value.packed_extents.empty())
+      std::memset(block(index), 0, static_cast<std::size_t>(schedule_.capacity) * itemsize(input.dtype));
+    pack(block(index), start, tile.extents, input.strides, itemsize(input.dtype), schedule_.row_pitch);
   } else if (value.packed_extents == tile.extents) {
     kernels().move_offsets(reinterpret_cast<std::int64_t*>(block(index)), offset - value.packed_offset,
                            static_cast<std::size_t>(tile.size()));
@@ -157,13 +161,14 @@ void Interpreter::plan_fetches(const Tile& tile, const Tile& next) {
     if (input.data == nullptr) continue;
     const char* start =
         static_cast<const char*>(input.data) + next.offset_in(input.strides) * size_of(input.dtype);
-    if (!is_row_major(next.extents, input.strides)) {
+    if (!schedule_.lies_as_values(next, input.strides)) {
       fetch_crosswise(start, next.extents, input.strides, itemsize(input.dtype));
       continue;
     }
-    const bool leaps = next.offset_in(input.strides) > tile.offset_in(input.strides) + tile.size();
+    const bool leaps = next.offset_in(input.strides) >
+                       tile.offset_in(input.strides) + schedule_.span_of(tile) + schedule_.row_pitch;
     if (schedule_.fetching_steps < (leaps ? 1 : fewest_fetching_steps)) continue;
-    const std::int64_t bytes = next.size() * size_of(input.dtype);
+    const std::int64_t bytes = schedule_.span_of(next) * size_of(input.dtype);
     fetches_.push_back(
         {start, start + bytes, round_up(divide_up(bytes, schedule_.fetching_steps), cache_line)});
   }
@@ -171,7 +176,7 @@ void Interpreter::plan_fetches(const Tile& tile, const Tile& next) {
 
 void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {
   const std::vector<Instruction>& code = launch_.program.code;
-  const auto count = static_cast<std::size_t>(tile.size());
+  const auto count = static_cast<std::size_t>(schedule_.span_of(tile));
   fetches_.clear();
   if (next != nullptr && schedule_.fetches) plan_fetches(tile, *next);
   for (std::size_t i = 0; i < code.size(); ++i) {

@@ -29,6 +29,19 @@ struct Schedule {
   std::int64_t cost = 0;            ///< Of one element, roughly in additions.
   std::int64_t fetching_steps = 0;  ///< The steps that can fetch the next tile between them.
   bool fetches = false;             ///< Whether the inputs may come from beyond the caches.
+  /// If not 0, a tile is some whole rows, and its values lie this far from row to row. See `spanning_pitch`.
+  std::int64_t row_pitch = 0;
+
+  /// The elements from the first of the tile to its last, with any gaps.
+  std::int64_t span_of(const Tile& tile) const {
+    if (row_pitch == 0) return tile.size();
+    return (*(tile.extents.end() - 2) - 1) * row_pitch + tile.extents.back();
+  }
+  /// Whether the tile's elements lie under `strides` as its values do.
+  bool lies_as_values(const Tile& tile, const Strides& strides) const {
+    if (row_pitch == 0) return is_row_major(tile.extents, strides);
+    return strides.back() == 1 && *(strides.end() - 2) == row_pitch;
+  }
 
   /// How many tiles of `tile_size` elements are worth handing to another thread.
   std::int64_t tiles_per_task(std::int64_t tile_size) const;

@@ -24,25 +24,54 @@ bool should_stream(const backend::Launch& launch) {
          element_count(launch.shape) * static_cast<std::int64_t>(itemsize(output.dtype)) >= streaming_bytes;
 }
 
+/// The slices of a stencil have short gaps between their rows. If a tile computes on the gaps too, and drops
+/// those results, it reads several rows where they lie. This gives their distance if that saves copies, or 0.
+std::int64_t spanning_pitch(const backend::Launch& launch, std::int64_t capacity) {
+  const auto is_position = [](const backend::Stream& input) { return input.data == nullptr; };
+  if (launch.shape.size() < 2 || launch.rounds > 0 || !launch.tables.empty() ||
+      std::ranges::any_of(launch.inputs, is_position))
+    return 0;
+  const std::int64_t width = launch.shape.back();
+  const auto pitch_of = [](const backend::Stream& stream) {
+    return stream.strides.back() == 1 ? *(stream.strides.end() - 2) : 0;
+  };
+  const std::int64_t dense = std::ranges::count(launch.inputs, width, pitch_of) +
+                             (pitch_of(launch.outputs.front()) == width ? 1 : 0);
+  for (const backend::Stream& input : launch.inputs) {
+    const std::int64_t pitch = pitch_of(input);
+    if (pitch > width && pitch - width <= width / 4 && 2 * pitch <= capacity &&
+        std::ranges::count(launch.inputs, pitch, pitch_of) > dense)
+      return pitch;
+  }
+  return 0;
+}
+
+Shape extents_of_tiles(const backend::Launch& launch, const Schedule& schedule) {
+  if (schedule.row_pitch == 0) return choose_tile_extents(launch, schedule.capacity);
+  const std::int64_t rows = std::min(*(launch.shape.end() - 2), schedule.capacity / schedule.row_pitch);
+  return joined(Shape::filled(launch.shape.size() - 2, 1), {rows, launch.shape.back()});
+}
+
 char* address_in(const backend::Stream& output, const Tile& tile) {
   return static_cast<char*>(output.data) +
          tile.offset_in(output.strides) * static_cast<std::int64_t>(itemsize(output.dtype));
 }
 
 void run_tile(const backend::Launch& launch, Interpreter& interpreter, const Tile& tile, const Tile* next,
-              const Kernels* streamer) {
+              const Kernels* streamer, std::int64_t row_pitch = 0) {
   const backend::Stream& first = launch.outputs.front();
-  const bool direct =
-      streamer == nullptr && launch.outputs.size() == 1 && is_row_major(tile.extents, first.strides);
+  const bool direct = streamer == nullptr && row_pitch == 0 && launch.outputs.size() == 1 &&
+                      is_row_major(tile.extents, first.strides);
   interpreter.run(tile, next, direct ? address_in(first, tile) : nullptr);
   for (std::size_t i = 0; i < launch.outputs.size(); ++i) {
     const backend::Stream& output = launch.outputs[i];
     char* destination = address_in(output, tile);
     if (interpreter.result(i) == destination) continue;
-    if (streamer != nullptr && is_row_major(tile.extents, output.strides)) {
+    if (streamer != nullptr && row_pitch == 0 && is_row_major(tile.extents, output.strides)) {
       streamer->stream_copy(destination, interpreter.result(i), tile.size() * itemsize(output.dtype));
     } else {
-      unpack(destination, interpreter.result(i), tile.extents, output.strides, itemsize(output.dtype));
+      unpack(destination, interpreter.result(i), tile.extents, output.strides, itemsize(output.dtype),
+             row_pitch);
     }
   }
 }
@@ -58,8 +87,9 @@ void run_rounds(const backend::Launch& launch, Interpreter& interpreter, const T
 }  // namespace
 
 void run_map(const backend::Launch& launch) {
-  const Schedule schedule(launch);
-  const Shape extents = choose_tile_extents(launch, schedule.capacity);
+  Schedule schedule(launch);
+  schedule.row_pitch = spanning_pitch(launch, schedule.capacity);
+  const Shape extents = extents_of_tiles(launch, schedule);
   const TileWalk walk(launch.shape, extents, 0, extents.size());
   const std::int64_t tiles = walk.count();
   const std::int64_t shortest =
@@ -79,7 +109,7 @@ void run_map(const backend::Launch& launch) {
       if (launch.rounds > 0) {
         run_rounds(launch, interpreter, tile);
       } else {
-        run_tile(launch, interpreter, tile, index + 1 < end ? &next : nullptr, streamer);
+        run_tile(launch, interpreter, tile, index + 1 < end ? &next : nullptr, streamer, schedule.row_pitch);
       }
     }
     if (streamer != nullptr) streamer->finish_streaming();

@@ -43,16 +43,17 @@ void copy_loops(char* to, const char* from, const CopyLoop* loop, const CopyLoop
 
 /// The dense side is in cache, so the inner loop follows the strided side, unless it would be too short.
 void copy_box(void* to, const void* from, const Shape& extents, const Strides& strides, std::size_t itemsize,
-              bool to_dense) {
+              std::int64_t row_pitch, bool to_dense) {
   CopyLoop loops[max_ndim];
   std::size_t count = 0;
-  std::int64_t dense_step = element_count(extents);
-  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-    dense_step /= extents[axis];
-    if (extents[axis] == 1) continue;
-    loops[count++] = to_dense ? CopyLoop{extents[axis], dense_step, strides[axis]}
-                              : CopyLoop{extents[axis], strides[axis], dense_step};
+  std::int64_t dense_step = 1;
+  for (std::size_t axis = extents.size(); axis-- > 0;) {
+    if (extents[axis] > 1)
+      loops[count++] = to_dense ? CopyLoop{extents[axis], dense_step, strides[axis]}
+                                : CopyLoop{extents[axis], strides[axis], dense_step};
+    dense_step = row_pitch > 0 ? row_pitch : dense_step * extents[axis];
   }
+  std::reverse(loops, loops + count);
   while (count < 2) loops[count++] = {1, 1, 1};
   const auto inner_cost = [&](const CopyLoop& loop) {
     const std::int64_t far_step = std::abs(to_dense ? loop.from_step : loop.to_step);
@@ -99,13 +100,13 @@ void TileWalk::seek(Tile& tile, std::int64_t index) const {
 }
 
 void pack(void* dense, const void* strided, const Shape& extents, const Strides& strides,
-          std::size_t itemsize) {
-  copy_box(dense, strided, extents, strides, itemsize, true);
+          std::size_t itemsize, std::int64_t row_pitch) {
+  copy_box(dense, strided, extents, strides, itemsize, row_pitch, true);
 }
 
 void unpack(void* strided, const void* dense, const Shape& extents, const Strides& strides,
-            std::size_t itemsize) {
-  copy_box(strided, dense, extents, strides, itemsize, false);
+            std::size_t itemsize, std::int64_t row_pitch) {
+  copy_box(strided, dense, extents, strides, itemsize, row_pitch, false);
 }
 
 void fetch_crosswise(const void* strided, const Shape& extents, const Strides& strides,

@@ -61,11 +61,12 @@ class TileWalk {
   std::size_t last_;
 };
 
-/// Copies a strided box into dense memory, and back.
+/// Copies a strided box into dense memory, and back. With a `row_pitch`, the box has at most two axes longer
+/// than 1, which are its last, and its rows lie that far apart on the dense side.
 void pack(void* dense, const void* strided, const Shape& extents, const Strides& strides,
-          std::size_t itemsize);
+          std::size_t itemsize, std::int64_t row_pitch = 0);
 void unpack(void* strided, const void* dense, const Shape& extents, const Strides& strides,
-            std::size_t itemsize);
+            std::size_t itemsize, std::int64_t row_pitch = 0);
 
 /// Asks for the cache lines of a box that lies across memory, where the hardware sees no pattern to follow.
 void fetch_crosswise(const void* strided, const Shape& extents, const Strides& strides, std::size_t itemsize);

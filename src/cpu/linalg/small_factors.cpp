@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "base/scalar/small_factors.hpp"
+#include "cpu/linalg/medium_matrices.hpp"
 #include "cpu/runtime/memory.hpp"
 #include "cpu/runtime/threads.hpp"
 
@@ -218,6 +219,7 @@ void for_each_interleaved(const backend::SmallMatrices& batch, const Settle& set
 }  // namespace
 
 void small_cholesky(const backend::SmallMatrices& batch, bool upper, void* factors) {
+  if (batch.matrices.rows > backend::largest_small_order) return medium_cholesky(batch, upper, factors);
   visit_floating(batch.matrices.dtype, [&]<class T>(T) {
     for_each_interleaved<T>(
         batch, [&](Interleaved<T> group) { return group.cholesky(upper, static_cast<T*>(factors)); });

@@ -9,6 +9,7 @@
 #include "base/scalar/elimination.hpp"
 #include "cpu/fused/simd/kernels.hpp"
 #include "cpu/linalg/batch_simd.hpp"
+#include "cpu/linalg/medium_matrices.hpp"
 #include "cpu/runtime/threads.hpp"
 
 namespace ambidex::cpu {
@@ -271,6 +272,7 @@ auto widest_solver() {
 
 void solve_small(const backend::SmallSystems& call) {
   const std::int64_t n = call.matrices.rows;
+  if (n > backend::largest_small_order) return solve_medium(call);
   const auto solve = visit_floating(call.matrices.dtype, [&]<class T>(T) {
     if (n <= 8) return n <= 4 ? solve_range<T, 4> : widest_solver<T, 8>();
     return n <= 16 ? widest_solver<T, 16>() : widest_solver<T, 32>();

@@ -1,6 +1,7 @@
 // Writes to scattered places, and selection by flags.
 #include "cpu/runtime/calls.hpp"
 
+#include <cstring>
 #include <numeric>
 #include <vector>
 
@@ -11,13 +12,30 @@ namespace {
 
 constexpr std::int64_t compact_grain = 1 << 16;
 
-/// Stores every element and advances past the kept ones, which needs no branch on the flag.
+/// Eight flags that are all alike take one step. Otherwise every element is stored, and only the kept ones
+/// are passed, which needs no branch on a flag.
 template <class T, class Source>
-void keep_flagged(T* out, std::int64_t kept, const std::uint8_t* flags, std::int64_t first,
-                  const Source& source) {
-  for (std::int64_t i = first, written = 0; written < kept; ++i) {
-    out[written] = source(i);
-    written += flags[i] != 0 ? 1 : 0;
+void keep_flagged(T* out, std::int64_t kept, const std::uint8_t* flags, std::int64_t first, std::int64_t end,
+                  const Source source) {
+  constexpr std::int64_t group = 8;
+  constexpr std::uint64_t all_set = 0x0101'0101'0101'0101;
+  const T* const last = out + kept;
+  for (std::int64_t i = first; out != last;) {
+    std::uint64_t word = 1;
+    if (i + group <= end) std::memcpy(&word, flags + i, sizeof word);
+    if (word == 0) {
+      i += group;
+    } else if (last - out < group) {
+      *out = source(i);
+      out += flags[i++] != 0 ? 1 : 0;
+    } else if (word == all_set) {
+      for (std::int64_t k = 0; k < group; ++k) *out++ = source(i++);
+    } else {
+      for (std::int64_t k = 0; k < group; ++k, word >>= 8) {
+        *out = source(i++);
+        out += (word & 0xff) != 0 ? 1 : 0;
+      }
+    }
   }
 }
 
@@ -27,9 +45,11 @@ void scatter(const backend::Scatter& call) {
   visit_dtype(without_sign(call.dtype), [&]<class T>(T) {
     auto* target = static_cast<T*>(call.target);
     const auto* values = static_cast<const T*>(call.values);
-    for (std::int64_t i = 0; i < call.count; ++i) {
-      T& element = target[call.offsets[i]];
-      element = call.accumulate ? scalar::add(element, values[i]) : values[i];
+    const std::span offsets(call.offsets, static_cast<std::size_t>(call.count));
+    if (call.accumulate) {
+      for (const std::int64_t offset : offsets) target[offset] = scalar::add(target[offset], *values++);
+    } else {
+      for (const std::int64_t offset : offsets) target[offset] = *values++;
     }
   });
 }
@@ -42,16 +62,16 @@ void compact(const backend::Compact& call) {
     starts[begin / compact_grain + 1] = kept;
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  parallel_ranges(call.size, compact_grain, [&](std::int64_t begin, std::int64_t /*end*/) {
+  parallel_ranges(call.size, compact_grain, [&](std::int64_t begin, std::int64_t end) {
     const std::int64_t start = starts[begin / compact_grain];
     const std::int64_t kept = starts[begin / compact_grain + 1] - start;
     if (call.values == nullptr) {
-      keep_flagged(static_cast<std::int64_t*>(call.output) + start, kept, call.flags, begin,
+      keep_flagged(static_cast<std::int64_t*>(call.output) + start, kept, call.flags, begin, end,
                    [](std::int64_t i) { return i; });
       return;
     }
     visit_itemsize(itemsize(call.dtype), [&]<class T>(T) {
-      keep_flagged(static_cast<T*>(call.output) + start, kept, call.flags, begin,
+      keep_flagged(static_cast<T*>(call.output) + start, kept, call.flags, begin, end,
                    [values = static_cast<const T*>(call.values)](std::int64_t i) { return values[i]; });
     });
   });

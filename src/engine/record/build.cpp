@@ -19,6 +19,16 @@ bool can_run_immediately(std::int64_t size, Device pin, std::span<const Array> o
          std::all_of(operands.begin(), operands.end(), [](const Array& x) { return is_at_hand(node_of(x)); });
 }
 
+/// Whether a product takes less time than recording it would, as that of a few dozen rows and a vector does.
+bool is_brief_product(const Work& work, std::span<const Array> operands) {
+  constexpr double most_operations = 1 << 14;
+  const auto is_only_on_host = [](const Array& x) {
+    return node_of(x).is_data() && is_at_hand(node_of(x)) && !node_of(x).buffer->is_on(Device::gpu);
+  };
+  return work.kind == Work::Kind::product && work.operations <= most_operations &&
+         current_device() != Device::gpu && std::ranges::all_of(operands, is_only_on_host);
+}
+
 /// Nothing if an input is not data as the primitive accepts it.
 std::optional<Array> apply_immediately(const Primitive& primitive, DType dtype, const Shape& shape,
                                        std::span<const Array> inputs) {
@@ -102,7 +112,8 @@ Array pending_copy(Array x) {
 Array apply(std::unique_ptr<const Primitive> primitive, DType dtype, const Shape& shape,
             std::span<Array> inputs) {
   const bool immediate =
-      element_count(shape) <= immediate_size && std::ranges::all_of(inputs, is_tiny_on_host);
+      element_count(shape) <= immediate_size &&
+      (std::ranges::all_of(inputs, is_tiny_on_host) || is_brief_product(primitive->work(), inputs));
   if (immediate) {
     if (std::optional<Array> result = apply_immediately(*primitive, dtype, shape, inputs))
       return std::move(*result);

@@ -2,6 +2,7 @@
 
 #include "ambidex/elementwise.hpp"
 #include "ambidex/reduction.hpp"
+#include "ambidex/window.hpp"
 #include "base/text.hpp"
 #include "engine/record/build.hpp"
 #include "engine/record/evaluate.hpp"
@@ -15,6 +16,18 @@ namespace {
 
 using engine::node_of;
 
+std::int64_t count_flags(const Array& flags) {
+  // One thread counts these sooner than a reduction could start another.
+  constexpr std::int64_t most_counted_here = 1 << 18;
+  const auto* first =
+      static_cast<const std::uint8_t*>(flags.size() <= most_counted_here ? ready_elements(flags) : nullptr);
+  if (first == nullptr) return sum(flags).item<std::int64_t>();
+  std::uint32_t count = 0;
+  for (const std::uint8_t flag : std::span(first, static_cast<std::size_t>(flags.size())))
+    count += flag != 0 ? 1 : 0;
+  return count;
+}
+
 /// Keeps the flagged elements of `values`, or their positions when that is null.
 Array compact(const Array& mask, const Array* values) {
   if (mask.size() > 0 && engine::is_tiny_on_host(mask) &&
@@ -22,7 +35,7 @@ Array compact(const Array& mask, const Array* values) {
     return engine::compact_immediately(mask,
                                        values != nullptr ? *values : engine::positions({{mask.size()}, {1}}));
   const Array flags = engine::packed(mask);
-  const auto kept = sum(flags).item<std::int64_t>();
+  const std::int64_t kept = count_flags(flags);
   const DType dtype = values != nullptr ? values->dtype() : DType::int64;
   Array result = engine::blank_array({kept}, dtype);
   if (kept == 0) return result;
@@ -39,6 +52,19 @@ Array compact(const Array& mask, const Array* values) {
                                  site.address(result), kept});
   });
   return result;
+}
+
+/// Whether a quick look, on this thread, shows int64 indices from 0 to below `extent`.
+bool lie_within(const Array& indices, std::int64_t extent) {
+  constexpr std::int64_t most_looked_at = 1 << 16;
+  if (indices.dtype() != DType::int64 || indices.size() > most_looked_at) return false;
+  const auto* first = static_cast<const std::uint64_t*>(ready_elements(indices));
+  if (first == nullptr) return false;
+  // An index outside sets the top bit of one of the two terms.
+  std::uint64_t bits = 0;
+  for (const std::uint64_t index : std::span(first, static_cast<std::size_t>(indices.size())))
+    bits |= index | (static_cast<std::uint64_t>(extent) - 1 - index);
+  return bits >> 63 == 0;
 }
 
 Array indices_checked_in_loop(std::string_view operation, const Array& indices, std::int64_t extent,
@@ -72,6 +98,7 @@ Array checked_indices(std::string_view operation, const Array& indices, std::int
   if (engine::node_of(indices).varies) return indices_checked_in_loop(operation, indices, extent, axis);
   // Other code could change borrowed indices between the check and their use.
   const Array fixed = engine::is_exposed(indices) ? engine::packed_copy(indices) : indices;
+  if (lie_within(fixed, extent)) return fixed;
   const std::array<Array, 2> ends = {min(fixed), max(fixed)};
   engine::evaluate(ends, true);
   if (ends[1].item<double>() >= 0 && ends[1].item<std::uint64_t>() >= static_cast<std::uint64_t>(extent)) {

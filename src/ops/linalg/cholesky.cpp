@@ -119,8 +119,9 @@ Solution cholesky_solution(const Problem& problem, linalg::Triangle triangle) {
   const engine::Job job = fused ? elimination_job(problem, 2.0 / 3)
                                 : checked_job(problem, factorisation_work(problem.matrices, 1.0 / 3));
   return on_one_device(job, [&] {
-    return fused ? cholesky_small(problem.matrices, upper)
-                 : cholesky_stack(problem.matrices, upper, problem.reports_rcond);
+    return fused || (!problem.reports_rcond && is_medium_on_cpu(problem.matrices))
+               ? cholesky_small(problem.matrices, upper)
+               : cholesky_stack(problem.matrices, upper, problem.reports_rcond);
   });
 }
 

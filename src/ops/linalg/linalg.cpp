@@ -33,7 +33,8 @@ Solution eliminate(const Problem& problem) {
   const bool no_columns = rhs && rhs->size() == 0;
   if (no_columns) rhs = zeros(joined(drop_last(rhs->shape(), 1), {1}), rhs->dtype());
   Solution solution;
-  if (ops::is_small(problem.matrices)) {
+  if (ops::is_small(problem.matrices) ||
+      (rhs && !problem.reports_rcond && ops::is_medium_on_cpu(problem.matrices))) {
     solution = ops::solve_small(problem.matrices, rhs, problem.reports_rcond);
   } else {
     solution = rhs ? ops::solve_stack(problem.matrices, *rhs) : ops::invert_stack(problem.matrices);

@@ -11,6 +11,13 @@ bool is_small(const Array& stack) {
   return stack.shape()[1] <= backend::largest_small_order && settings().enabled(Feature::small_matrices);
 }
 
+bool is_medium_on_cpu(const Array& stack) {
+  // Beyond this the factorisation hides the launches of the general path, whose passes use every thread.
+  constexpr std::int64_t largest_medium_order = 256;
+  return stack.shape()[1] <= largest_medium_order && !is_complex(stack.dtype()) &&
+         current_device() == Device::cpu && settings().enabled(Feature::small_matrices);
+}
+
 Solution solve_small(const Array& stack, const std::optional<Array>& rhs, bool exact_rcond) {
   const Shape& shape = rhs ? rhs->shape() : stack.shape();
   const Shape each = {shape[0], 1, 1};

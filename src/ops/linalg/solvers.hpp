@@ -41,6 +41,9 @@ struct FactoredMatrices {
 /// Whether `solve_small` takes the stack. That gives the inverses when there are no `rhs`. Unless
 /// `exact_rcond` is set, a well-conditioned system may get a lower bound instead.
 bool is_small(const Array& stack);
+/// Whether it takes the stack with right-hand sides and without `exact_rcond`, as the small Cholesky kernel
+/// does.
+bool is_medium_on_cpu(const Array& stack);
 Solution solve_small(const Array& stack, const std::optional<Array>& rhs, bool exact_rcond);
 
 /// The status of each matrix, from what the work on it showed.

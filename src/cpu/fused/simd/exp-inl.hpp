@@ -32,9 +32,10 @@ inline constexpr auto exp_series = [] {
   return terms;
 }();
 
-/// e^x = 2^n · e^r, where n is whole and |r| ≤ ln(2) / 2. Within 1.1 ULP for |x| ≤ `exp_reach`, given FMA.
-template <class Vector>
-HWY_INLINE Vector exp_within_reach(Vector x) {
+/// e^x = 2^n · e^r, where n is whole and |r| ≤ ln(2) / 2. This returns e^r - 1, and leaves in `scale` what
+/// multiplies a number by 2^n when it is added to its bits.
+template <class Vector, class Bits>
+HWY_INLINE Vector reduced_expm1(Vector x, Bits& scale) {
   namespace hn = hwy::HWY_NAMESPACE;
   using T = hn::TFromV<Vector>;
   const hn::DFromV<Vector> tag;
@@ -57,9 +58,42 @@ HWY_INLINE Vector exp_within_reach(Vector x) {
   for (std::size_t i = terms.size() - 2; i > 0; i -= 2) {
     sum = hn::MulAdd(sum, square, hn::MulAdd(r, hn::Set(tag, terms[i - 1]), hn::Set(tag, terms[i - 2])));
   }
-  const Vector power = hn::Add(hn::MulAdd(sum, square, r), hn::Set(tag, 1));
-  return hn::BitCast(
-      tag, hn::Add(hn::BitCast(bits, power), hn::ShiftLeft<fraction_bits>(hn::BitCast(bits, shifted))));
+  scale = hn::ShiftLeft<fraction_bits>(hn::BitCast(bits, shifted));
+  return hn::MulAdd(sum, square, r);
+}
+
+/// Within 1.1 ULP for |x| ≤ `exp_reach`, given FMA.
+template <class Vector>
+HWY_INLINE Vector exp_within_reach(Vector x) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::DFromV<Vector> tag;
+  const hn::RebindToUnsigned<decltype(tag)> bits;
+  auto scale = hn::Zero(bits);
+  const Vector power = hn::Add(reduced_expm1(x, scale), hn::Set(tag, 1));
+  return hn::BitCast(tag, hn::Add(hn::BitCast(bits, power), scale));
+}
+
+/// tanh |x| = m / (m + 2), where m = e^(2|x|) - 1. The last step takes out the rounding errors of that sum
+/// and quotient.
+template <class Vector>
+HWY_INLINE Vector tanh_by_exp(Vector x) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::DFromV<Vector> tag;
+  const hn::RebindToUnsigned<decltype(tag)> bits;
+  const Vector one = hn::Set(tag, 1);
+  const Vector two = hn::Set(tag, 2);
+  const Vector saturated = hn::Set(tag, 20);  // Here the result rounds to 1.
+  const Vector size = hn::IfThenElse(hn::Gt(hn::Abs(x), saturated), saturated, hn::Abs(x));
+  auto scale = hn::Zero(bits);
+  const Vector excess = reduced_expm1(hn::Add(size, size), scale);
+  const Vector power = hn::BitCast(tag, hn::Add(hn::BitCast(bits, one), scale));
+  const Vector m = hn::MulAdd(excess, power, hn::Sub(power, one));
+  const Vector divisor = hn::Add(m, two);
+  const Vector lost = hn::Add(hn::Sub(hn::Max(m, two), divisor), hn::Min(m, two));
+  const Vector reciprocal = hn::Div(one, divisor);
+  const Vector quotient = hn::Mul(m, reciprocal);
+  const Vector rest = hn::NegMulAdd(quotient, lost, hn::NegMulAdd(quotient, divisor, m));
+  return hn::CopySign(hn::MulAdd(rest, reciprocal, quotient), x);
 }
 
 }  // namespace ambidex::cpu::HWY_NAMESPACE

@@ -92,5 +92,7 @@ void add_spread_kernels(Simd simd, Kernels& table);
 void add_memory_kernels(Simd simd, Kernels& table);
 void add_filter_kernels(Simd simd, Kernels& table);
 void add_plane_kernels(Simd simd, Kernels& table);
+/// These replace some of the arithmetic ones.
+void add_ordinary_kernels(Simd simd, Kernels& table);
 
 }  // namespace ambidex::cpu

@@ -46,6 +46,20 @@ HWY_INLINE void transpose_square(T* to, std::int64_t to_step, const T* from, std
   for (std::int64_t i = 0; i < side; ++i) hn::StoreU(rows[i], tag, to + i * to_step);
 }
 
+/// As for one colour of a red-black grid, or the real parts of complex numbers.
+template <class T>
+void copy_every_second(T* to, const T* from, CopyLoop outer, std::int64_t count) {
+  const hn::ScalableTag<T> tag;
+  constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(tag));
+  for (std::int64_t i = 0; i < outer.count; ++i, to += outer.to_step, from += outer.from_step) {
+    std::int64_t j = 0;
+    for (; j + lanes < count; j += lanes)  // The last element has no neighbour to read.
+      hn::StoreU(hn::ConcatEven(tag, hn::LoadU(tag, from + 2 * j + lanes), hn::LoadU(tag, from + 2 * j)), tag,
+                 to + j);
+    for (; j < count; ++j) to[j] = from[2 * j];
+  }
+}
+
 /// One of the loops reads consecutive elements, and the other writes them.
 template <class T>
 void transpose(T* to, const T* from, CopyLoop outer, CopyLoop inner) {
@@ -86,6 +100,7 @@ void copy_plane(void* destination, const void* source, const CopyLoop& outer_loo
   }
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
   if constexpr (sizeof(T) < 16) {
+    if (inner.to_step == 1 && inner.from_step == 2) return copy_every_second(to, from, outer, inner.count);
     if ((inner.from_step == 1 && outer.to_step == 1) || (inner.to_step == 1 && outer.from_step == 1))
       return transpose(to, from, outer, inner);
   }

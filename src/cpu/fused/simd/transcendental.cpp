@@ -86,7 +86,6 @@ void vector_loop(void* out, const void* a, const void* b, const void* c, std::si
   X(atan, 1, u10, 0, 0)            \
   X(sinh, 1, u10, 88, 709)         \
   X(cosh, 1, u10, 88, 709)         \
-  X(tanh, 1, u10, 0, 0)            \
   X(asinh, 1, u10, 1e18, 1e153)    \
   X(acosh, 1, u10, 1e18, 1e153)    \
   X(atanh, 1, u10, 0, 0)
@@ -135,10 +134,21 @@ struct InlineExp {
     const auto within = hn::Le(hn::Abs(x), hn::Set(tag, exp_reach<hn::TFromV<Vector>>));
     const Vector result = exp_within_reach(x);
     if (HWY_LIKELY(hn::AllTrue(tag, within))) return result;
+    // Masked scores and far tails are common, and give exactly 0.
+    const auto vanishes = hn::Lt(x, hn::Set(tag, sizeof(hn::TFromV<Vector>) == 4 ? -105 : -746));
+    if (hn::AllTrue(tag, hn::Or(within, vanishes))) return hn::IfThenElseZero(within, result);
     return hn::IfThenElse(within, result, Vector{exp_vectors::apply(x.raw)});
   }
   static HWY_INLINE Floats apply(Floats x) { return of(hn::Vec<hn::ScalableTag<float>>{x}).raw; }
   static HWY_INLINE Doubles apply(Doubles x) { return of(hn::Vec<hn::ScalableTag<double>>{x}).raw; }
+};
+
+struct InlineTanh {
+  template <class T>
+  static constexpr double limit = 0;
+
+  static HWY_INLINE Floats apply(Floats x) { return tanh_by_exp(hn::Vec<hn::ScalableTag<float>>{x}).raw; }
+  static HWY_INLINE Doubles apply(Doubles x) { return tanh_by_exp(hn::Vec<hn::ScalableTag<double>>{x}).raw; }
 };
 
 template <Op Operation, class Function, class Fallback>
@@ -158,6 +168,7 @@ void fill(Kernels& table) {
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
   AMBIDEX_SLEEF_FUNCTIONS(AMBIDEX_ADD_VECTOR_LOOPS)
   add_vector_loops<Op::exp, InlineExp, exp_function>(table);
+  add_vector_loops<Op::tanh, InlineTanh, tanh_function>(table);
 #endif
 }
 

@@ -1,0 +1,13 @@
+// `solve_small` and `small_cholesky` for real matrices above `largest_small_order`.
+#pragma once
+
+#include "backend/decompositions.hpp"
+
+namespace ambidex::cpu {
+
+/// It takes right-hand sides, and gives no exact rcond.
+void solve_medium(const backend::SmallSystems& call);
+
+void medium_cholesky(const backend::SmallMatrices& batch, bool upper, void* factors);
+
+}  // namespace ambidex::cpu
