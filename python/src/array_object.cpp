@@ -222,6 +222,7 @@ bool ArrayObject::coincides(const Window& part, const ArrayObject& other) const 
 }
 
 bool ArrayObject::make_fit(const Window& part) {
+  if (ready_elements(whole()) != nullptr) return true;
   bool fits = false;
   exclusively(is_small(whole()), [&](Array& root) {
     fits = part.fits(root);

@@ -4,7 +4,6 @@ A native implementation covers the arguments that matter, and raises for any oth
 NumPy then gets the call, and either does the work or raises its own error.
 """
 
-import types
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -56,7 +55,7 @@ class Function(_core._Function):
         self.__module__ = ".".join(["ambidex.numpy", *(family if family in (["linalg"], ["fft"]) else [])])
         self._name = name or f"{self.__module__.removeprefix('ambidex.')}.{self.__name__}"
         self.native, self.computes = native, computes
-        _core._set_up_function(self, native or _not_native, original, computes, core, core_types)
+        _core._set_up_function(self, self._name, native or _not_native, original, computes, core, core_types)
 
     def _recover(
         self, cause: BaseException | None, arguments: tuple[Any, ...], options: dict[str, Any]
@@ -70,10 +69,6 @@ class Function(_core._Function):
         if cause is not None:
             cause.__traceback__ = None  # Its frames hold arrays, which a loan would then have to copy.
         return _host.fall_back(self._name, self.__wrapped__, arguments, options, cause)
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        is_method = instance is not None and isinstance(instance, _core._Ndarray)
-        return types.MethodType(self, instance) if is_method else self
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.__wrapped__, name)

@@ -15,21 +15,8 @@ nb::object owned_or_scalar(nb::handle result) {
   return array.ndim() == 0 ? to_numpy_result(array.value()) : owned(result);
 }
 
-Shape order_like(const Shape& shape, const nb::tuple& models) {
-  return order_of_result(shape, {PySequence_Fast_ITEMS(models.ptr()), models.size()});
-}
-
-/// The values of `x` in an array of their own, with the order of axes that suits `models`.
-nb::object copy_like(nb::handle x, const nb::tuple& models) {
-  const ArrayObject& array = own_array(x);
-  Array value = array.value();
-  Shape order = order_like(value.shape(), models);
-  // Values never change, so two arrays can share all of one until either is written.
-  if (is_borrowed(value) || value.size() != array.whole().size() || is_small(value)) {
-    const Call call(is_small(value));
-    value = copy(value);
-  }
-  return to_ndarray(ArrayObject(std::move(value)).in_order(std::move(order)));
+nb::object copy_like_tuple(nb::handle x, const nb::tuple& models) {
+  return copy_like(x, {PySequence_Fast_ITEMS(models.ptr()), models.size()});
 }
 
 /// None unless `object` is one of NumPy's arrays that we can read.
@@ -85,6 +72,18 @@ nb::tuple strides_of(nb::handle x) {
 
 }  // namespace
 
+nb::object copy_like(nb::handle x, std::span<PyObject* const> models) {
+  const ArrayObject& array = own_array(x);
+  Array value = array.value();
+  Shape order = order_of_result(value.shape(), models);
+  // Values never change, so two arrays can share all of one until either is written.
+  if (is_borrowed(value) || value.size() != array.whole().size() || is_small(value)) {
+    const Call call(is_small(value));
+    value = copy(value);
+  }
+  return to_ndarray(ArrayObject(std::move(value)).in_order(std::move(order)));
+}
+
 void bind_adapters(nb::module_& module) {
   const auto define = [&](const char* name, auto function, const char* parameters,
                           const char* returned = "typing.Any") {
@@ -93,7 +92,7 @@ void bind_adapters(nb::module_& module) {
   };
   define("_own", owned, "result: object");
   define("_result", owned_or_scalar, "result: object");
-  define("_copy_like", copy_like, "x: object, models: tuple[object, ...]");
+  define("_copy_like", copy_like_tuple, "x: object, models: tuple[object, ...]");
   define("_import", imported, "x: object");
   define("_share", shared, "x: object");
   define("_lend", lent, "x: object");

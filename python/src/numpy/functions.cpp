@@ -8,12 +8,13 @@
 namespace ambidex::python {
 namespace {
 
-/// An instance of `_Function`. A call tries three things in turn: the core function, if the operands suit it;
-/// `native`; and the instance's own method `_recover`, which is given the exception.
+/// An instance of `_Function`. A call tries three things in turn: a short cut or the core function, if the
+/// operands suit it; `native`; and the instance's own method `_recover`, which is given the exception.
 struct Function {
   PyObject head;
   PyObject* native;
   PyObject* original;  ///< NumPy's function.
+  Shortcut shortcut;
   const ElementwiseFunction* core;
   unsigned core_types;  ///< A bit for each DType on which `core` does just what NumPy does, or else throws.
   bool computes;        ///< Whether it can meet floating-point errors.
@@ -144,6 +145,8 @@ nb::object call_core_in_place(const Function& function, std::span<PyObject* cons
 PyObject* call_function(PyObject* self, PyObject* arguments, PyObject* options) noexcept {
   const Function& function = *reinterpret_cast<Function*>(self);
   const auto quick = [&]() -> nb::object {
+    if (function.shortcut != nullptr && !(function.computes && traps_floating_errors()))
+      return function.shortcut({items_of(arguments), options});
     if (function.core == nullptr || (options != nullptr && PyDict_GET_SIZE(options) > 0)) return {};
     if (!std::ranges::all_of(items_of(arguments), is_number)) return call_core(function, items_of(arguments));
     return nb::steal(PyObject_Call(function.original, arguments, nullptr));
@@ -161,6 +164,11 @@ PyObject* call_function(PyObject* self, PyObject* arguments, PyObject* options) 
     return nb::handle(self).attr("_recover")(cause, nb::handle(arguments),
                                              options != nullptr ? nb::borrow(options) : nb::dict());
   });
+}
+
+PyObject* as_method(PyObject* self, PyObject* instance, PyObject* /*owner*/) noexcept {
+  return instance != nullptr && Py_TYPE(instance) == Ndarray::type ? PyMethod_New(self, instance)
+                                                                   : Py_NewRef(self);
 }
 
 // An operator finds its ufunc by name, once.
@@ -217,11 +225,12 @@ void add_operator(std::vector<PyType_Slot>& slots, int plain, int in_place) {
 }
 
 /// Functions live as long as their module, so their references are never given up.
-void set_up_function(nb::handle self, nb::object native, nb::object original, bool computes,
-                     std::optional<std::string_view> core, unsigned core_types) {
+void set_up_function(nb::handle self, std::string_view name, nb::object native, nb::object original,
+                     bool computes, std::optional<std::string_view> core, unsigned core_types) {
   if (Py_TYPE(self.ptr())->tp_call != call_function) refuse_object("a function of ambidex.numpy", self);
   Function& function = *reinterpret_cast<Function*>(self.inc_ref().ptr());
   function.core = core ? &core_function(*core) : nullptr;
+  function.shortcut = find_shortcut(name);
   function.core_types = core_types;
   function.computes = computes;
   function.native = native.release().ptr();
@@ -282,12 +291,12 @@ void add_operator_slots(std::vector<PyType_Slot>& slots) {
 }
 
 void bind_functions(nb::module_& module) {
-  PyType_Slot slots[] = {slot(Py_tp_call, call_function), {}};
+  PyType_Slot slots[] = {slot(Py_tp_call, call_function), slot(Py_tp_descr_get, as_method), {}};
   PyType_Spec specification = {"ambidex._core._Function", sizeof(Function), 0,
                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
   module.attr("_Function") = nb::steal(PyType_FromSpec(&specification));
-  module.def("_set_up_function", set_up_function, "function"_a, "native"_a, "original"_a, "computes"_a,
-             "core"_a = nb::none(), "core_types"_a = 0);
+  module.def("_set_up_function", set_up_function, "function"_a, "name"_a, "native"_a, "original"_a,
+             "computes"_a, "core"_a = nb::none(), "core_types"_a = 0);
   module.def("_traps_floating_errors", traps_floating_errors);
   module.def("_associative_reduce", bound(+[](std::string_view name, const Array& x, int axis) {
                return associative_reduce(combiner_named(name), x, axis);

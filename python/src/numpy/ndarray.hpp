@@ -18,6 +18,18 @@ nb::object to_numpy_result(Array value, Shape order = {});
 /// operands. It is empty for row-major order.
 Shape order_of_result(const Shape& shape, std::span<PyObject* const> operands);
 
+/// The values of `x` in an array of their own, with the order of axes that suits `models`.
+nb::object copy_like(nb::handle x, std::span<PyObject* const> models);
+
+struct Arguments {
+  std::span<PyObject* const> positional;
+  PyObject* keywords;  ///< A dictionary, or null.
+};
+using Shortcut = nb::object (*)(const Arguments&);
+
+/// For a name such as "numpy.sum" or "ndarray.copy", or null if it has none.
+Shortcut find_shortcut(std::string_view name);
+
 /// `astype`, except that a floating value wraps in a narrow integer type, as it does in NumPy.
 Array cast_as_numpy(Array x, DType dtype);
 
