@@ -105,6 +105,20 @@ TEST_P(Writes, AnUpdateOfARegionByItselfIsOnePass) {
   EXPECT_TRUE(same(a(inner, inner), b(inner, inner) + 60));
 }
 
+TEST_P(Writes, ASweepOverALargeInteriorCopiesOnlyTheEdges) {
+  constexpr std::int64_t side = 2100;
+  const Array start = counted_rows(side, side);
+  Array u = start;
+  const Costs costs = costs_of(u, [&] {
+    for (int sweep = 0; sweep < 2; ++sweep) u.set({inner, Slice{2, -1}}, u(Slice{2}, Slice{1, -2}) + 0.5);
+  });
+  EXPECT_LE(costs.copied_bytes, side * sizeof(double) * 2 * 5);
+  EXPECT_TRUE(same(u(Slice{1, -2}, Slice{3, -1}), start(Slice{3}, Slice{1, -3}) + 1));
+  const Array ends = asarray({0, -1});
+  EXPECT_TRUE(same(u[ends], start[ends]));
+  EXPECT_TRUE(same(u(whole, asarray({0, 1, -1})), start(whole, asarray({0, 1, -1}))));
+}
+
 TEST_P(Writes, InterleavedRegionsNeedNoTemporary) {
   Array a = counted_rows(2000, 4);
   const Costs costs = costs_of(a, [&] {

@@ -1,6 +1,8 @@
 #include "engine/record/build.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <vector>
 
 #include "cpu/runtime/cpu_backend.hpp"
 #include "engine/graph/lock.hpp"
@@ -17,6 +19,24 @@ namespace {
 bool can_run_immediately(std::int64_t size, Device pin, std::span<const Array> operands) {
   return size <= immediate_size && pin != Device::gpu &&
          std::all_of(operands.begin(), operands.end(), [](const Array& x) { return is_at_hand(node_of(x)); });
+}
+
+/// Whether `x` is at hand, or tiny and only a moment's work on the host away. Leaving that pending would draw
+/// all the tiny work that follows into the graph.
+bool is_soon_at_hand(const Array& x) {
+  constexpr double most_bytes_read = 128 << 10;
+  const Node& node = node_of(x);
+  if (!node.has_inputs()) return is_at_hand(node);
+  const Lock lock;
+  return !node.varies && stays_on_host(x) &&
+         node.bounds.held_bytes + node.bounds.backlog_bytes <= most_bytes_read;
+}
+
+void evaluate_pending(std::span<const Array> arrays) {
+  std::vector<Array> pending;
+  std::ranges::copy_if(arrays, std::back_inserter(pending),
+                       [](const Array& x) { return node_of(x).has_inputs(); });
+  evaluate(pending, true);
 }
 
 /// Whether a product takes less time than recording it would, as that of a few dozen rows and a vector does.
@@ -66,6 +86,8 @@ Array map(Op op, DType dtype, const Shape& shape, std::span<Array> operands) {
   const std::int64_t size = element_count(shape);
   if (size == 0) return blank_array(shape, dtype);
   const Device pin = current_device();
+  if (size <= immediate_size && pin != Device::gpu && std::ranges::all_of(operands, is_soon_at_hand))
+    evaluate_pending(operands);
   if (can_run_immediately(size, pin, operands)) return map_immediately(op, dtype, shape, operands);
   Array array = new_node(Kind::map, dtype, shape, pin);
   node_of(array).op = op;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/lock.hpp"
 #include "engine/record/build.hpp"
 #include "engine/record/evaluate.hpp"
 #include "engine/record/immediate.hpp"
@@ -72,6 +73,12 @@ const Layout& prepare_write(Array& target, Array& value) {
     target =
         is_exposed(target) || target.size() <= immediate_size ? packed_copy(target) : pending_copy(target);
   return node_of(target).layout;
+}
+
+void expect_reuse(const Array& x) {
+  if (node_of(x).kind() != Kind::map) return;
+  const Lock lock;
+  node_of(x).was_fused = true;
 }
 
 void update(Array& target, const Layout& region, Array value) {

@@ -15,6 +15,10 @@ bool is_writable_in_place(const Array& array);
 /// which the regions below are given. It needs the evaluation lock, until the write has been made.
 const Layout& prepare_write(Array& target, Array& value);
 
+/// Notes that `x` is a variable that was changed in place, and so will be read again. If it is pending, its
+/// first use stores it, where otherwise only the second would.
+void expect_reuse(const Array& x);
+
 /// Replaces a region of `target`, which is not empty and repeats no element. `value` has the target's type,
 /// and broadcasts to the region.
 void update(Array& target, const Layout& region, Array value);

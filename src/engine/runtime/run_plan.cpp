@@ -7,6 +7,7 @@
 #include "engine/graph/overlap.hpp"
 #include "engine/runtime/calls.hpp"
 #include "engine/runtime/choice.hpp"
+#include "engine/runtime/frame.hpp"
 #include "engine/schedule/fusion.hpp"
 
 namespace ambidex::engine {
@@ -173,13 +174,30 @@ class PlanRun {
     }
   }
 
+  /// A write that cannot be in place, and replaces all but a frame, goes to new memory and takes the frame
+  /// along.
+  void run_update_afresh(const PlanStep& step, const Array& result, const std::vector<Layout>& frame) {
+    Job job = prepare_job(step, "assignment");
+    const Array old = node_of(result).input(0);
+    const Array target = job.writes.emplace_back(blank_array(old.shape(), old.dtype()));
+    launch_.interruptible = true;
+    run_kernel(runtime_, job, step.kernel, launch_);
+    if (node_of(result).is_data()) return;  // A handler has evaluated it, perhaps over the old version.
+    for (const Layout& box : frame) copy_region(runtime_, old, box, target, box, job.pin);
+    finish(node_of(result), target, node_of(target).layout.strides);
+  }
+
   void run_update(const PlanStep& step) {
     const Array result = share(nodes_[step.results.front()]);
     const Node& old = node_of(node_of(result).input(0));
     const bool is_in_place = has_exclusive_use(step, old);
     const bool overlaps = is_in_place && !can_write_into(step, *old.buffer);
-    Job job = prepare_job(step, "assignment");
     const Strides& strides = node_of(result).layout.strides;
+    if ((overlaps || !is_in_place) && strides == old.layout.strides) {
+      if (const auto frame = thin_frame(old, node_of(node_of(result).input(1)).layout))
+        return run_update_afresh(step, result, *frame);
+    }
+    Job job = prepare_job(step, "assignment");
     Array target = node_of(result).input(0);
     if (!is_in_place) target = copy_under(runtime_, target, strides, job.pin);
     backend::Stream& output = launch_.outputs.front();

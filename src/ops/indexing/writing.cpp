@@ -175,6 +175,7 @@ Array& assign(Array& target, Array result) {
              to_string(result.dtype()), to_string(dtype)));
   }
   ops::replace("assign", target, ops::cast(std::move(result), dtype));
+  engine::expect_reuse(target);
   return target;
 }
 
