@@ -164,6 +164,25 @@ void* ArrayObject::writable_element(std::span<const std::int64_t> indices) {
   return first != nullptr ? first + *offset : nullptr;
 }
 
+std::optional<StridedVector> ArrayObject::short_vector(const Window* part, bool for_writing) {
+  const Array& root = whole();
+  const Window* window = part != nullptr ? part : (window_ ? &*window_ : nullptr);
+  const Shape& extents = window != nullptr ? window->shape() : root.shape();
+  if (extents.size() != 1 || extents[0] < 1 || extents[0] > StridedVector::most_elements ||
+      part_ != Part::whole)
+    return std::nullopt;
+  const DType type = root.dtype();
+  const std::int64_t first = window != nullptr ? window->offset() : 0;
+  const std::int64_t step = window != nullptr ? window->strides()[0] : 1;
+  const bool is_within =
+      std::max(first, first + (extents[0] - 1) * step) < root.size();  // The owner may have been resized.
+  if (!is_floating(type) || !is_within || (for_writing && !writable_)) return std::nullopt;
+  void* elements = for_writing ? writable_elements(owner().value_) : const_cast<void*>(ready_elements(root));
+  if (elements == nullptr) return std::nullopt;
+  const auto size = static_cast<std::int64_t>(itemsize(type));
+  return StridedVector{static_cast<char*>(elements) + first * size, step * size, extents[0], type};
+}
+
 void ArrayObject::note_slow_element(bool for_writing) {
   ArrayObject& self = owner();
   if (++self.slow_elements_ < 4 + whole().size() / elements_per_slow_access) return;

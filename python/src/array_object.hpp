@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "ambidex/strided_vector.hpp"
 #include "call.hpp"
 
 namespace ambidex::python {
@@ -70,7 +71,12 @@ class ArrayObject {
   const void* element(std::span<const std::int64_t> indices) const;
   void* writable_element(std::span<const std::int64_t> indices);
 
-  /// Notes that one of those two gave null. A loop that keeps doing so gets the array brought to the host.
+  /// The elements of this array, or of a `part` of it, if they are a short floating vector that can be
+  /// reached at once.
+  std::optional<StridedVector> short_vector(const Window* part, bool for_writing);
+
+  /// Notes that `element` or `writable_element` gave null. A loop that keeps doing so gets the array brought
+  /// to the host.
   void note_slow_element(bool for_writing);
 
   /// The current elements.

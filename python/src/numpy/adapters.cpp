@@ -7,7 +7,8 @@ namespace {
 
 /// An ndarray that takes the place of `result`, which a function of `ambidex` has just made.
 nb::object owned(nb::handle result) {
-  return Py_TYPE(result.ptr()) == Ndarray::type ? nb::borrow(result) : to_ndarray(own_array(result));
+  return Py_TYPE(result.ptr()) == Ndarray::type ? nb::borrow(result)
+                                                : to_ndarray(ArrayObject(own_array(result)));
 }
 
 nb::object owned_or_scalar(nb::handle result) {

@@ -4,6 +4,7 @@
 
 #include "numpy/host.hpp"
 #include "numpy/ndarray.hpp"
+#include "numpy/short_vectors.hpp"
 
 namespace ambidex::python {
 namespace {
@@ -16,6 +17,7 @@ struct Function {
   PyObject* original;  ///< NumPy's function.
   Shortcut shortcut;
   const ElementwiseFunction* core;
+  std::optional<Arithmetic> arithmetic;
   unsigned core_types;  ///< A bit for each DType on which `core` does just what NumPy does, or else throws.
   bool computes;        ///< Whether it can meet floating-point errors.
 };
@@ -118,6 +120,12 @@ class Operands {
 };
 
 nb::object call_core(const Function& function, std::span<PyObject* const> objects) {
+  if (function.core != nullptr && objects.size() == 2 && !traps_floating_errors()) {
+    nb::object result;
+    if (function.arithmetic) result = combine_short(*function.arithmetic, objects[0], objects[1]);
+    if (function.core->call == numpy_matmul) result = dot_short(objects[0], objects[1]);
+    if (result) return result;
+  }
   Operands operands(function, objects);
   if (!operands) return {};
   Array result;
@@ -130,6 +138,9 @@ nb::object call_core(const Function& function, std::span<PyObject* const> object
 }
 
 nb::object call_core_in_place(const Function& function, std::span<PyObject* const> objects) {
+  if (function.arithmetic && !traps_floating_errors() &&
+      combine_short_in_place(*function.arithmetic, objects[0], objects[1]))
+    return nb::borrow(objects[0]);
   Operands operands(function, objects, true);
   if (!operands) return {};
   const auto change = [&](Array& target) {
@@ -231,6 +242,9 @@ void set_up_function(nb::handle self, std::string_view name, nb::object native, 
   Function& function = *reinterpret_cast<Function*>(self.inc_ref().ptr());
   function.core = core ? &core_function(*core) : nullptr;
   function.shortcut = find_shortcut(name);
+  constexpr std::array<std::string_view, 4> arithmetic_names = {"add", "subtract", "multiply", "divide"};
+  if (const auto* found = std::ranges::find(arithmetic_names, core); found != arithmetic_names.end())
+    function.arithmetic = static_cast<Arithmetic>(found - arithmetic_names.begin());
   function.core_types = core_types;
   function.computes = computes;
   function.native = native.release().ptr();

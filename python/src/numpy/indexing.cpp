@@ -4,6 +4,7 @@
 #include "keys.hpp"
 #include "numpy/host.hpp"
 #include "numpy/ndarray.hpp"
+#include "numpy/short_vectors.hpp"
 
 namespace ambidex::python {
 namespace {
@@ -81,6 +82,7 @@ nb::object write_region(ArrayObject& array, const Window& region, nb::handle giv
   // `a[key] += b` ends by assigning the view that it has just changed to itself.
   const ArrayObject* source = as_array_object(given);
   if (source != nullptr && array.is_writable() && array.coincides(region, *source)) return nb::none();
+  if (assign_short(array, region, given.ptr())) return nb::none();
   Operand value = assigned_value(given, array.dtype());
   const bool small = is_small(value);
   if (region.shape() == array.shape() && region == array.window()) {
@@ -153,14 +155,22 @@ PyObject* iterator(PyObject* self) noexcept {
 }  // namespace
 
 PyObject* item_of_sequence(PyObject* self, Py_ssize_t index) noexcept {
-  const Py_ssize_t extent = length(self);
-  if (extent < 0) return nullptr;
-  if (index < 0 || index >= extent) {
-    PyErr_SetString(PyExc_IndexError, "index out of bounds");
-    return nullptr;
-  }
-  const nb::object key = nb::steal(PyLong_FromSsize_t(index));
-  return key ? get_by_key(self, key.ptr()) : nullptr;
+  const auto quick = [&]() -> nb::object {
+    const ArrayObject& array = own_array(self);
+    const Shape& shape = array.shape();
+    if (shape.empty() || index < 0 || index >= shape[0]) return {};
+    if (shape.size() > 1) return to_ndarray(ArrayObject::view(self, array.sliced(std::array{Index(index)})));
+    const void* element = array.element(std::array{std::int64_t{index}});
+    return element != nullptr ? to_numpy_scalar(element, array.dtype())
+                              : read_key(self, nb::int_(index).ptr());
+  };
+  return attempt(quick, [&] {
+    const Shape& shape = own_array(self).shape();
+    if (!shape.empty() && index >= 0 && index < shape[0]) return read_key(self, nb::int_(index).ptr());
+    PyErr_SetString(PyExc_IndexError,
+                    "index out of bounds");  // This ends every iteration, so it is not thrown.
+    return nb::object();
+  });
 }
 
 void add_indexing_slots(std::vector<PyType_Slot>& slots) {

@@ -135,7 +135,7 @@ bool is_plainly_row_major(nb::handle operand) {
 
 }  // namespace
 
-nb::object to_ndarray(ArrayObject array) {
+nb::object to_ndarray(ArrayObject&& array) {
   PyObject* object = PyObject_Init(static_cast<PyObject*>(PyObject_Malloc(sizeof(Ndarray))), Ndarray::type);
   if (object == nullptr) throw nb::python_error();
   reinterpret_cast<Ndarray*>(object)->weak_references = nullptr;

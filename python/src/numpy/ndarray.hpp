@@ -9,7 +9,7 @@
 
 namespace ambidex::python {
 
-nb::object to_ndarray(ArrayObject array);
+nb::object to_ndarray(ArrayObject&& array);
 
 /// A NumPy scalar for a 0-d value, or else an ndarray in that order of axes.
 nb::object to_numpy_result(Array value, Shape order = {});

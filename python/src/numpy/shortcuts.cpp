@@ -4,6 +4,7 @@
 
 #include "numpy/host.hpp"
 #include "numpy/ndarray.hpp"
+#include "numpy/short_vectors.hpp"
 
 namespace ambidex::python {
 namespace {
@@ -126,6 +127,7 @@ nb::object reshape_method(const Arguments& given) {
 nb::object dot_product(const Arguments& given) {
   const auto found = matched<2>(given, {nullptr, nullptr});
   if (!found || !std::ranges::all_of(*found, is_ours) || own_array(found->back()).ndim() > 2) return {};
+  if (nb::object total = dot_short(found->front().ptr(), found->back().ptr())) return total;
   const Array a = own_array(found->front()).value();
   const Array b = own_array(found->back()).value();
   return to_numpy_result(computed(is_small(a) && is_small(b), [&] { return matmul(a, b); }));

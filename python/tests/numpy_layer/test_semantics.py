@@ -299,3 +299,36 @@ def test_seeded_draws_are_numpys():
         assert_array_equal(ours, theirs, strict=True)
     assert isinstance(np.random.default_rng(), numpy.random.Generator)
     assert isinstance(numpy.random.default_rng(), np.random.Generator)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c16"])
+def test_short_vectors_that_overlap_give_numpys_bits(dtype):
+    def work(module):
+        a = module.array(numpy.random.default_rng(0).integers(1, 9, (9, 9)), dtype)
+        kept = a.copy()
+        for i in range(1, 9):
+            a[i, 1:] += 0.5 * a[i, :-1]
+            a[::-1, i] -= a[:, i] / 4
+            a[i, ::2] = a[i, :5]
+            a[1:, 0] = a[:-1, 0]
+            a[i - 1, i:] *= numpy.float32(0.25)
+            a[0] = 2 - a[:, i]
+        return a, kept, [list(row) for row in a]
+
+    for ours, theirs in zip(work(np), work(numpy), strict=True):
+        assert_array_equal(ours, theirs, strict=True)
+
+
+def test_a_short_dot_product_has_the_same_bits_by_every_way():
+    a = np.random.default_rng(0).random((70, 70))
+    for x, y in ((a[1], a[2]), (a[:, 1], a[3]), (a[1, ::2], a[:35, 2]), (a[1, :1], a[2, :1])):
+        assert x @ y == np.dot(x, y) == float(ax.matmul(x, y))
+
+
+def test_a_view_of_a_resized_array_fails_loudly():
+    x = np.arange(9.0)
+    view = x[1:]
+    x.resize(2, refcheck=False)
+    for use in (lambda: view[5], lambda: view + 1, lambda: view.fill(0)):
+        with pytest.raises(ValueError, match="cut from 9 elements"):
+            use()

@@ -1,0 +1,37 @@
+// Arithmetic on a few elements where they lie, for a front end whose loops over short vectors must cost no
+// more than NumPy's. It makes no Array, and gives the same bits as the functions that do.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+
+#include "ambidex/dtype.hpp"
+#include "ambidex/scalar.hpp"
+
+namespace ambidex {
+
+/// Elements in host memory, such as `ready_elements` gives.
+struct StridedVector {
+  static constexpr std::int64_t most_elements = 1024;
+
+  void* first;
+  std::int64_t byte_step;
+  std::int64_t size;  ///< From 1 to `most_elements`.
+  DType dtype;
+};
+
+/// A vector of the result's size and type, or a number.
+using VectorOperand = std::variant<StridedVector, Scalar>;
+
+enum class Arithmetic { add, subtract, multiply, divide };
+
+/// For floating types. The result may overlap the operands.
+void combine_vectors(Arithmetic operation, const VectorOperand& a, const VectorOperand& b,
+                     const StridedVector& result);
+
+void copy_vector(const VectorOperand& source, const StridedVector& result);
+
+/// Writes the sum of the products, for a real floating type and steps that are positive.
+void dot_vectors(const StridedVector& a, const StridedVector& b, void* result);
+
+}  // namespace ambidex
