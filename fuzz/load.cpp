@@ -76,6 +76,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (format == "npy" && !bytes.starts_with("\x93NUMPY")) return 0;
   if (format == "mtx" && bytes.find("atrixMarket") == std::string_view::npos) return 0;
 
+  try {
+    if (format != "csv" && format != "npy") ax::sparse::load(Scratch(bytes).path(), options_from(0));
+  } catch (const ax::FileError& error) {
+    require_one_line(error.what());
+  }
+
   std::optional<ax::Array> array;
   try {
     // The end bytes also choose the options, so that a sample file can serve as a seed.

@@ -82,8 +82,9 @@ bool keeps_sparse(const Source& source, const Shape& shape, DType dtype) {
   if (source.most_dense_bytes && shape.size() == 2 &&
       (bytes > *source.most_dense_bytes || exceeded_limit(source, bytes, bytes)))
     return true;
-  require_dense_room(source, shape, dtype,
-                     ". The file stores it sparse, and sparse.load (--sparse) keeps it so");
+  require_dense_room(
+      source, shape, dtype,
+      ". The file stores it sparse. sparse.load keeps it so, as does --sparse for solve, matmul and convert");
   return false;
 }
 
