@@ -1,6 +1,6 @@
 """Sparse products and solvers beside SciPy and PyAMG, on the CPU. Words on the command line choose cases.
 
-The multigrid cases need `pip install pyamg`. SciPy's direct solve takes most of a minute, so it runs once.
+The multigrid cases need `pip install pyamg`, and take a quarter of an hour. SciPy's direct solves run once.
 """
 
 import sys

@@ -10,7 +10,7 @@ import pytest
 import scipy.linalg
 import scipy.sparse as sp
 import scipy.sparse.linalg as scipy_linalg
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import ambidex as ax
@@ -131,6 +131,7 @@ def test_a_breakdown_is_reported_at_once(method):
 
 @pytest.mark.parametrize("method", SOLVERS)
 @given(SEEDS, st.integers(1, 5))
+@example(325, 4)
 def test_any_small_system_gives_a_finite_and_honest_answer(method, seed, n):
     rng = np.random.default_rng(seed)
     a, b = rng.integers(-1, 2, (n, n)).astype(float), np.eye(n)[0]

@@ -57,6 +57,10 @@ TEST_P(SparseSolvers, FailuresWarnAndLeaveAFiniteAnswer) {
   }
   EXPECT_TRUE(near(minres(swap, first).x, flip(first), 1e-15));
   EXPECT_EQ(gmres(swap, first, {.restart = 1}).ending, Ending::stalled);
+  // Rounding loses the first term of the second row, whose true residual is 1.
+  const CsrArray absorbing = sparse::from_dense(asarray({{1, 0, 0}, {1, 1, -1}, {0, 1, -1}}));
+  EXPECT_EQ(gmres(absorbing, asarray({1.0, 0.0, 0.0}), {.x0 = asarray({0.0, 1e17, 1e17})}).ending,
+            Ending::stalled);
 
   const CsrArray a = diffusion(ones({20}));
   const Array b = random_array({20}, DType::float64, 1);

@@ -5,6 +5,7 @@
 
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
+#include "ambidex/random.hpp"
 #include "base/dtypes.hpp"
 #include "base/notify.hpp"
 #include "base/text.hpp"
@@ -137,7 +138,18 @@ sparse::Solution Iteration::run(Pass pass) {
     if (iterations_ < most_iterations_ && length_ >= (has_met_aim_ ? before / 2 : before))
       return conclude(Ending::stalled);
   }
-  return conclude(Ending::converged);
+  return conclude(is_hidden_by_rounding() ? Ending::stalled : Ending::converged);
+}
+
+bool Iteration::is_hidden_by_rounding() {
+  if (iterations_ == 0) return false;
+  const double unit = epsilon(dtype_);
+  const double noise =
+      length_of(apply(x_ * random::Generator(0).uniform(x_.shape(), -unit, unit, real_type(dtype_))));
+  if (!(noise > std::max(100 * target_, std::sqrt(unit) * b_length_))) return false;
+  length_ = noise;
+  has_met_aim_ = true;
+  return true;
 }
 
 sparse::Solution Iteration::conclude(Ending ending) const {

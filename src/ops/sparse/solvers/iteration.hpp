@@ -40,6 +40,9 @@ class Iteration {
  private:
   /// Runs a pass, and moves to its result unless that is not finite.
   void improve(Pass pass);
+  /// For a singular matrix, x can grow until its rounding swallows the residual, which may then come out as
+  /// zero. If so, this takes the size of that rounding for the residual.
+  bool is_hidden_by_rounding();
   sparse::Solution conclude(sparse::Ending ending) const;
 
   std::string_view name_;
