@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "compute.hpp"
+#include "picture.hpp"
 #include "progress_line.hpp"
 #include "sparse_check.hpp"
 
@@ -67,6 +68,8 @@ DenseOrSparse read_input(const Request& request, std::size_t i) {
 }
 
 void write_result(const Request& request, const DenseOrSparse& value) {
+  if (const auto* dense = std::get_if<Array>(&value); dense != nullptr && wants_picture(request))
+    return save_picture(request, *dense);
   ProgressLine progress("writing", !request.quiet && (request.output != "-" || isatty(STDOUT_FILENO) == 0));
   SaveOptions options = request.saving;
   options.on_progress = [&](double fraction) { progress.show(fraction); };

@@ -15,12 +15,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first_seed", type=int)
     parser.add_argument("seconds", type=float, help="with 0, only the first seed runs")
+    parser.add_argument("library", nargs="?", default="ambidex", choices=["ambidex", "ambidex.numpy"])
     arguments = parser.parse_args()
     faulthandler.enable()
     end = time.monotonic() + arguments.seconds
     programs = differing = 0
     while programs == 0 or time.monotonic() < end:
-        if script := difference(arguments.first_seed + programs):
+        if script := difference(arguments.first_seed + programs, arguments.library):
             differing += 1
             print(script, flush=True)
         programs += 1

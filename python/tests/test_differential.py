@@ -9,9 +9,10 @@ SEEDS_PER_TEST = 25
 
 
 @pytest.mark.parametrize("first_seed", range(0, 4 * SEEDS_PER_TEST, SEEDS_PER_TEST))
-def test_random_programs_agree_with_numpy(first_seed):
+@pytest.mark.parametrize("library", ["ambidex", "ambidex.numpy"])
+def test_random_programs_agree_with_numpy(first_seed, library):
     for seed in range(first_seed, first_seed + SEEDS_PER_TEST):
-        if script := difference(seed):
+        if script := difference(seed, library):
             pytest.fail(script, pytrace=False)
 
 

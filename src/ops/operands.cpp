@@ -31,6 +31,7 @@ Array cast(Array x, DType dtype) {
   const DType from = x.dtype();
   if (from == dtype) return x;
   if (dtype == DType::boolean) return apply(Op::not_equal, std::move(x), engine::constant({}, from, {}));
+  if (is_complex(from) && !is_complex(dtype)) return cast(apply(Op::real, std::move(x)), dtype);
   const Shape shape = x.shape();
   return engine::map(Op::cast, dtype, shape, {&x, 1});
 }

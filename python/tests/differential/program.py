@@ -39,9 +39,9 @@ LOOP_WEIGHTS = {
 class Program:
     """The program of one seed. It is drawn as it runs, so that each statement suits the arrays."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, library="ambidex"):
         self.random = random.Random(seed)
-        self.twins = Twins(seed)
+        self.twins = Twins(seed, library)
         self.side = self.random.randint(*self.weighted(SIDE_WEIGHTS))
         self.statements = Statements(self.random, self.twins, self.side)
         self.pieces = self.statements.pieces
@@ -82,7 +82,7 @@ class Program:
 
     def compare(self):
         if self.live and self.pieces.chance(0.3):
-            self.twins.run(f"xp is np or xp.eval({', '.join(self.live)})")
+            self.twins.run(f"xp is np or ambidex.eval({', '.join(self.live)})")
         names = self.live + self.held
         self.twins.compare(self.random.sample(names, len(names)))
 
@@ -103,9 +103,9 @@ class Program:
             self.compare()
 
 
-def difference(seed):
+def difference(seed, library="ambidex"):
     """None if the libraries agree on the seed's program, or else the program as a script that shows it."""
-    program = Program(seed)
+    program = Program(seed, library)
     try:
         program.play()
     except Exception as error:

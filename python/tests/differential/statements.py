@@ -252,4 +252,4 @@ class Statements:
         return self.binding(f"xp.asarray(np.asarray({x}){self.random.choice(['', '.T'])})")
 
     def evaluate(self, x):
-        return lambda: self.twins.run(f"xp is np or xp.eval({x})")
+        return lambda: self.twins.run(f"xp is np or ambidex.eval({x})")

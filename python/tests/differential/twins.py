@@ -1,20 +1,20 @@
 """One namespace for NumPy and one for Ambidex, kept in step."""
 
-import numpy as np
+import importlib
 
-import ambidex
+import numpy as np
 
 PRELUDE = """\
 import numpy as np
 
-import ambidex
+import ambidex.numpy
 
 
 def helpers(xp):
     # Under NumPy, `new` makes an unshared row-major array, which hides the documented differences.
-    new = (lambda x: np.array(x, order="C")) if xp is np else (lambda x: x)
+    new = (lambda x: x) if xp is ambidex else (lambda x: xp.array(x, order="C"))
     ints = lambda seed, low, high, shape: xp.asarray(np.random.default_rng(seed).integers(low, high, shape))
-    add_at = np.add.at if xp is np else xp.scatter_add
+    add_at = xp.scatter_add if xp is ambidex else xp.add.at
     return new, ints, add_at, lambda *arrays: [np.array(x) for x in arrays]
 """
 FIRST_LINE = "new, ints, add_at, look = helpers(xp)"
@@ -22,11 +22,12 @@ REFUSALS = (IndexError, OverflowError, TypeError, ValueError)
 
 
 class Twins:
-    def __init__(self, seed):
+    def __init__(self, seed, library):
         self.seed = seed
+        self.library = library
         self.lines = []
         self.expected = {"xp": np}
-        self.actual = {"xp": ambidex}
+        self.actual = {"xp": importlib.import_module(library)}
         for namespace in self.expected, self.actual:
             exec(PRELUDE + FIRST_LINE, namespace)
 
@@ -64,6 +65,6 @@ class Twins:
         body = "".join(f"    {line}\n" for line in [FIRST_LINE, "seen = []", *self.lines])
         return (
             f"{PRELUDE}\n\ndef program(xp):\n{body}    return seen\n\n\n"
-            "for want, got in zip(program(np), program(ambidex)):\n"
+            f"for want, got in zip(program(np), program({self.library})):\n"
             "    np.testing.assert_array_equal(got, want, strict=True)\n"
         )

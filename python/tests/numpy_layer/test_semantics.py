@@ -309,7 +309,7 @@ def test_short_vectors_that_overlap_give_numpys_bits(dtype):
         for i in range(1, 9):
             a[i, 1:] += 0.5 * a[i, :-1]
             a[::-1, i] -= a[:, i] / 4
-            a[i, ::2] = a[i, :5]
+            a[i, ::2] = a[i - 1, :5]
             a[1:, 0] = a[:-1, 0]
             a[i - 1, i:] *= numpy.float32(0.25)
             a[0] = 2 - a[:, i]

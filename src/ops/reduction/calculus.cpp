@@ -29,6 +29,7 @@ Array gradient(const Array& y, Operand spacing, int axis, int edge_order) {
   }
   const Array f = floating(y);
   const Array given = floating(ops::take("gradient", spacing));
+  if (!is_complex(f.dtype())) ops::require_order("gradient", given.dtype());
   if (given.ndim() > 0 && given.shape() != Shape{length}) {
     throw ShapeError(text("gradient: coordinates of shape {} do not match axis {} of shape {}",
                           to_string(given.shape()), along, to_string(y.shape())));
