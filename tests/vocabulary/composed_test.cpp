@@ -104,7 +104,36 @@ TEST_P(Composed, FoldsKeepTheOrderOfTheirOperands) {
   EXPECT_THROW(associative_reduce(last_not_zero, zeros({0})), ShapeError);
 }
 
+TEST_P(Composed, ShortRowsOfEveryLengthAreSorted) {
+  for (std::int64_t length = 1; length <= 50; ++length) {
+    const Array x = round(random_array({40, length}, DType::float64, length, -9, 9));
+    const Array order = argsort(x);
+    const Array sorted = sort(x);
+    EXPECT_TRUE(same(sorted, take_along_axis(x, order)));
+    EXPECT_TRUE(all((diff(sorted) > 0) | ((diff(sorted) == 0) & (diff(order) > 0))).item<bool>()) << length;
+  }
+}
+
+TEST_P(Composed, AProductWithItsOwnTransposeAgreesWithTheGeneralOne) {
+  for (const DType dtype : {DType::float64, DType::complex128}) {
+    const Array a = random_array({90, 50}, dtype, 1)(Slice{1}, Slice{3, 40});
+    for (const Array& left : {a, transpose(a)}) {
+      const Array gram = matmul(left, transpose(left));
+      EXPECT_TRUE(near(gram, matmul(left, copy(transpose(left))), 1e-14));
+      EXPECT_TRUE(gram.device() == Device::gpu || same(gram, transpose(gram)));
+    }
+  }
+}
+
+TEST_P(Composed, ManyTinyProductsAgreeWithFew) {
+  const Array a = random_array({500, 3, 3}, DType::float64, 1);
+  const Array b = random_array({500, 3, 2}, DType::float64, 2);
+  const Slice few = {.step = 9};
+  EXPECT_TRUE(near(matmul(a, b)[few], matmul(a[few], b[few]), 1e-15));
+}
+
 TEST_P(Composed, MembershipAndKeysAreExact) {
+  EXPECT_TRUE(same(nonzero(isin(arange(-999, 999), asarray({7, -3, 7})))[0], asarray({996, 1006})));
   constexpr std::uint64_t large = std::uint64_t{1} << 60;
   EXPECT_TRUE(same(
       isin(asarray<std::int64_t>({-1, large, large + 1}), asarray<std::uint64_t>({large, ~std::uint64_t{0}})),

@@ -16,6 +16,12 @@ nb::object owned_or_scalar(nb::handle result) {
   return array.ndim() == 0 ? to_numpy_result(array.value()) : owned(result);
 }
 
+Shape first_axes(std::size_t count) {
+  Shape axes;
+  while (axes.size() < count) axes.push_back(std::ssize(axes));
+  return axes;
+}
+
 nb::object copy_like_tuple(nb::handle x, const nb::tuple& models) {
   return copy_like(x, {PySequence_Fast_ITEMS(models.ptr()), models.size()});
 }
@@ -77,10 +83,15 @@ nb::object copy_like(nb::handle x, std::span<PyObject* const> models) {
   const ArrayObject& array = own_array(x);
   Array value = array.value();
   Shape order = order_of_result(value.shape(), models);
-  // Values never change, so two arrays can share all of one until either is written.
-  if (is_borrowed(value) || value.size() != array.whole().size() || is_small(value)) {
+  // Values never change, so two arrays can share all of one until either is written. But a program that asks
+  // for another order wants it for the work that follows.
+  PyObject* source = x.ptr();
+  const bool is_as_wanted =
+      !array.apparent_strides() || (!array.parent() && order_of_result(value.shape(), {&source, 1}) == order);
+  if (!is_as_wanted || is_borrowed(value) || is_small(value)) {
     const Call call(is_small(value));
-    value = copy(value);
+    value = order.empty() ? copy(value)
+                          : moveaxis(copy(permute_dims(value, order)), first_axes(order.size()), order);
   }
   return to_ndarray(ArrayObject(std::move(value)).in_order(std::move(order)));
 }

@@ -92,6 +92,39 @@ void call_dot(const Gemm& g) {
   if constexpr (std::is_same_v<T, scalar::Complex<double>>) call(cblas_zdotu_sub, result);
 }
 
+/// Whether c = a aᵀ, and nothing else.
+bool is_gram_product(const Gemm& g) {
+  return g.a.data == g.b.data && g.a.leading == g.b.leading && g.a.transposed != g.b.transposed &&
+         g.m == g.n && g.beta == 0;
+}
+
+/// One triangle, at half the work of gemm, and its mirror image, so that c is exactly symmetric.
+template <class T>
+void call_syrk(const Gemm& g) {
+  const T alpha = factor<T>(g.alpha);
+  const T beta = factor<T>(0);
+  T* const c = static_cast<T*>(g.c.data);
+  const std::int64_t leading = g.c.leading;
+  // As for gemv, the old contents might be scaled by zero.
+  for (std::int64_t j = 0; j < g.n; ++j) std::fill_n(c + j * leading + j, g.n - j, T{});
+  const auto call = [&](auto routine, auto alpha_argument, auto beta_argument) {
+    routine(CblasColMajor, CblasLower, transposition(g.a.transposed), blas_int(g.n), blas_int(g.k),
+            alpha_argument, static_cast<const T*>(g.a.data), blas_int(g.a.leading), beta_argument, c,
+            blas_int(leading));
+  };
+  if constexpr (std::is_same_v<T, float>) call(cblas_ssyrk, alpha, beta);
+  if constexpr (std::is_same_v<T, double>) call(cblas_dsyrk, alpha, beta);
+  if constexpr (std::is_same_v<T, scalar::Complex<float>>) call(cblas_csyrk, &alpha, &beta);
+  if constexpr (std::is_same_v<T, scalar::Complex<double>>) call(cblas_zsyrk, &alpha, &beta);
+  constexpr std::int64_t block = 16;
+  for (std::int64_t first = 0; first < g.n; first += block) {
+    for (std::int64_t j = first + 1; j < g.n; ++j) {
+      for (std::int64_t i = first; i < std::min(first + block, j); ++i)
+        c[j * leading + i] = c[i * leading + j];
+    }
+  }
+}
+
 /// c = a b, through dot or gemv when a side is a vector: gemm would repack the whole matrix first.
 void multiply(const Gemm& g) {
   visit_floating(g.dtype, [&]<class T>(T) {
@@ -103,6 +136,8 @@ void multiply(const Gemm& g) {
       const Gemm flipped = {g.dtype, g.n, 1,       g.k,   {g.b.data, g.b.leading, !g.b.transposed},
                             g.a,     g.c, g.alpha, g.beta};
       call_gemv<T>(flipped, g.a.transposed ? 1 : g.a.leading, g.c.leading);
+    } else if (is_gram_product(g)) {
+      call_syrk<T>(g);
     } else {
       call_gemm<T>(g);
     }

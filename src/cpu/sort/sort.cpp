@@ -15,12 +15,12 @@
 
 #include "cpu/runtime/memory.hpp"
 #include "cpu/runtime/threads.hpp"
+#include "cpu/sort/networks.hpp"
 #include "cpu/sort/sort_keys.hpp"
 
 namespace ambidex::cpu {
 namespace {
 
-constexpr std::int64_t longest_plain_sort = 8;
 constexpr std::int64_t sorted_per_task = 1 << 14;
 constexpr std::int64_t shortest_shared_row = 1 << 17;
 // No interrupt is noticed within a bucket, so a longer row is dealt out even for one thread.
@@ -45,9 +45,28 @@ bool comes_before(Item a, Item b) {
   }
 }
 
+/// Without a branch, which would be taken at random.
+template <class Item>
+void put_in_order(Item& first, Item& second) {
+  const Item a = first;
+  const Item b = second;
+  if constexpr (std::is_same_v<Item, Wide>) {
+    const std::uint64_t mask = -std::uint64_t{comes_before(b, a)};
+    const Wide change = {(a.lo ^ b.lo) & mask, (a.hi ^ b.hi) & mask};
+    first = {a.lo ^ change.lo, a.hi ^ change.hi};
+    second = {b.lo ^ change.lo, b.hi ^ change.hi};
+  } else {
+    first = b < a ? b : a;
+    second = b < a ? a : b;
+  }
+}
+
 template <class Item>
 void sort_items(Item* items, std::int64_t count) {
-  if (count <= longest_plain_sort) return std::sort(items, items + count, comes_before<Item>);
+  if (count <= longest_network) {
+    for (const Comparator pair : sorting_network(count)) put_in_order(items[pair.first], items[pair.second]);
+    return;
+  }
   thread_local const hwy::Sorter sorter;
   sorter(items, static_cast<std::size_t>(count), hwy::SortAscending());
 }
@@ -200,6 +219,8 @@ void sort_in_buckets(Codec codec, const T* row, std::int64_t length, typename Co
 /// Zeros and NaNs share keys, so their runs get the row's own signs and payloads back, in the row's order.
 template <class T>
 void restore_ties(SortKeys<T> keys, const T* row, std::int64_t length, T* sorted) {
+  const auto is_tie = [](T value) { return value == 0 || scalar::isnan(value); };
+  if (length <= longest_network && std::none_of(row, row + length, is_tie)) return;
   for (const T tie : {T(0), scalar::not_a_number<T>()}) {
     const auto key = keys.key(tie);
     T* next = std::partition_point(sorted, sorted + length, [&](T value) { return keys.key(value) < key; });

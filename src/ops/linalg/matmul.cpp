@@ -11,9 +11,14 @@
 namespace ambidex {
 namespace {
 
-/// BLAS has no integers, so their product is a fused sum. A borrowed operand is copied first, because
-/// element-wise work on borrowed memory is not fused.
-Array exact_product(const Array& a, const Array& b) {
+// In a batch of at least so many products, with at most so many multiplications each, calls of the BLAS would
+// cost more than their arithmetic.
+constexpr std::int64_t fewest_tiny_products = 256;
+constexpr std::int64_t largest_tiny_product = 27;
+
+/// The product as a fused sum, for those and for integers, which the BLAS lacks. A borrowed operand is copied
+/// first, because element-wise work on borrowed memory is not fused.
+Array summed_product(const Array& a, const Array& b) {
   const auto fusable = [](const Array& x) { return engine::is_exposed(x) ? copy(x) : x; };
   return sum(expand_dims(fusable(a), -1) * expand_dims(fusable(b), -3), -2, false, a.dtype());
 }
@@ -43,8 +48,10 @@ Array matmul(const Array& a, const Array& b) {
   if (checked_count("matmul", full) == 0 || inner == 0) return zeros(shape, dtype);
   left = ops::cast(std::move(left), dtype);
   right = ops::cast(std::move(right), dtype);
-  return reshape(is_floating(dtype) ? engine::product(std::move(left), std::move(right), full)
-                                    : exact_product(left, right),
+  const bool are_tiny =
+      element_count(batch) >= fewest_tiny_products && inner <= largest_tiny_product / rows / columns;
+  return reshape(is_floating(dtype) && !are_tiny ? engine::product(std::move(left), std::move(right), full)
+                                                 : summed_product(left, right),
                  shape);
 }
 

@@ -3,12 +3,32 @@
 #include "ambidex/elementwise.hpp"
 #include "ambidex/indexing.hpp"
 #include "ambidex/manipulation.hpp"
+#include "ambidex/reduction.hpp"
 #include "ambidex/sorting.hpp"
 #include "base/text.hpp"
 #include "engine/record/build.hpp"
+#include "engine/record/immediate.hpp"
 #include "ops/operands.hpp"
 
 namespace ambidex {
+
+namespace {
+
+/// Integers within a range that is short beside their number are looked up in a table of flags.
+std::optional<Array> isin_narrow_range(const Array& x, const Array& values, DType dtype) {
+  if (!is_integer(dtype) || dtype == DType::uint64 || x.size() <= engine::immediate_size) return std::nullopt;
+  const auto low = min(values).item<std::int64_t>();
+  const auto high = max(values).item<std::int64_t>();
+  if (static_cast<double>(high) - static_cast<double>(low) > static_cast<double>(x.size()))
+    return std::nullopt;
+  Array flags = zeros({high - low + 1}, DType::boolean);
+  flags.set({ops::cast(values, DType::int64) - low}, true);
+  const Array wide = ops::cast(x, DType::int64);
+  const Array nearest = clip(wide, low, high);
+  return engine::look_up(Op::gather, nearest - low, flags) & (nearest == wide);
+}
+
+}  // namespace
 
 Array isin(const Array& x, const Array& values) {
   if (values.size() == 0) return zeros_like(x, DType::boolean);
@@ -22,6 +42,7 @@ Array isin(const Array& x, const Array& values) {
     // No type holds both, but only numbers that are not negative can match.
     return (x >= 0) & isin(ops::cast(x, DType::uint64), ops::cast(values[values >= 0], DType::uint64));
   }
+  if (const std::optional<Array> found = isin_narrow_range(x, values, dtype)) return *found;
   const Array table = sort(ops::cast(reshape(values, {-1}), dtype));
   return engine::look_up(Op::gather, minimum(searchsorted(table, x), table.size() - 1), table) == x;
 }

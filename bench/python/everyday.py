@@ -1,0 +1,135 @@
+"""Everyday operations on resident data, through ambidex.numpy, checked against NumPy and timed beside a peer.
+
+    python bench/python/everyday.py [--peer numpy|cupy] [--scale 1] [WORD ...]
+
+With CuPy as the peer, Ambidex is pinned to the GPU, and a scale of 16 suits a large card. Words choose the
+operations that hold one of them. Each time is the best of three, after a first run.
+"""
+
+import argparse
+import functools
+import importlib
+import math
+import statistics
+import time
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy
+
+import ambidex.numpy
+
+OPERATIONS = """
+np.histogram(x, 256)[0]; np.histogram(x, np.linspace(-3, 3, 33) ** 3)[0]; np.histogram2d(x, y, 64)[0]
+np.bincount(few); np.bincount(many, x); add_at(np, many, x); add_at(np, few, x); np.digitize(x, np.arange(9.0))
+np.median(x); np.median(rows, axis=1); np.median(rows.reshape(10, -1), axis=0); np.percentile(m, [5, 95], axis=0)
+np.partition(x, 99)[99]; np.sort(x); np.sort(rows, axis=1); np.sort(m, axis=0); np.argsort(x); np.sort(many)
+np.unique(many); np.unique(few); np.isin(many, few[:99]); np.searchsorted(np.arange(999.0) / 400, x)
+x[many]; m[few[: len(m)]]; m[:, few[: len(m)]]; x[x > 0]; np.nonzero(m > 1)[1]; np.where(x > y, x, 0.0)
+x.argmax(); m.argmax(axis=0); rows.argmin(axis=1); m.max(axis=0); rows.sum(axis=1); rows.sum(axis=0); m.std(axis=1)
+np.cumsum(x); np.cumsum(m, axis=0); np.maximum.accumulate(x); np.diff(m, axis=0); np.gradient(m)[1]
+tiny @ tiny; np.einsum('bij,bj->bi', tiny, tiny[:, 0]); np.cross(tiny[:, 0], tiny[:, 1]); np.linalg.det(tiny)
+np.linalg.eigvalsh(tiny[: len(tiny) // 8]); np.linalg.norm(rows, axis=1); np.linalg.solve(stack, stack)
+np.linalg.inv(stack); np.linalg.cholesky(stack @ stack.swapaxes(1, 2)); stack @ stack; tall.T @ tall; np.cov(tall.T)
+counts @ counts; m @ m[0]; np.outer(m[0], m[1]); np.kron(m[:300, :300], tiny[0])
+softmax(np, m.astype('f4')); sum(np.roll(m, step, axis) for step in (1, -1) for axis in (0, 1)) - 4 * m
+((rows[:9999, None, :3] - rows[None, :256, :3]) ** 2).sum(axis=2).argmin(axis=1)
+np.pad(m, 1, 'reflect'); np.concatenate([m, m], axis=1); np.stack([x, y], axis=1); np.repeat(x, 2); np.tile(m, 2)
+np.ascontiguousarray(m.T); np.tril(m); np.clip(x, -1, 1); np.round(x, 2); x % 0.3; many // 7; np.abs(x) ** 1.5
+np.exp(x); np.tanh(x); np.arctan2(x, y); np.interp(x, np.arange(99.0) / 9, y[:99]); np.convolve(x, y[:9], 'same')
+np.fft.rfft(m); np.fft.fft2(m[:512, :512]); np.polyval(y[:6], x); np.isclose(x, y); np.nanmean(m, axis=0)
+"""
+
+
+def softmax(np: ModuleType, x: Any) -> Any:
+    weights = np.exp(x - x.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def add_at(np: ModuleType, places: Any, values: Any) -> Any:
+    totals = np.zeros(len(places) // 16)
+    np.add.at(totals, places, values)
+    return totals
+
+
+@functools.cache
+def host_data(scale: float) -> dict[str, numpy.ndarray]:
+    random = numpy.random.default_rng(0)
+    size = int(2_000_000 * scale) // 90 * 90
+    x, y = random.standard_normal((2, size))
+    side = math.isqrt(size)
+    return {
+        "x": x,
+        "y": y,
+        "m": x[: side * side].reshape(side, side),
+        "rows": x.reshape(-1, 10),
+        "tall": x[: size // 200 * 200].reshape(-1, 200),
+        "tiny": x.reshape(-1, 3, 3),
+        "stack": x[: size // 16384 * 4096].reshape(-1, 64, 64) + 20 * numpy.eye(64),
+        "few": random.integers(0, 256, size),
+        "many": random.integers(0, size // 16, size),
+        "counts": random.integers(0, 9, (side // 5, side // 5)),
+    }
+
+
+@functools.cache
+def variables(np: ModuleType, scale: float) -> dict[str, Any]:
+    return {name: np.asarray(x) for name, x in host_data(scale).items()} | {
+        "np": np,
+        "softmax": softmax,
+        "add_at": add_at,
+    }
+
+
+def seconds(run: Callable[[], Any]) -> float:
+    times = []
+    for _ in range(4):
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return min(times[1:])
+
+
+def compare(operation: str, peer: ModuleType, scale: float) -> tuple[float, float]:
+    def theirs() -> None:
+        eval(operation, variables(peer, scale))
+        if peer is not numpy:
+            peer.cuda.runtime.deviceSynchronize()
+
+    def ours() -> Any:
+        result = eval(operation, variables(ambidex.numpy, scale))
+        if type(result) is ambidex.numpy.ndarray:
+            ambidex.eval(result)
+        return result
+
+    expected = numpy.asarray(eval(operation, variables(numpy, scale)))
+    bound = 1e-4 if expected.dtype == numpy.float32 else 1e-9
+    numpy.testing.assert_allclose(
+        numpy.asarray(ours()), expected, bound, bound, err_msg=operation, strict=True
+    )
+    return seconds(theirs), seconds(ours)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--peer", choices=["numpy", "cupy"], default="numpy")
+    parser.add_argument("--scale", type=float, default=1)
+    options = parser.parse_args()
+    peer, ratios = importlib.import_module(options.peer), []
+    print(f"{'ms':72}{options.peer:>9}{'Ambidex':>9}{'speed':>8}")
+    for operation in OPERATIONS.strip().replace("\n", "; ").split("; "):
+        if options.words and not any(word in operation for word in options.words):
+            continue
+        with ambidex.use("cpu" if peer is numpy else "gpu"):
+            theirs, ours = compare(operation, peer, options.scale)
+        ratios.append(theirs / ours)
+        print(f"{operation[:71]:72}{theirs * 1e3:9.2f}{ours * 1e3:9.2f}{ratios[-1]:7.2f}x", flush=True)
+    print(f"{statistics.geometric_mean(ratios):.2f} times the peer's speed, the lowest {min(ratios):.2f}")
+
+
+if __name__ == "__main__":
+    main()
