@@ -1,4 +1,5 @@
-# `cmake --install`: a package that still works after it is moved, found with find_package(ambidex).
+# `cmake --install`: a package that still works after it is moved, found with find_package(ambidex) or
+# with pkg-config.
 
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ambidex)
@@ -11,7 +12,11 @@ install(EXPORT ambidex NAMESPACE ambidex:: FILE ambidex-config.cmake DESTINATION
 write_basic_package_version_file(ambidex-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/ambidex-config-version.cmake DESTINATION ${package_folder})
 
-foreach(module ambidex_cuda ambidex_sparse_solver)  # The library looks for them in its own folder.
+file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(${CMAKE_CURRENT_LIST_DIR}/ambidex.pc.in ambidex.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/ambidex.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+foreach(module ambidex_cuda ambidex_hdf5 ambidex_sparse_solver)  # The library looks for them in its own folder.
   if(TARGET ${module})
     install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
   endif()

@@ -1,4 +1,4 @@
-// The whole public interface of Ambidex.
+// The whole public interface of Ambidex, but for the optional ambidex/eigen.hpp.
 #pragma once
 
 #include "ambidex/array.hpp"
@@ -28,4 +28,5 @@
 #include "ambidex/sparse.hpp"
 #include "ambidex/sparse_linalg.hpp"
 #include "ambidex/statistics.hpp"
+#include "ambidex/typed_view.hpp"
 #include "ambidex/window.hpp"

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "ambidex/array.hpp"
@@ -31,6 +32,19 @@ Array asarray(const std::vector<T>& values);
 /// Copies `values` into an array of the given shape, in row-major order.
 template <Element T>
 Array asarray(const std::vector<T>& values, const Shape& shape);
+
+/// Numbers that lie side by side, as in a `std::array`, a `std::span` or a built-in array. Text is not one.
+template <class Range>
+concept ContiguousElements = !std::convertible_to<const Range&, std::string_view> &&
+                             Element<typename decltype(std::span(std::declval<const Range&>()))::value_type>;
+
+/// Copies `values` into a vector.
+template <ContiguousElements Range>
+Array asarray(const Range& values);
+
+/// Copies `values` into an array of the given shape, in row-major order.
+template <ContiguousElements Range>
+Array asarray(const Range& values, const Shape& shape);
 
 /// `asarray({1.0, 2.0})` is a vector.
 template <Element T>
@@ -98,6 +112,18 @@ Array asarray(const std::vector<T>& values, const Shape& shape) {
 template <Element T>
 Array asarray(const std::vector<T>& values) {
   return asarray(values, {static_cast<std::int64_t>(values.size())});
+}
+
+template <ContiguousElements Range>
+Array asarray(const Range& values, const Shape& shape) {
+  const std::span elements(values);
+  using T = typename decltype(elements)::value_type;
+  return detail::copy_counted(elements.data(), elements.size(), dtype_of<T>, shape);
+}
+
+template <ContiguousElements Range>
+Array asarray(const Range& values) {
+  return asarray(values, {static_cast<std::int64_t>(std::span(values).size())});
 }
 
 template <Element T>
