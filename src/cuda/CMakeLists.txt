@@ -50,6 +50,14 @@ set_target_properties(ambidex_prebuilt PROPERTIES CXX_COMPILER_LAUNCHER "")  # A
 
 file(GLOB module_sources CONFIGURE_DEPENDS */*.cpp */*.cu)
 list(FILTER module_sources EXCLUDE REGEX "/library.cpp$|/fused/[^/]*$")
+foreach(source IN LISTS module_sources)
+  if(AMBIDEX_CUDA_CHECK_HOPPER AND source MATCHES "\\.cu$")
+    ambidex_depends_on_card(${source} depends)
+    if(depends)
+      set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS -gencode=arch=compute_90a,code=sm_90a)
+    endif()
+  endif()
+endforeach()
 add_library(ambidex_cuda MODULE ${module_sources} fused/kernel_code.cpp fused/launch.cpp
   $<TARGET_OBJECTS:ambidex_common>)
 target_link_libraries(ambidex_cuda PRIVATE ambidex_prebuilt ambidex_generator Threads::Threads)

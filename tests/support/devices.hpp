@@ -55,12 +55,17 @@ inline std::string target_name(const ::testing::TestParamInfo<std::string>& info
 
 }  // namespace ambidex::testing
 
+// A build with ASan has no GPU, so there "auto" would run the code of the widest SIMD target again.
+#ifdef __SANITIZE_ADDRESS__
+#define AMBIDEX_TARGETS "avx512", "avx2", "baseline", "gpu", "stand_in"
+#else
+#define AMBIDEX_TARGETS "avx512", "avx2", "baseline", "gpu", "auto", "stand_in"
+#endif
+
 /// Declares `Suite`, whose TEST_P tests run on each target.
-#define AMBIDEX_DEVICE_SUITE(Suite)                                                                    \
-  using Suite = ::ambidex::testing::OnEachDevice;                                                      \
-  INSTANTIATE_TEST_SUITE_P(On, Suite,                                                                  \
-                           ::testing::Values("avx512", "avx2", "baseline", "gpu", "auto", "stand_in"), \
-                           ::ambidex::testing::target_name)
+#define AMBIDEX_DEVICE_SUITE(Suite)               \
+  using Suite = ::ambidex::testing::OnEachDevice; \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::Values(AMBIDEX_TARGETS), ::ambidex::testing::target_name)
 
 /// The same for costly tests: the widest SIMD target and the GPU.
 #define AMBIDEX_LARGE_SUITE(Suite)                \

@@ -16,7 +16,7 @@ namespace {
 constexpr int block_warps = 4;
 constexpr int block_threads = block_warps * warp_size;
 constexpr int step_length = MediumPlan::step_length;
-constexpr int wide_run = wide_access_bytes / sizeof(float);
+[[maybe_unused]] constexpr int wide_run = wide_access_bytes / sizeof(float);
 
 /// The rows of a, or the columns of b.
 struct Operand {

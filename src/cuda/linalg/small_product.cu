@@ -11,7 +11,7 @@
 namespace ambidex::cuda {
 namespace {
 
-constexpr int tile_side = SmallPlan::long_side;
+[[maybe_unused]] constexpr int tile_side = SmallPlan::long_side;
 constexpr int block_warps = SmallPlan::block_warps;
 constexpr int block_threads = block_warps * warp_size;
 
