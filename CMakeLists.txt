@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(ambidex VERSION 0.1.0 LANGUAGES C CXX
+project(ambidex VERSION 0.1.0 LANGUAGES NONE
         DESCRIPTION "Arrays for scientific computing, on the CPU or an NVIDIA GPU")
 
 option(AMBIDEX_CUDA "Build the CUDA module if the toolkit is present" ON)
@@ -11,8 +11,18 @@ option(AMBIDEX_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_WERROR "Treat compiler warnings as errors" OFF)
 set(AMBIDEX_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(AMBIDEX_PREFIXED_BLAS "" CACHE FILEPATH "The library of scipy-openblas32, to use in place of the system's BLAS")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(CheckLanguage)
+include(Require)
+check_language(CXX)
+if(NOT CMAKE_CXX_COMPILER)
+  unset(CMAKE_CXX_COMPILER CACHE)  # So that the next run looks again.
+endif()
+ambidex_require("a C++ compiler" CMAKE_CXX_COMPILER)
+enable_language(C CXX)
+
 include(GNUInstallDirs)
 include(BuildSettings)
 include(Dependencies)
@@ -33,10 +43,6 @@ if(AMBIDEX_PROGRAMS OR AMBIDEX_TESTS)
 endif()
 include(Install)
 
-if(AMBIDEX_PYTHON)
-  add_subdirectory(python)
-endif()
-
 if(AMBIDEX_TESTS)
   enable_testing()
   add_subdirectory(tests)
@@ -49,6 +55,10 @@ endif()
 
 if(AMBIDEX_BENCHMARKS)
   add_subdirectory(bench)
+endif()
+
+if(AMBIDEX_PYTHON)
+  add_subdirectory(python)
 endif()
 
 include(CompileTogether)

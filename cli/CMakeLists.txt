@@ -1,7 +1,11 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(PANGOCAIRO REQUIRED IMPORTED_TARGET GLOBAL pangocairo)
+find_package(CLI11 QUIET)
+ambidex_require(CLI11 CLI11_FOUND)
+find_package(nlohmann_json QUIET)
+ambidex_require("nlohmann's JSON" nlohmann_json_FOUND)
+find_package(PkgConfig)
+ambidex_require(pkg-config PKG_CONFIG_FOUND)
+pkg_check_modules(PANGOCAIRO IMPORTED_TARGET GLOBAL pangocairo)
+ambidex_require("Pango and Cairo" PANGOCAIRO_FOUND)
 
 # Apart from the program, so that tests can hand it wrong results.
 add_library(ambidex_check STATIC check.cpp)

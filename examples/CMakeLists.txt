@@ -8,6 +8,7 @@ foreach(source IN LISTS examples)
 endforeach()
 
 if(AMBIDEX_HAS_CUDA)
+  add_dependencies(example_demo ambidex_cuda)
   add_executable(example_user_kernel user_kernel.cu)
   target_link_libraries(example_user_kernel PRIVATE ambidex::ambidex CUDA::cublas)
   add_dependencies(ambidex_products example_user_kernel)

@@ -1,7 +1,8 @@
 # The Python package, as an importable folder: lib/python/ambidex in the build tree, and ambidex in a wheel.
 # Python_EXECUTABLE chooses the interpreter, which must have nanobind and NumPy.
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module NumPy)
+ambidex_require("Python 3.11 or later, with its headers and NumPy" Python_FOUND)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
@@ -37,10 +38,26 @@ install(TARGETS ambidex_python_core LIBRARY ${into_wheel})
 install(DIRECTORY ambidex/ ${into_wheel} PATTERN __pycache__ EXCLUDE)
 install(FILES ${package}/_core.pyi ${into_wheel})
 install(FILES $<TARGET_FILE:ambidex> RENAME $<TARGET_SONAME_FILE_NAME:ambidex> ${into_wheel})
-if(TARGET ambidex_sparse_solver)
-  install(FILES $<TARGET_FILE:ambidex_sparse_solver> ${into_wheel})
+
+# The modules and the programs lie beside the library, where they look for each other.
+foreach(part ambidex_cuda ambidex_hdf5 ambidex_sparse_solver ambidex_drawing)
+  if(TARGET ${part})
+    add_dependencies(ambidex_python ${part})
+    install(TARGETS ${part} LIBRARY ${into_wheel})
+  endif()
+endforeach()
+if(NOT SKBUILD)
+  return()
 endif()
-if(TARGET ambidex_cuda)
-  add_dependencies(ambidex_python ambidex_cuda)
-  install(FILES $<TARGET_FILE:ambidex_cuda> ${into_wheel})
+install(FILES _ambidex_command.py DESTINATION . COMPONENT python)
+foreach(part ambidex_cli ambidex_bench ambidex_baselines)
+  if(TARGET ${part})
+    add_dependencies(ambidex_python ${part})
+    install(TARGETS ${part} ${into_wheel})
+    set_target_properties(${part} PROPERTIES INSTALL_RPATH $ORIGIN)
+  endif()
+endforeach()
+if(TARGET ambidex_baselines)  # It links NVIDIA's libraries, which the extra [cuda] or else the toolkit holds.
+  set_target_properties(ambidex_baselines PROPERTIES
+    INSTALL_RPATH "$ORIGIN/../nvidia/cu13/lib;${CUDAToolkit_LIBRARY_DIR}")
 endif()

@@ -10,7 +10,7 @@ add_library(ambidex_common OBJECT
 target_link_libraries(ambidex_common PRIVATE ambidex_internals)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpu/*.cpp engine/*.cpp ops/*.cpp io/*.cpp)
-add_library(ambidex_core OBJECT base/notify.cpp base/settings.cpp ${core_sources})
+add_library(ambidex_core OBJECT base/modules.cpp base/notify.cpp base/settings.cpp ${core_sources})
 add_library(ambidex_core_libraries INTERFACE)
 target_link_libraries(ambidex_core_libraries INTERFACE
   ambidex_internals ambidex_blas ambidex_fftw ambidex_file_libraries hwy::hwy hwy::hwy_contrib
@@ -43,11 +43,13 @@ set_source_files_properties(engine/runtime/info.cpp
 file(GLOB simd_sources CONFIGURE_DEPENDS cpu/fused/simd/*.cpp cpu/*/*_simd.cpp)
 set_source_files_properties(${simd_sources} PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_EMU128|HWY_SCALAR))")
+set_property(SOURCE ${simd_sources} APPEND PROPERTY COMPILE_OPTIONS ${ambidex_inline_checks})
 
 # Each takes half a minute, which a change to a neighbour should not repeat.
 set_source_files_properties(cpu/linalg/small_factors.cpp cpu/linalg/small_matrices.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+add_subdirectory(hdf5)
 add_subdirectory(sparse_solver)
 if(AMBIDEX_HAS_CUDA)
   add_subdirectory(cuda)

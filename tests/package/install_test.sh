@@ -26,6 +26,13 @@ outside/build/outside
 [[ $(cat inverse.csv) == $'0.0,0.25\n0.5,0.0' ]]
 [[ $("$prefix/bin/ambidex" inv inverse.csv) == $'0.0 2.0\n4.0 0.0' ]]
 
+# pkg-config escapes the space in the path, and xargs reads that.
+PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name ambidex.pc)") pkg-config --cflags --libs ambidex |
+  xargs "$compiler" -std=c++20 outside/main.cpp -o by-pkg-config
+rm inverse.csv
+./by-pkg-config
+[[ $(cat inverse.csv) == $'0.0,0.25\n0.5,0.0' ]]
+
 "$cmake" -S "$here/../released" -B released -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_COMPILER="$compiler"
 "$cmake" --build released
 released/client
@@ -33,6 +40,9 @@ released/client
 for program in outside/build/outside "$prefix/bin/ambidex"; do
   [[ $(ldd "$program") == *"libambidex.so."?" => $prefix/"* ]]
 done
-if [[ -e $build/lib/libambidex_cuda.so ]]; then
-  [[ -e $(dirname "$(find "$prefix" -name libambidex.so)")/libambidex_cuda.so ]]
-fi
+libraries=$(dirname "$(find "$prefix" -name libambidex.so)")
+for module in libambidex_{cuda,drawing,hdf5,sparse_solver}.so; do
+  [[ ! -e $build/lib/$module || -e $libraries/$module ]]
+done
+# What only a module needs stays out of every program's start.
+[[ ! $(ldd "$prefix/bin/ambidex") =~ lib(hdf5|curl|.mumps|cairo|cuda) ]]

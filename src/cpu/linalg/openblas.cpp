@@ -25,6 +25,7 @@ constexpr std::size_t room_per_optional_buffer = 4 * blas_buffer_bytes;
 constexpr std::size_t job_table_bytes = std::size_t{4} << 20;
 
 /// A function of the library that serves our calls. NumPy, for one, loads another OpenBLAS of its own.
+/// The one in our wheel has a prefix on its names.
 template <class Function>
 Function* function_of_blas(const char* name) {
   Dl_info library{};
@@ -32,6 +33,7 @@ Function* function_of_blas(const char* name) {
   void* handle = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
   if (handle == nullptr) return nullptr;
   void* function = dlsym(handle, name);
+  if (function == nullptr) function = dlsym(handle, (std::string("scipy_") + name).c_str());
   dlclose(handle);
   return reinterpret_cast<Function*>(function);
 }
@@ -55,7 +57,8 @@ class BlasBuffers {
   /// Maps buffers for up to `wanted` callers, and returns how many may enter. That is at least one.
   int reserve(int wanted) {
     wanted = std::min(wanted, most_callers_);
-    if (wanted <= reserved_ || take_ == nullptr || give_back_ == nullptr) return wanted;
+    if (wanted <= reserved_ || !is_openblas_) return wanted;
+    if (take_ == nullptr || give_back_ == nullptr) return reserve_by_calling(wanted);
     if (reserved_ > 0 && !has_headroom(room_per_optional_buffer)) return reserved_;
     if (reserved_ == 0) require_one_buffer();
     wait_for_pool();
@@ -73,6 +76,23 @@ class BlasBuffers {
  private:
   static void require_one_buffer() { require_headroom(blas_buffer_bytes, "workspace in OpenBLAS"); }
 
+  /// For an OpenBLAS that hides its allocator. A call maps the first buffer. Others are mapped only when
+  /// calls overlap, so there must be room for them each time.
+  int reserve_by_calling(int wanted) {
+    if (reserved_ == 0) {
+      require_one_buffer();
+      wait_for_pool();
+      require_one_buffer();
+      const double diagonal = 1;
+      double solution = 1;
+      cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, 1, 1, 1, &diagonal, 1,
+                  &solution, 1);
+      reserved_ = 1;
+    }
+    while (wanted > 1 && !has_headroom((wanted - 1) * room_per_optional_buffer)) wanted /= 2;
+    return wanted;
+  }
+
   /// OpenBLAS's threads take their buffers as they start, which they do again after a fork. They must have
   /// done so, or they would take ours. This sum is just long enough to be shared among them all.
   static void wait_for_pool() {
@@ -83,6 +103,7 @@ class BlasBuffers {
 
   void* (*take_)(int) = function_of_blas<void*(int)>("blas_memory_alloc");
   void (*give_back_)(void*) = function_of_blas<void(void*)>("blas_memory_free");
+  bool is_openblas_ = !ask_openblas("openblas_get_config").empty();
   int most_callers_ = most_blas_callers();
   int reserved_ = 0;
 };

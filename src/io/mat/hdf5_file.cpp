@@ -1,14 +1,12 @@
 #include "io/mat/hdf5_file.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
-#include <hdf5.h>
 #include <pthread.h>
 
-#include <algorithm>
 #include <mutex>
 
-#include "base/dtypes.hpp"
-#include "base/text.hpp"
+#include "base/modules.hpp"
 #include "io/access/messages.hpp"
 
 namespace ambidex::io {
@@ -22,53 +20,6 @@ std::mutex hdf5_mutex;
   constexpr auto unlock = [] { hdf5_mutex.unlock(); };
   pthread_atfork([] { hdf5_mutex.lock(); }, unlock, unlock);
 }
-
-/// Closes an identifier of any kind.
-class Hdf5Handle {
- public:
-  explicit Hdf5Handle(hid_t id) : id_(id) {}
-  ~Hdf5Handle() { H5Idec_ref(id_); }
-  Hdf5Handle(const Hdf5Handle&) = delete;
-  Hdf5Handle& operator=(const Hdf5Handle&) = delete;
-
-  operator hid_t() const { return id_; }
-
- private:
-  hid_t id_;
-};
-
-/// A stretch of calls to HDF5, during which it does not print its errors.
-class Hdf5Calls {
- public:
-  explicit Hdf5Calls(const Source& source) : source_(source) {
-    H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_argument_);
-    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  }
-  ~Hdf5Calls() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_argument_); }
-  Hdf5Calls(const Hdf5Calls&) = delete;
-  Hdf5Calls& operator=(const Hdf5Calls&) = delete;
-
-  /// HDF5 reports failure by a negative result.
-  template <class Result>
-  Result check(Result result) const {
-    if (result >= 0) return result;
-    std::string reason;
-    const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* kept) -> herr_t {
-      if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(kept) = error->desc;
-      return 0;
-    };
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &reason);
-    source_.fail("it is damaged or cut short: " + quote(reason));
-  }
-
-  Hdf5Handle own(hid_t id) const { return Hdf5Handle(check(id)); }
-
- private:
-  std::scoped_lock<std::mutex> lock_{hdf5_mutex};
-  const Source& source_;
-  H5E_auto2_t printer_ = nullptr;
-  void* printer_argument_ = nullptr;
-};
 
 /// A copy of the source under a name, since HDF5 opens files by name alone.
 class NamedCopy {
@@ -90,65 +41,27 @@ class NamedCopy {
   std::unique_ptr<const char, int (*)(const char*)> remover_{nullptr, unlink};
 };
 
-hid_t native_type(DType dtype) {
-  switch (dtype) {
-    case DType::int8: return H5T_NATIVE_INT8;
-    case DType::int16: return H5T_NATIVE_INT16;
-    case DType::int32: return H5T_NATIVE_INT32;
-    case DType::int64: return H5T_NATIVE_INT64;
-    case DType::uint8: return H5T_NATIVE_UINT8;
-    case DType::uint16: return H5T_NATIVE_UINT16;
-    case DType::uint32: return H5T_NATIVE_UINT32;
-    case DType::uint64: return H5T_NATIVE_UINT64;
-    case DType::float32: return H5T_NATIVE_FLOAT;
-    default: return H5T_NATIVE_DOUBLE;
+/// Runs `call` alone among the calls to HDF5, and reports its failure through the source.
+template <class Call>
+auto call_hdf5(const Source& source, const Call& call) {
+  try {
+    const std::scoped_lock lock(hdf5_mutex);
+    return call();
+  } catch (const Hdf5Failure& failure) {
+    source.fail(failure.cause ? failure.problem + ": " + quote(*failure.cause) : failure.problem);
   }
 }
 
-using PartNames = std::pair<const char*, const char*>;
-
-/// The members that hold the real and imaginary parts, if `type` is a complex number. Writers name them
-/// variously.
-std::optional<PartNames> complex_members(hid_t type) {
-  if (H5Tget_class(type) != H5T_COMPOUND || H5Tget_nmembers(type) != 2) return std::nullopt;
-  for (const PartNames& names : {PartNames{"real", "imag"}, {"r", "i"}, {"re", "im"}, {"Re", "Im"}}) {
-    if (H5Tget_member_index(type, names.first) >= 0 && H5Tget_member_index(type, names.second) >= 0)
-      return names;
+std::unique_ptr<Hdf5Reader> open_hdf5_reader(const std::string& path) {
+  const auto open = reinterpret_cast<OpenHdf5>(module_function("libambidex_hdf5.so", open_hdf5_symbol));
+  if (open == nullptr) {
+    throw Hdf5Failure{"version 7.3 needs Ambidex's HDF5 module, which cannot be loaded: " +
+                      printable(dlerror()) + ". Install Ambidex again, or save the file with -v7"};
   }
-  return std::nullopt;
-}
-
-std::optional<DType> nearest_dtype(const Hdf5Calls& calls, hid_t type) {
-  const std::size_t size = H5Tget_size(type);
-  if (complex_members(type)) {
-    const bool is_single = H5Tget_member_class(type, 0) == H5T_FLOAT && size <= 8;
-    return is_single ? DType::complex64 : DType::complex128;
-  }
-  switch (calls.check(H5Tget_class(type))) {
-    case H5T_FLOAT: return size <= 4 ? DType::float32 : DType::float64;
-    case H5T_ENUM:  // h5py stores booleans so.
-      return H5Tget_nmembers(type) == 2 && H5Tget_member_index(type, "TRUE") >= 0
-                 ? std::optional(DType::boolean)
-                 : std::nullopt;
-    case H5T_INTEGER: {
-      const bool is_signed = H5Tget_sign(type) != H5T_SGN_NONE;
-      if (size == 1) return is_signed ? DType::int8 : DType::uint8;
-      if (size == 2) return is_signed ? DType::int16 : DType::uint16;
-      if (size <= 4) return is_signed ? DType::int32 : DType::uint32;
-      return is_signed ? DType::int64 : DType::uint64;
-    }
-    default: return std::nullopt;
-  }
-}
-
-/// The attribute's identifier if it exists and holds one value, or else a negative number.
-hid_t open_single_attribute(const Hdf5Calls& calls, hid_t file, const std::string& object, const char* name) {
-  if (calls.check(H5Aexists_by_name(file, object.c_str(), name, H5P_DEFAULT)) == 0) return -1;
-  const Hdf5Handle attribute =
-      calls.own(H5Aopen_by_name(file, object.c_str(), name, H5P_DEFAULT, H5P_DEFAULT));
-  if (H5Sget_simple_extent_npoints(calls.own(H5Aget_space(attribute))) != 1) return -1;
-  H5Iinc_ref(attribute);
-  return attribute;
+  std::unique_ptr<Hdf5Reader> reader(open(hdf5_reader_version, path.c_str()));
+  if (!reader)
+    throw Hdf5Failure{"the HDF5 module comes from another build of Ambidex. Install both together"};
+  return reader;
 }
 
 }  // namespace
@@ -156,95 +69,32 @@ hid_t open_single_attribute(const Hdf5Calls& calls, hid_t file, const std::strin
 Hdf5File::Hdf5File(const Source& source) : source_(source) {
   std::optional<NamedCopy> copy;  // The open file outlives its name.
   if (source.path().empty()) copy.emplace(source);
-  const Hdf5Calls calls(source_);
-  file_ = calls.check(H5Fopen((copy ? copy->path() : source.path()).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  reader_ = call_hdf5(source_, [&] { return open_hdf5_reader(copy ? copy->path() : source.path()); });
 }
 
 Hdf5File::~Hdf5File() {
-  const Hdf5Calls calls(source_);
-  H5Fclose(file_);
+  const std::scoped_lock lock(hdf5_mutex);
+  reader_.reset();
 }
 
 std::vector<std::string> Hdf5File::members(const std::string& group) const {
-  const Hdf5Calls calls(source_);
-  std::vector<std::string> names;
-  const auto keep = [](hid_t /*group*/, const char* name, const H5L_info_t* link, void* kept) -> herr_t {
-    if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(kept)->emplace_back(name);
-    return 0;
-  };
-  calls.check(H5Literate_by_name(file_, group.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names,
-                                 H5P_DEFAULT));
-  return names;
+  return call_hdf5(source_, [&] { return reader_->members(group); });
 }
 
 std::optional<Hdf5File::Dataset> Hdf5File::dataset(const std::string& object) const {
-  const Hdf5Calls calls(source_);
-  const Hdf5Handle dataset = calls.own(H5Oopen(file_, object.c_str(), H5P_DEFAULT));
-  if (H5Iget_type(dataset) != H5I_DATASET) return std::nullopt;
-  const Hdf5Handle storage = calls.own(H5Dget_create_plist(dataset));
-  if (H5Pget_external_count(storage) > 0 || H5Pget_layout(storage) == H5D_VIRTUAL)
-    source_.fail("its values lie in other files");
-  const Hdf5Handle space = calls.own(H5Dget_space(dataset));
-  std::vector<hsize_t> extents(calls.check(H5Sget_simple_extent_ndims(space)));
-  calls.check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
-  if (H5Sget_simple_extent_type(space) == H5S_NULL) extents = {0};
-  const Hdf5Handle type = calls.own(H5Dget_type(dataset));
-  // HDF5 would read beyond the end of the values. Chunks may be compressed, and absent values are zeros.
-  const auto held = static_cast<double>(H5Dget_storage_size(dataset));
-  auto declared = static_cast<double>(H5Tget_size(type));
-  for (const hsize_t extent : extents) declared *= static_cast<double>(extent);
-  Dataset result = {{}, nearest_dtype(calls, type)};
-  const H5D_layout_t layout = H5Pget_layout(storage);
-  if (result.dtype && held < declared && (layout == H5D_COMPACT || (layout == H5D_CONTIGUOUS && held > 0)))
-    source_.fail(text("it declares {}, but holds {}", describe_bytes(declared), describe_bytes(held)));
-  for (const hsize_t extent : extents)
-    result.shape.push_back(static_cast<std::int64_t>(std::min<hsize_t>(extent, INT64_MAX)));
-  return result;
+  return call_hdf5(source_, [&] { return reader_->dataset(object); });
 }
 
 std::string Hdf5File::text_attribute(const std::string& object, const char* name) const {
-  const Hdf5Calls calls(source_);
-  const Hdf5Handle attribute(open_single_attribute(calls, file_, object, name));
-  if (attribute < 0) return "";
-  const Hdf5Handle type = calls.own(H5Aget_type(attribute));
-  if (H5Tget_class(type) != H5T_STRING) return "";
-  if (calls.check(H5Tis_variable_str(type)) > 0) {
-    char* letters = nullptr;
-    calls.check(H5Aread(attribute, type, static_cast<void*>(&letters)));
-    const std::unique_ptr<char, herr_t (*)(void*)> owner(letters, H5free_memory);
-    return letters != nullptr ? letters : "";
-  }
-  // It is read in its own type. Converting it would lose the last letter of one that has no terminator.
-  constexpr std::size_t longest = 1 << 16;
-  if (H5Tget_size(type) > longest) return "";
-  std::string letters(H5Tget_size(type), '\0');
-  calls.check(H5Aread(attribute, type, letters.data()));
-  letters = letters.substr(0, letters.find('\0'));
-  return letters.substr(0, letters.find_last_not_of(' ') + 1);
+  return call_hdf5(source_, [&] { return reader_->text_attribute(object, name); });
 }
 
 std::optional<std::int64_t> Hdf5File::integer_attribute(const std::string& object, const char* name) const {
-  const Hdf5Calls calls(source_);
-  const Hdf5Handle attribute(open_single_attribute(calls, file_, object, name));
-  if (attribute < 0) return std::nullopt;
-  std::int64_t value = 0;
-  calls.check(H5Aread(attribute, H5T_NATIVE_INT64, &value));
-  return value;
+  return call_hdf5(source_, [&] { return reader_->integer_attribute(object, name); });
 }
 
 void Hdf5File::read(const std::string& object, DType dtype, void* data) const {
-  const Hdf5Calls calls(source_);
-  const Hdf5Handle dataset = calls.own(H5Dopen2(file_, object.c_str(), H5P_DEFAULT));
-  const auto read_as = [&](hid_t type) {
-    calls.check(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data));
-  };
-  if (!is_complex(dtype)) return read_as(native_type(dtype));
-  const std::optional<PartNames> parts = complex_members(calls.own(H5Dget_type(dataset)));
-  if (!parts) source_.fail("it is damaged: its values are not complex");
-  const Hdf5Handle pair = calls.own(H5Tcreate(H5T_COMPOUND, itemsize(dtype)));
-  calls.check(H5Tinsert(pair, parts->first, 0, native_type(real_type(dtype))));
-  calls.check(H5Tinsert(pair, parts->second, itemsize(dtype) / 2, native_type(real_type(dtype))));
-  read_as(pair);
+  call_hdf5(source_, [&] { reader_->read(object, dtype, data); });
 }
 
 }  // namespace ambidex::io
