@@ -1,18 +1,33 @@
 # Shortcuts over CMake's presets. Each first installs any Debian or Ubuntu packages that are missing.
 #
 #   make         the library, the command line and the examples, optimised, in build/; gpuArray too with Octave
-#   make demo    multiplies and inverts a matrix on each device
+#   make demo    multiplies and inverts a matrix on each device, and builds no more than that takes
+#   make wheel   writes self-contained wheels to dist/, for the interpreters in PYTHONS
 #   make octave  installs Octave, and builds gpuArray in build/matlab and as a package for `pkg install`
 #   make test    builds and runs the tests
 #   make lint    checks the format, the order of includes, and clang-tidy's findings
 
-.PHONY: all demo octave test lint clean packages
+.PHONY: all demo wheel octave test lint clean packages
+
+PYTHONS ?= python3.11 python3.12
+# Lets the build folders share what they have compiled.
+export CCACHE_BASEDIR ?= $(CURDIR)
+# The compute capabilities of the cards that are present, such as 86.
+cards = $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | \
+          grep -xE '[0-9]+\.[0-9]' | tr -d . | awk '$$1 >= 75' | sort -u | paste -sd ';')
 
 all: build/build.ninja
 	@cmake --build --preset release --target ambidex_products
 
-demo: all
-	@build/bin/example_demo
+demo: packages
+	@cmake --preset demo --log-level=WARNING -DAMBIDEX_CUDA=$(if $(cards),ON,OFF) \
+	  $(if $(cards),'-DAMBIDEX_CUDA_ARCHITECTURES=$(cards)')
+	@cmake --build --preset demo
+	@build-demo/bin/example_demo
+
+wheel:
+	@tools/install-packages build python
+	@tools/make-wheel $(PYTHONS)
 
 octave:
 	@tools/install-packages build octave
@@ -28,7 +43,7 @@ lint: build/build.ninja
 	@tools/lint
 
 clean:
-	rm -rf build build-developer build-sanitizers build-fuzz
+	rm -rf build build-ci build-demo build-developer build-fuzz build-sanitizers build-wheel dist
 
 build/build.ninja: | packages
 	@cmake --preset release
