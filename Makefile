@@ -4,11 +4,12 @@
 #   make demo    multiplies and inverts a matrix on each device, and builds no more than that takes
 #   make wheel   writes self-contained wheels to dist/, for the interpreters in PYTHONS
 #   make octave  installs Octave, and builds gpuArray in build/matlab and as a package for `pkg install`
-#   make test    builds and runs the tests
+#   make test    builds and runs the tests, for the CMake preset in AMBIDEX_PRESET
 #   make lint    checks the format, the order of includes, and clang-tidy's findings
 
 .PHONY: all demo wheel octave test lint clean packages
 
+AMBIDEX_PRESET ?= release
 PYTHONS ?= python3.11 python3.12
 # Lets the build folders share what they have compiled.
 export CCACHE_BASEDIR ?= $(CURDIR)
@@ -34,9 +35,10 @@ octave:
 	@cmake --preset release
 	@cmake --build --preset release --target ambidex_octave ambidex_octave_package
 
-test: build/build.ninja
-	@cmake --build --preset release
-	@ctest --preset release
+test: packages
+	@cmake --preset $(AMBIDEX_PRESET) --log-level=WARNING
+	@cmake --build --preset $(AMBIDEX_PRESET)
+	@ctest --preset $(AMBIDEX_PRESET)
 
 lint: build/build.ninja
 	@tools/install-packages lint
