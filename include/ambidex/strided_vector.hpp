@@ -31,7 +31,7 @@ void combine_vectors(Arithmetic operation, const VectorOperand& a, const VectorO
 
 void copy_vector(const VectorOperand& source, const StridedVector& result);
 
-/// Writes the sum of the products, for a real floating type and steps that are positive.
+/// Writes the sum of the products, for a real floating type.
 void dot_vectors(const StridedVector& a, const StridedVector& b, void* result);
 
 }  // namespace ambidex

@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy
@@ -17,6 +17,7 @@ from ambidex.numpy._typing import Implementation
 
 _OURS = (_core._Ndarray, _core.Array)
 _CONTAINERS = (list, tuple)
+_NESTED = (*_OURS, *_CONTAINERS, dict)
 
 
 class _Running(threading.local):
@@ -50,6 +51,10 @@ def _expose(name: str, cause: BaseException | None) -> None:
     warnings.warn(message, FallbackWarning, stacklevel=level)
 
 
+def _may_hold_ours(items: Iterable[Any]) -> bool:
+    return any(issubclass(kind, _NESTED) for kind in set(map(type, items)))
+
+
 class _Exchange:
     """The arrays that go into one call, and what its results have to do with them."""
 
@@ -65,10 +70,10 @@ class _Exchange:
             return vars(item).get("_original", item)  # Our stand-in for one of NumPy's classes.
         if isinstance(item, numpy.ndarray):
             self._numpys.append(item)
-        elif type(item) in _CONTAINERS and any(
-            issubclass(kind, _OURS + _CONTAINERS) for kind in set(map(type, item))
-        ):
+        elif type(item) in _CONTAINERS and _may_hold_ours(item):
             return type(item)(map(self.outward, item))
+        elif type(item) is dict and _may_hold_ours(item.values()):
+            return {key: self.outward(value) for key, value in item.items()}
         return item
 
     def inward(self, item: Any) -> Any:

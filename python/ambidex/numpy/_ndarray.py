@@ -4,6 +4,7 @@ import copy
 import operator
 import sys
 import types
+import weakref
 from collections.abc import Callable, Collection
 from typing import Any, SupportsIndex
 
@@ -34,6 +35,18 @@ class StandIn(type):
 
     def __subclasscheck__(cls, subclass: type) -> bool:
         return subclass is cls or issubclass(subclass, cls._original)
+
+
+_lifelong_loans: dict[int, Any] = {}
+
+
+def _lent_for_life(x: Any) -> Any:
+    """Nothing tells when a bare address is no longer used, so its memory stays put for as long as its owner lives."""
+    owner, lent = x if x.base is None else x.base, _core._lend(x)
+    if id(owner) not in _lifelong_loans:
+        _lifelong_loans[id(owner)] = _core._lend(owner)
+        weakref.finalize(owner, _lifelong_loans.pop, id(owner))
+    return lent
 
 
 def _converted(conversion: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -88,7 +101,11 @@ class ndarray(_core._Ndarray, metaclass=StandIn):
 
     @property
     def ctypes(self) -> Any:
-        return _core._lend(self).ctypes
+        return _lent_for_life(self).ctypes
+
+    @property
+    def __array_interface__(self) -> Any:
+        return _lent_for_life(self).__array_interface__
 
     @property
     def location(self) -> str:

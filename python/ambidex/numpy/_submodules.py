@@ -1,4 +1,4 @@
-"""NumPy's other submodules, such as `testing` and `ma`, which serve under our name as they are."""
+"""NumPy's other submodules, such as `polynomial` and `ma`, which serve under our name as they are."""
 
 import importlib
 import importlib.abc
@@ -29,9 +29,9 @@ class _Aliases(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
 
 def install(namespace: dict[str, Any]) -> None:
-    """Also makes `random` load on first use, as NumPy's does."""
+    """Also makes `random` and `testing` load on first use, as NumPy's do."""
     sys.meta_path.insert(0, _Aliases())
     look_up = namespace["__getattr__"]
     namespace["__getattr__"] = lambda name: (
-        importlib.import_module("ambidex.numpy.random") if name == "random" else look_up(name)
+        importlib.import_module(f"ambidex.numpy.{name}") if name in ("random", "testing") else look_up(name)
     )

@@ -47,7 +47,9 @@ for _module, _names in (
 @native(computes=False)
 def flip(m: ArrayLike, axis: Any = None) -> Array:
     x = aliased(m)
-    return x[()] if x.ndim == 0 and axis is None else rearranged(x, lambda outline: numpy.flip(outline, axis))
+    if axis is None:
+        return x[(slice(None, None, -1),) * x.ndim]
+    return rearranged(x, lambda outline: numpy.flip(outline, axis))
 
 
 @native(computes=False)

@@ -10,6 +10,7 @@ import numpy.random as _original
 from ambidex import _core, _origins
 from ambidex.numpy import _host, _namespace
 from ambidex.numpy._ndarray import StandIn as _StandIn
+from ambidex.numpy._ndarray import ndarray as _ndarray
 from ambidex.numpy._typing import Implementation as _Implementation
 
 _SETTINGS = ("seed", "get_state", "set_state", "spawn", "bytes")
@@ -20,13 +21,16 @@ def _drawing(draw: _Implementation) -> _Implementation:
 
     @functools.wraps(draw)
     def wrapper(*arguments: Any, **options: Any) -> Any:
-        if any(isinstance(item, _core._Ndarray) for item in (*arguments, *options.values())):
-            return _host.run(draw, arguments, options)
+        given = (*arguments, *options.values()) if options else arguments
+        for item in given:
+            if type(item) is _ndarray:
+                return _host.run(draw, arguments, options)
         drawn = draw(*arguments, **options)
-        is_new = type(drawn) is _numpy.ndarray and not any(
-            drawn is item for item in (*arguments, *options.values())
-        )
-        if not is_new or not _wants_ours(sys._getframe(1).f_globals):
+        if (
+            type(drawn) is not _numpy.ndarray
+            or id(drawn) in map(id, given)
+            or not _wants_ours(sys._getframe(1).f_globals)
+        ):
             return drawn
         ours = _core._import(drawn)
         return drawn if ours is None else ours
@@ -67,7 +71,7 @@ else:
 
     @functools.wraps(_original.default_rng, assigned=("__doc__",))
     def default_rng(seed: Any = None) -> Any:
-        generator = _original.default_rng(seed)
+        generator = _host.run(_original.default_rng, (seed,), {})
         return generator if generator is seed else Generator(generator.bit_generator)
 
 

@@ -58,9 +58,7 @@ bool assign_short(ArrayObject& array, const Window& region, PyObject* value) {
 nb::object dot_short(PyObject* a, PyObject* b) {
   const std::optional<StridedVector> left = vector_in(a);
   const std::optional<StridedVector> right = left ? vector_in(b) : std::nullopt;
-  if (!left || !right || left->dtype != right->dtype || is_complex(left->dtype) || left->byte_step <= 0 ||
-      right->byte_step <= 0)
-    return {};
+  if (!left || !right || left->dtype != right->dtype || is_complex(left->dtype)) return {};
   ElementSpace total;
   dot_vectors(*left, *right, &total);
   return to_numpy_scalar(&total, left->dtype);

@@ -1,6 +1,7 @@
 """Scalars, views, shared memory, fallbacks, and mixing with NumPy's own arrays."""
 
 import copy
+import ctypes
 import io
 import itertools
 import json
@@ -321,7 +322,13 @@ def test_short_vectors_that_overlap_give_numpys_bits(dtype):
 
 def test_a_short_dot_product_has_the_same_bits_by_every_way():
     a = np.random.default_rng(0).random((70, 70))
-    for x, y in ((a[1], a[2]), (a[:, 1], a[3]), (a[1, ::2], a[:35, 2]), (a[1, :1], a[2, :1])):
+    for x, y in (
+        (a[1], a[2]),
+        (a[:, 1], a[3]),
+        (a[1, ::2], a[:35, 2]),
+        (a[1, :1], a[2, :1]),
+        (a[1, ::-1], a[2]),
+    ):
         assert x @ y == np.dot(x, y) == float(ax.matmul(x, y))
 
 
@@ -332,3 +339,18 @@ def test_a_view_of_a_resized_array_fails_loudly():
     for use in (lambda: view[5], lambda: view + 1, lambda: view.fill(0)):
         with pytest.raises(ValueError, match="cut from 9 elements"):
             use()
+
+
+def test_a_bare_address_holds_for_as_long_as_the_array_lives():
+    x = np.zeros(3000)
+    elements = np.ctypeslib.as_ctypes(x[1:])
+    x += 2
+    elements[1] = 5
+    assert (elements[0], x[2], x.ctypes.data + 8) == (2, 5, ctypes.addressof(elements))
+
+
+def test_numpys_assertions_and_seeds_take_our_arrays():
+    np.testing.assert_equal({"a": [np.ones(2)]}, {"a": [np.ones(2)]})
+    with pytest.raises(AssertionError, match="Mismatched"):
+        np.testing.assert_equal(np.ones(2), np.arange(2))
+    assert np.random.default_rng(np.arange(2)).random() == numpy.random.default_rng([0, 1]).random()

@@ -73,11 +73,17 @@ void copy_vector(const VectorOperand& source, const StridedVector& result) {
 
 void dot_vectors(const StridedVector& a, const StridedVector& b, void* result) {
   require_alike(a, b);
-  if (!is_real_floating(a.dtype) || a.byte_step <= 0 || b.byte_step <= 0)
-    throw ValueError("dot_vectors: the type must be a real floating one, and the steps positive");
-  const std::int64_t size = element_bytes(a);
-  engine::check("matmul", cpu::table().matmul({{a.first, a.dtype, {1, a.size}, {0, a.byte_step / size}},
-                                               {b.first, a.dtype, {a.size, 1}, {b.byte_step / size, 0}},
+  if (!is_real_floating(a.dtype)) throw DTypeError("dot_vectors: the type must be a real floating one");
+  VectorSpace spaces[2];
+  // The BLAS takes only steps that are positive.
+  const auto forwards = [](const StridedVector& x, VectorSpace& space) {
+    if (x.byte_step > 0) return std::pair(x.first, x.byte_step / element_bytes(x));
+    return std::pair(const_cast<void*>(consecutive(x, x, space)), std::int64_t{1});
+  };
+  const auto [row, row_step] = forwards(a, spaces[0]);
+  const auto [column, column_step] = forwards(b, spaces[1]);
+  engine::check("matmul", cpu::table().matmul({{row, a.dtype, {1, a.size}, {0, row_step}},
+                                               {column, a.dtype, {a.size, 1}, {column_step, 0}},
                                                {result, a.dtype, {1, 1}, {1, 1}}}));
 }
 
