@@ -20,6 +20,7 @@ all: build/build.ninja
 	@cmake --build --preset release --target ambidex_products
 
 demo: packages
+	@$(if $(cards),,echo 'nvidia-smi shows no card of compute capability 7.5 or later: building for the CPU only')
 	@cmake --preset demo --log-level=WARNING -DAMBIDEX_CUDA=$(if $(cards),ON,OFF) \
 	  $(if $(cards),'-DAMBIDEX_CUDA_ARCHITECTURES=$(cards)')
 	@cmake --build --preset demo
