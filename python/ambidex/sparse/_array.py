@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeAlias, overload
 import numpy as np
 
 from ambidex import _core
-from ambidex._core import Array, _Csr
+from ambidex._core import Array, _Csr, _Ndarray, _own
 from ambidex._importing import asarray
 from ambidex._typing import ArrayLike, DTypeLike, Number, ShapeLike
 
@@ -60,8 +60,13 @@ def _read_only(x: Array) -> Array:
     return _core.broadcast_to(x, x.shape)
 
 
+def _like(operand: object, product: Array) -> Any:
+    """A product with an array of `ambidex.numpy` is another, as one with NumPy's is in SciPy."""
+    return _own(product) if isinstance(operand, _Ndarray) else product
+
+
 def _is_dense(x: object) -> bool:
-    return isinstance(x, Array | np.ndarray | np.generic | numbers.Number | list | tuple)
+    return isinstance(x, Array | _Ndarray | np.ndarray | np.generic | numbers.Number | list | tuple)
 
 
 class csr_array:
@@ -296,14 +301,14 @@ class csr_array:
     def __matmul__(self, other: ArrayLike) -> Array: ...
     def __matmul__(self, other: MatrixLike) -> Any:
         if _is_dense(other):
-            return self._current().times_dense(other)
+            return _like(other, self._current().times_dense(other))
         return (
             csr_array(self._current().times_sparse(matrix_of(other))) if issparse(other) else NotImplemented
         )
 
     def __rmatmul__(self, other: MatrixLike) -> Any:
         if _is_dense(other):
-            return self._current().dense_times(other)
+            return _like(other, self._current().dense_times(other))
         return (
             csr_array(matrix_of(other).times_sparse(self._current())) if issparse(other) else NotImplemented
         )

@@ -172,6 +172,12 @@ def test_the_released_functions_take_our_arrays():
     assert ax.result_type(x, ax.float32) == ax.float64
 
 
+def test_a_sparse_product_keeps_our_arrays_ours():
+    matrix, x = ax.sparse.csr_array(np.array([[1.0, 2], [0, 3]])), np.ones(2)
+    assert ((matrix @ x).sum(), (x @ matrix).max()) == (6, 5)
+    assert (x * matrix).nnz == 3
+
+
 def test_the_released_array_points_here_for_a_method():
     with pytest.raises(AttributeError, match=r"ambidex\.numpy"):
         ax.ones(3).sum()

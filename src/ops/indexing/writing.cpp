@@ -66,8 +66,8 @@ void replace(std::string_view operation, Array& target, Array value) {
     write_selected(
         operation, target, [](const engine::Layout& all) { return all; }, std::move(value));
   } else {
-    target = broadcast_to(engine::is_exposed(value) ? engine::packed_copy(value) : detached(std::move(value)),
-                          target.shape());
+    value = engine::is_exposed(value) ? engine::packed_copy(value) : detached(std::move(value));
+    target = broadcast_to(value, target.shape());
   }
 }
 

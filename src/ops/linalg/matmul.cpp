@@ -50,9 +50,8 @@ Array matmul(const Array& a, const Array& b) {
   right = ops::cast(std::move(right), dtype);
   const bool are_tiny =
       element_count(batch) >= fewest_tiny_products && inner <= largest_tiny_product / rows / columns;
-  return reshape(is_floating(dtype) && !are_tiny ? engine::product(std::move(left), std::move(right), full)
-                                                 : summed_product(left, right),
-                 shape);
+  if (!is_floating(dtype) || are_tiny) return reshape(summed_product(left, right), shape);
+  return reshape(engine::product(std::move(left), std::move(right), full), shape);
 }
 
 }  // namespace ambidex
