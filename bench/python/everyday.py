@@ -22,23 +22,26 @@ import ambidex.numpy
 
 OPERATIONS = """
 np.histogram(x, 256)[0]; np.histogram(x, np.linspace(-3, 3, 33) ** 3)[0]; np.histogram2d(x, y, 64)[0]
-np.bincount(few); np.bincount(many, x); add_at(np, many, x); add_at(np, few, x); np.digitize(x, np.arange(9.0))
-np.median(x); np.median(rows, axis=1); np.median(rows.reshape(10, -1), axis=0); np.percentile(m, [5, 95], axis=0)
-np.partition(x, 99)[99]; np.sort(x); np.sort(rows, axis=1); np.sort(m, axis=0); np.argsort(x); np.sort(many)
-np.unique(many); np.unique(few); np.isin(many, few[:99]); np.searchsorted(np.arange(999.0) / 400, x)
-x[many]; m[few[: len(m)]]; m[:, few[: len(m)]]; x[x > 0]; np.nonzero(m > 1)[1]; np.where(x > y, x, 0.0)
-x.argmax(); m.argmax(axis=0); rows.argmin(axis=1); m.max(axis=0); rows.sum(axis=1); rows.sum(axis=0); m.std(axis=1)
+np.bincount(few); np.bincount(many, x); add_at(np, many, x); add_at(np, few, x)
+np.digitize(x, np.arange(9.0)); np.median(x); np.median(rows, axis=1)
+np.median(rows.reshape(10, -1), axis=0); np.percentile(m, [5, 95], axis=0); np.partition(x, 99)[99]
+np.sort(x); np.sort(rows, axis=1); np.sort(m, axis=0); np.argsort(x); np.sort(many); np.unique(many)
+np.unique(few); np.isin(many, few[:99]); np.searchsorted(np.arange(999.0) / 400, x); x[many]
+m[few[: len(m)]]; m[:, few[: len(m)]]; x[x > 0]; np.nonzero(m > 1)[1]; np.where(x > y, x, 0.0); x.argmax()
+m.argmax(axis=0); rows.argmin(axis=1); m.max(axis=0); rows.sum(axis=1); rows.sum(axis=0); m.std(axis=1)
 np.cumsum(x); np.cumsum(m, axis=0); np.maximum.accumulate(x); np.diff(m, axis=0); np.gradient(m)[1]
-tiny @ tiny; np.einsum('bij,bj->bi', tiny, tiny[:, 0]); np.cross(tiny[:, 0], tiny[:, 1]); np.linalg.det(tiny)
-np.linalg.eigvalsh(tiny[: len(tiny) // 8]); np.linalg.norm(rows, axis=1); np.linalg.solve(stack, stack)
-np.linalg.inv(stack); np.linalg.cholesky(stack @ stack.swapaxes(1, 2)); stack @ stack; tall.T @ tall; np.cov(tall.T)
-counts @ counts; m @ m[0]; np.outer(m[0], m[1]); np.kron(m[:300, :300], tiny[0])
-softmax(np, m.astype('f4')); sum(np.roll(m, step, axis) for step in (1, -1) for axis in (0, 1)) - 4 * m
-((rows[:9999, None, :3] - rows[None, :256, :3]) ** 2).sum(axis=2).argmin(axis=1)
-np.pad(m, 1, 'reflect'); np.concatenate([m, m], axis=1); np.stack([x, y], axis=1); np.repeat(x, 2); np.tile(m, 2)
-np.ascontiguousarray(m.T); np.tril(m); np.clip(x, -1, 1); np.round(x, 2); x % 0.3; many // 7; np.abs(x) ** 1.5
-np.exp(x); np.tanh(x); np.arctan2(x, y); np.interp(x, np.arange(99.0) / 9, y[:99]); np.convolve(x, y[:9], 'same')
-np.fft.rfft(m); np.fft.fft2(m[:512, :512]); np.polyval(y[:6], x); np.isclose(x, y); np.nanmean(m, axis=0)
+tiny @ tiny; np.einsum('bij,bj->bi', tiny, tiny[:, 0]); np.cross(tiny[:, 0], tiny[:, 1])
+np.linalg.det(tiny); np.linalg.eigvalsh(tiny[: len(tiny) // 8]); np.linalg.norm(rows, axis=1)
+np.linalg.solve(stack, stack); np.linalg.inv(stack); np.linalg.cholesky(stack @ stack.swapaxes(1, 2))
+stack @ stack; tall.T @ tall; np.cov(tall.T); counts @ counts; m @ m[0]; np.outer(m[0], m[1])
+np.kron(m[:300, :300], tiny[0]); softmax(np, m.astype('f4'))
+sum(np.roll(m, step, axis) for step in (1, -1) for axis in (0, 1)) - 4 * m
+((rows[:9999, None, :3] - rows[None, :256, :3]) ** 2).sum(axis=2).argmin(axis=1); np.pad(m, 1, 'reflect')
+np.concatenate([m, m], axis=1); np.stack([x, y], axis=1); np.repeat(x, 2); np.tile(m, 2)
+np.ascontiguousarray(m.T); np.tril(m); np.clip(x, -1, 1); np.round(x, 2); x % 0.3; many // 7
+np.abs(x) ** 1.5; np.exp(x); np.tanh(x); np.arctan2(x, y); np.interp(x, np.arange(99.0) / 9, y[:99])
+np.convolve(x, y[:9], 'same'); np.fft.rfft(m); np.fft.fft2(m[:512, :512]); np.polyval(y[:6], x)
+np.isclose(x, y); np.nanmean(m, axis=0)
 """
 
 

@@ -133,7 +133,7 @@ TEST_P(Composed, ManyTinyProductsAgreeWithFew) {
 }
 
 TEST_P(Composed, MembershipAndKeysAreExact) {
-  EXPECT_TRUE(same(nonzero(isin(arange(-999, 999), asarray({7, -3, 7})))[0], asarray({996, 1006})));
+  EXPECT_TRUE(same(nonzero(isin(arange(-999, 999), asarray({7, -3, 7})))[0], asarray(Longs{996, 1006})));
   constexpr std::uint64_t large = std::uint64_t{1} << 60;
   EXPECT_TRUE(same(
       isin(asarray<std::int64_t>({-1, large, large + 1}), asarray<std::uint64_t>({large, ~std::uint64_t{0}})),

@@ -41,7 +41,7 @@ _lifelong_loans: dict[int, Any] = {}
 
 
 def _lent_for_life(x: Any) -> Any:
-    """Nothing tells when a bare address is no longer used, so its memory stays put for as long as its owner lives."""
+    """Nothing tells when a bare address falls out of use, so the memory stays put while its owner lives."""
     owner, lent = x if x.base is None else x.base, _core._lend(x)
     if id(owner) not in _lifelong_loans:
         _lifelong_loans[id(owner)] = _core._lend(owner)

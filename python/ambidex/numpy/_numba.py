@@ -15,7 +15,7 @@ from ambidex.numpy._function import Function
 from ambidex.numpy._ndarray import ndarray
 
 
-class LentArray(types.Array):  # type: ignore[misc]
+class LentArray(types.Array):
     """The type of an argument that is ours. Whatever is derived from it is a plain array."""
 
     def __init__(self, plain: Any) -> None:
