@@ -20,6 +20,18 @@ std::optional<std::string> find_banner(LineReader& lines) {
   return std::nullopt;
 }
 
+[[noreturn]] void refuse_banner(const Source& source) {
+  std::string_view first;
+  LineReader(source).next(first);
+  if (lower_case(first).find("matrixmarket") != std::string::npos) {
+    source.fail_at(1, 0,
+                   text("the banner {} has stray characters beside its first word, such as a no-break space. "
+                        "Type it again",
+                        quote(first)));
+  }
+  source.fail_at(1, 0, "a banner such as '%%MatrixMarket matrix array real general' is missing");
+}
+
 void read_banner(const Source& source, std::string_view banner, std::int64_t line, MarketHeader& header) {
   std::int64_t column = 1;
   const auto choose = [&](const std::vector<std::string>& choices) {
@@ -76,7 +88,7 @@ bool is_matrix_market(const Source& source) {
 MarketHeader read_market_header(const Source& source) {
   LineReader lines(source);
   const std::optional<std::string> banner = find_banner(lines);
-  if (!banner) source.fail_at(1, 0, "a banner such as '%%MatrixMarket matrix array real general' is missing");
+  if (!banner) refuse_banner(source);
   MarketHeader header;
   read_banner(source, *banner, lines.number(), header);
   std::string_view line;

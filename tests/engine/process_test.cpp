@@ -133,5 +133,14 @@ TEST_F(Process, BadSettingsNameTheirVariable) {
   }
 }
 
+TEST(Pool, BlocksOfEverNewSizesDoNotPileUp) {
+  constexpr std::size_t largest = 256 << 20;  // No page of it is touched.
+  trim_memory();
+  for (std::size_t bytes = largest / 4; bytes <= largest; bytes += bytes / 7)
+    cpu::release(cpu::allocate(bytes), bytes);
+  EXPECT_LE(cpu::memory_use().cached, 2 * largest);  // A block for each size would make six.
+  trim_memory();
+}
+
 }  // namespace
 }  // namespace ambidex::testing

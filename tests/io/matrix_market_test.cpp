@@ -41,6 +41,8 @@ TEST_F(MatrixMarket, IsKnownByItsBannerUnderAnyName) {
   EXPECT_TRUE(same(read("a.txt", "\xef\xbb\xbf%%matrixmarket MATRIX Array Real General\r\n1 1\r\n7\r\n"),
                    asarray({{7.0}})));
   EXPECT_TRUE(mentions(refusal("a.mtx", "2 2 1\n1 1 5\n"), {"line 1", "banner"}));
+  EXPECT_TRUE(mentions(refusal("a.mtx", "%%MatrixMarket\u00a0matrix array real general\n1 1\n5\n"),
+                       {"no-break space"}));
 }
 
 TEST_F(MatrixMarket, NamesEachFault) {

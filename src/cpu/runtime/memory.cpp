@@ -25,6 +25,7 @@ constexpr std::size_t huge_page = std::size_t{2} << 20;
 // From here on malloc would map and unmap, or trim its heap, for every array.
 constexpr std::size_t smallest_pooled = std::size_t{64} << 10;
 constexpr std::size_t most_cached_blocks = 256;
+constexpr std::size_t least_spare_room = std::size_t{32} << 20;
 
 /// Eight sizes for each power of two, so that arrays of nearly equal size share blocks.
 std::size_t block_size(std::size_t bytes) {
@@ -56,15 +57,16 @@ class Pool {
  public:
   void* take(std::size_t size) {
     const std::scoped_lock lock(mutex_);
-    auto block = std::find_if(cached_.begin(), cached_.end(), [&](const Block& b) { return b.size == size; });
+    auto block = closest_cached(size);
     if (block == cached_.end()) {
       if (!add_block(size)) return nullptr;
       block = cached_.begin();
     }
     index_.emplace(block->data, block);
     lent_.splice(lent_.begin(), cached_, block);
-    use_.cached -= size;
-    use_.in_use += size;
+    use_.cached -= block->size;
+    use_.in_use += block->size;
+    most_in_use_ = std::max(most_in_use_, use_.in_use);
     use_.peak = std::max(use_.peak, use_.in_use);
     return block->data;
   }
@@ -81,6 +83,9 @@ class Pool {
   void trim() {
     const std::scoped_lock lock(mutex_);
     shrink_cache(0);
+    most_in_use_ = use_.in_use;
+    spare_room_ = least_spare_room;
+    pushed_out_ = {};
   }
 
   bool prepare_for_transfer(void* data, const Pinner& pinner) {
@@ -107,7 +112,34 @@ class Pool {
   void after_fork() { mutex_.unlock(); }
 
  private:
+  /// The newest of the smallest blocks that serve without wasting a third.
+  std::list<Block>::iterator closest_cached(std::size_t size) {
+    auto best = cached_.end();
+    for (auto block = cached_.begin(); block != cached_.end(); ++block) {
+      if (block->size == size) return block;
+      if (block->size > size && block->size < size + size / 2 &&
+          (best == cached_.end() || block->size < best->size))
+        best = block;
+    }
+    return best;
+  }
+
+  /// Arrays of ever new sizes would fill the cache with blocks that nothing asks for again. So a new block
+  /// pushes old ones out, unless the pool is still about as small as the program's own greatest need. A loop
+  /// that does come back for a size that was pushed out gets room for it.
+  void make_way(std::size_t size) {
+    if (const auto missed = std::ranges::find(pushed_out_, size); missed != pushed_out_.end())
+      spare_room_ += std::exchange(*missed, 0);
+    const std::size_t needed = use_.in_use + size;
+    const std::size_t limit = std::max(most_in_use_, needed) - needed + spare_room_;
+    std::size_t kept = use_.cached;
+    for (auto block = cached_.rbegin(); kept > limit; kept -= (block++)->size)
+      pushed_out_[pushes_++ % pushed_out_.size()] = block->size;
+    shrink_cache(limit);
+  }
+
   bool add_block(std::size_t size) {
+    make_way(size);
     // The system promises memory that it does not have, so make way before it runs short.
     const std::size_t comfortable = physical_memory() / 2;
     shrink_cache(comfortable - std::min(comfortable, use_.in_use + size));
@@ -141,6 +173,10 @@ class Pool {
   std::unordered_map<void*, std::list<Block>::iterator> index_;
   MemoryUse use_;
   std::size_t pinned_ = 0;
+  std::size_t most_in_use_ = 0;
+  std::size_t spare_room_ = least_spare_room;
+  std::array<std::size_t, 32> pushed_out_ = {};  ///< The sizes of the latest blocks that made way.
+  std::size_t pushes_ = 0;
 };
 
 Pool& pool() {
