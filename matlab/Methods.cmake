@@ -11,23 +11,46 @@ set(plain_methods
     size size_equal numel ndims rows columns length end subsindex underlyingType classUnderlying
     isempty isscalar isvector isrow iscolumn ismatrix issquare
     isreal iscomplex islogical isbool isnumeric isinteger isfloat
-    zeros ones eye rand randn Inf NaN true false
+    zeros ones eye rand randn randi Inf inf NaN nan true false
     horzcat vertcat cat reshape permute ipermute squeeze repmat flip flipud fliplr circshift diag tril triu
     sum prod cumsum cumprod mean median var std diff dot nnz all any max min sort find
     inv det lu chol qr svd eig norm trace pinv rank pagemtimes
-    fft ifft fft2 ifft2 fftn ifftn fftshift ifftshift conv conv2)
+    fft ifft fft2 ifft2 fftn ifftn fftshift ifftshift conv conv2 convn filter
+    erfc gamma kron vecnorm cond expm sub2ind accumarray unique histc interp1 interp2
+    full sparse issparse existsOnGPU pcg bicgstab gmres)
 
-# The gateway has no such operations, so these say that they are unsupported. Without a method the
-# interpreter would complain of an object, or treat it as one element.
-set(unsupported_methods
-    accumarray balance besseli besselj besselk bessely bitand bitor bitshift bitxor cbrt cond convn cummax
-    cummin eigs eps erfc erfcinv erfcx erfinv expm filter filter2 gamma hess histc ifelse ind2sub interp1
-    interp2 isequaln ismember issorted kron linspace logm lookup mat2cell merge mode nth_element null num2cell
-    nzmax orth qz rcond repelems resize schur sizeof sortrows sparse sqrtm sub2ind sumsq svds sylvester
-    typecast unique vec)
+# The gateway has no such operations, so these gather their arguments, and warn once. Without a method, Octave's
+# function would complain of an object, take it for one element, or catch its own error and answer wrongly.
+set(host_methods
+    accumdim airy amd arch_rnd arg autoreg_matrix balance besselh besseli besselj besselk bessely betainc
+    betaincinv bicg bincoeff bitand bitcmp bitget bitor bitset bitshift bitxor blkdiag blkmm cart2pol
+    cart2sph cbrt cell cgs char chol2inv cholinv cholupdate colamd common_size compan condeig condest
+    contourc convhull corrcoef cosint cummax cummin dawson dblquad dec2base del2 delaunay delaunayn
+    discrete_rnd durbinlevinson eigs ellipj ellipke empirical_rnd eps erfcinv erfcx erfi erfinv expint
+    fftconv fftfilt flintmax fminbnd fminsearch fminunc freqz fsolve fzero gammainc gammaincinv gcd givens
+    gls gradient griddata hadamard hankel hess hist housh ichol idivide ifelse ilu im2double ind2sub
+    inpolygon integral integral2 integral3 interp3 interpn inverse invhilb iqr isdefinite isequaln ismember
+    isna isprime issorted kendall krylov lcm legendre lgamma logm lookup lscov lsqnonneg mat2cell merge
+    mgorth mkpp mode movfun movmad movmax movmean movmedian movmin movprod movstd movsum movvar nchoosek
+    normest nth_element null num2cell num2hex nzmax ode23 ode45 ordeig orth pchip pcr periodogram planerot
+    pol2cart poly polyeig polyfit ppval prctile primes psi qmr qp qrupdate quad2d quadgk quadl quadv quantile
+    qz randperm range rat rats rcond realmax realmin repelems rescale resize roots roundb run_count schur
+    signbit sinc sinetone sinint sizeof sortrows spalloc spaugment spconvert spdiags spearman spfun sph2cart
+    spline splinefit sprand sprandn sprandsym sprank sqrtm statistics stft sumsq svds sylvester symamd symrcm
+    tfqmr toeplitz triplequad typecast vander vec vech yulewalker)
 
-# These gather their arguments, because their results are text or pictures.
-set(gathering_methods fprintf printf sprintf num2str mat2str plot semilogx semilogy loglog imagesc surf mesh)
+# These gather their arguments with no warning, because their results are text, files or pictures.
+set(gathering_methods
+    area axis bar barh caxis contour contourf csvwrite dlmwrite error errorbar fill fprintf fwrite image
+    imagesc imshow imwrite int2str line loglog mat2str mesh num2str patch pcolor plot plot3 polar printf
+    quiver quiver3 scatter scatter3 semilogx semilogy set sprintf spy stairs stem surf surfc text warning xlim
+    ylim zlim)
 
-# These also take 'gpuArray' as their last argument.
-set(creating_functions zeros ones eye rand randn)
+# These make their values on the host, and copy them in.
+set(range_methods linspace logspace)
+
+# Octave's solvers, which are also reached with no gpuArray argument when a function handle has captured one.
+set(solver_functions pcg pcr bicg bicgstab cgs gmres qmr tfqmr)
+
+# These also take 'gpuArray' as their last argument. src/builtin_makers.cpp defines them.
+set(compiled_makers zeros ones eye rand randn Inf inf NaN nan true false)

@@ -1,6 +1,7 @@
 # Fills the folder DESTINATION with the .m files: those of m/, and those that Methods.cmake lists.
+# MAKERS is the module that src/builtin_makers.cpp gives.
 #
-#   cmake -DDESTINATION=build/matlab -P matlab/Scripts.cmake
+#   cmake -DDESTINATION=build/matlab -DMAKERS=libambidex_makers.so -P matlab/Scripts.cmake
 
 include(${CMAKE_CURRENT_LIST_DIR}/Methods.cmake)
 
@@ -16,7 +17,12 @@ if(outdated)
 endif()
 file(COPY ${CMAKE_CURRENT_LIST_DIR}/m/ DESTINATION ${DESTINATION})
 generate(operator @gpuArray ${operator_methods})
-generate(plain @gpuArray ${plain_methods} ${unsupported_methods})
+generate(plain @gpuArray ${plain_methods})
+generate(host @gpuArray ${host_methods})
+generate(range @gpuArray ${range_methods})
+generate(solver @function_handle ${solver_functions})
 generate(gathering @gpuArray ${gathering_methods})
 # A method of double is found before the built-in function, and unlike a plain file draws no warning.
-generate(creating @double ${creating_functions})
+foreach(name IN LISTS compiled_makers)
+  configure_file(${MAKERS} ${DESTINATION}/@double/${name}.oct COPYONLY)
+endforeach()

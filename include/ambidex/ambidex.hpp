@@ -13,6 +13,7 @@
 #include "ambidex/folding.hpp"
 #include "ambidex/indexing.hpp"
 #include "ambidex/interop.hpp"
+#include "ambidex/interpolation.hpp"
 #include "ambidex/io.hpp"
 #include "ambidex/iterate.hpp"
 #include "ambidex/linalg.hpp"

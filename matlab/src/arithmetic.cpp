@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ambidex/reduction.hpp"
+#include "tracing.hpp"
 
 namespace ambidex::matlab {
 namespace {
@@ -52,7 +53,7 @@ Value raise_to(const Value& base, const Value& exponent) {
   const bool is_whole = exponent.number && *exponent.number == std::trunc(*exponent.number);
   if (is_real_floating(dtype) && !is_whole && !base.nonnegative) {
     const Array power = floating(exponent.array);
-    if (any(logical_and(base.array<0, power> floor(power))).item<bool>())
+    if (any(on_this_path((base.array < 0) & (power > floor(power)))).item<bool>())
       return calculate(pow, convert(base.array, complex_type(dtype)), exponent);
   }
   const bool is_even = is_whole && std::fmod(*exponent.number, 2) == 0;

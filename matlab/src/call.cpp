@@ -2,11 +2,19 @@
 
 #include <cmath>
 
+#include "objects.hpp"
+
 namespace ambidex::matlab {
 namespace {
 
-/// A handle travels as a struct with this one field, so that no number is mistaken for one.
-const char* handle_field = "ambidex_handle";
+void release_quietly(Handle handle) {
+  try {
+    release(handle);
+  } catch (const std::exception&) {
+    // Another variable needs this memory to rebuild its values, and there is no room yet. So it stays.
+    return;
+  }
+}
 
 std::string input_name(std::size_t i) { return "argument " + std::to_string(i + 1); }
 
@@ -15,19 +23,14 @@ std::string input_name(std::size_t i) { return "argument " + std::to_string(i + 
 void refuse(const std::string& message) { throw Problem("gpuArray:badArgument", message); }
 
 void unsupported(const std::string& what) {
-  throw Problem("gpuArray:unsupported", what + " is not supported for a gpuArray. Call gather first");
+  throw Problem("gpuArray:unsupported", what + " is not supported for a gpuArray");
 }
 
 void refuse_sizes(const Array& a, const Array& b) {
   throw Problem("gpuArray:size", "the sizes " + size_text(a) + " and " + size_text(b) + " do not agree");
 }
 
-void refuse_in_arrayfun() {
-  throw Problem(
-      "gpuArray:arrayfun",
-      "arrayfun's function must be element-wise arithmetic on its arguments and on scalars, with no "
-      "if, while, &&, || or indexing. Select with masks, as in (x > 0) .* x, or call gather first");
-}
+void refuse_in_arrayfun() { throw Problem("gpuArray:arrayfun", "it is not element-wise"); }
 
 Session& session() {
   static Session only;
@@ -36,11 +39,21 @@ Session& session() {
 
 bool Call::has(std::size_t i) const { return i < count() && !mxIsEmpty(inputs[i]); }
 
-std::optional<Handle> Call::handle(std::size_t i) const {
-  if (!mxIsStruct(inputs[i]) || mxGetNumberOfElements(inputs[i]) != 1) return std::nullopt;
-  const mxArray* field = mxGetField(inputs[i], 0, handle_field);
-  if (field == nullptr || !mxIsUint64(field) || mxGetNumberOfElements(field) != 1) return std::nullopt;
-  return *static_cast<const Handle*>(mxGetData(field));
+std::optional<Handle> Call::handle(std::size_t i) const { return handle_in_object(inputs[i]); }
+
+bool Call::is_sparse(std::size_t i) const {
+  if (i >= count()) return false;
+  const std::optional<Handle> found = handle(i);
+  if (!found) return mxIsSparse(inputs[i]);
+  const Value* kept = peek(*found);
+  return kept != nullptr && kept->sparse;
+}
+
+void Call::require_arrays() const {
+  for (std::size_t i = 0; i < count(); ++i) {
+    if (!handle(i) && !mxIsNumeric(inputs[i]) && !mxIsLogical(inputs[i]))
+      unsupported(input_name(i) + ", which is not an array,");
+  }
 }
 
 Value Call::value(std::size_t i) const {
@@ -58,12 +71,13 @@ std::string Call::text(std::size_t i) const {
 
 double Call::number(std::size_t i) const {
   const Value given = value(i);
-  if (given.array.size() != 1 || is_complex(given.array.dtype()))
+  if (given.sparse || given.array.size() != 1 || is_complex(given.array.dtype()))
     refuse(input_name(i) + " must be one real number");
   return given.number ? *given.number : given.array.item<double>();
 }
 
 std::vector<std::int64_t> Call::integers(std::size_t i) const {
+  if (is_sparse(i)) unsupported("a sparse " + input_name(i));
   std::vector<std::int64_t> result;
   for (const double x : array(i).to_vector<double>()) {
     if (x != std::trunc(x) || std::abs(x) > 0x1p53)
@@ -111,10 +125,8 @@ void Call::finish_options(std::size_t most) const {
 }
 
 mxArray* to_host(Handle handle) {
-  mxArray* number = mxCreateNumericMatrix(1, 1, mxUINT64_CLASS, mxREAL);
-  *static_cast<Handle*>(mxGetData(number)) = handle;
-  mxArray* result = mxCreateStructMatrix(1, 1, 1, &handle_field);
-  mxSetFieldByNumber(result, 0, 0, number);
+  mxArray* result = mxCreateLogicalScalar(false);
+  become_object(result, handle, release_quietly);
   return result;
 }
 
@@ -122,8 +134,9 @@ const Operation& operation_named(const std::string& name) {
   static const Operations* const table = [] {
     auto* all = new Operations;
     for (const auto add_family :
-         {add_arithmetic, add_creation, add_decompositions, add_functions, add_indexing, add_products,
-          add_queries, add_rearranging, add_reductions, add_searching, add_session, add_transforms}) {
+         {add_arithmetic, add_binning, add_creation, add_decompositions, add_functions, add_indexing,
+          add_interpolation, add_products, add_queries, add_rearranging, add_reductions, add_searching,
+          add_session, add_solvers, add_tracing, add_transforms, add_sparse}) {
       add_family(*all);
     }
     return all;
@@ -138,7 +151,16 @@ void dispatch(Call& call) {
   if (session().tracing && !operation.in_arrayfun) refuse_in_arrayfun();
   if (call.count() < operation.least_inputs)
     refuse("needs at least " + std::to_string(operation.least_inputs) + " arguments");
-  if (call.count() > operation.most_inputs) unsupported(input_name(operation.most_inputs));
+  if (call.count() > operation.most_inputs) {
+    // Octave's unary and element-wise functions take no more arguments than ours, but some of its others do.
+    if (operation.in_arrayfun || operation.most_inputs == 1) refuse("there are too many arguments");
+    unsupported(input_name(operation.most_inputs));
+  }
+  for (std::size_t i = 0; i < call.count(); ++i) {
+    if (!call.is_sparse(i)) continue;
+    if (!operation.run_sparse) unsupported("a sparse matrix");
+    return operation.run_sparse(call);
+  }
   operation.run(call);
 }
 

@@ -20,7 +20,7 @@ struct Problem : Error {
 };
 
 [[noreturn]] void refuse(const std::string& message);
-/// For what MATLAB can do and we cannot. The message points to `gather`.
+/// For what Octave can do and we cannot. The gateway then gathers the inputs, and asks Octave.
 [[noreturn]] void unsupported(const std::string& what);
 [[noreturn]] void refuse_sizes(const Array& a, const Array& b);
 [[noreturn]] void refuse_in_arrayfun();
@@ -28,7 +28,8 @@ struct Problem : Error {
 /// What lasts from call to call, besides the arrays.
 struct Session {
   std::optional<Device> pin;
-  bool tracing = false;  ///< Whether `arrayfun` is running its function.
+  bool tracing = false;       ///< Whether `arrayfun` is running its function.
+  bool trace_failed = false;  ///< Whether a call has failed since, in case the function caught the error.
 };
 Session& session();
 
@@ -47,6 +48,8 @@ struct Call {
   /// Nothing for an array on the host.
   std::optional<Handle> handle(std::size_t i) const;
 
+  bool is_sparse(std::size_t i) const;
+
   Value value(std::size_t i) const;
   Array array(std::size_t i) const { return value(i).array; }
   std::string text(std::size_t i) const;
@@ -63,6 +66,9 @@ struct Call {
   /// Refuses any input beyond the first `most`, and any option that is left.
   void finish_options(std::size_t most) const;
 
+  /// Leaves a call with a function handle or a cell to the host.
+  void require_arrays() const;
+
   void give(Value value) { outputs.emplace_back(std::move(value)); }
   void give(mxArray* host) { outputs.emplace_back(host); }
 };
@@ -76,6 +82,7 @@ struct Operation {
   std::size_t most_inputs;
   std::function<void(Call&)> run;
   bool in_arrayfun = false;
+  std::function<void(Call&)> run_sparse = nullptr;  ///< Runs instead when an input is sparse.
 };
 using Operations = std::map<std::string, Operation>;
 
@@ -84,16 +91,22 @@ void dispatch(Call& call);
 const Operation& operation_named(const std::string& name);
 
 void add_arithmetic(Operations& table);
+void add_binning(Operations& table);
 void add_creation(Operations& table);
 void add_decompositions(Operations& table);
 void add_functions(Operations& table);
 void add_indexing(Operations& table);
+void add_interpolation(Operations& table);
 void add_products(Operations& table);
 void add_queries(Operations& table);
 void add_rearranging(Operations& table);
 void add_reductions(Operations& table);
 void add_searching(Operations& table);
 void add_session(Operations& table);
+void add_solvers(Operations& table);
+/// Adds to the operations of the other families, so it comes last.
+void add_sparse(Operations& table);
+void add_tracing(Operations& table);
 void add_transforms(Operations& table);
 
 }  // namespace ambidex::matlab

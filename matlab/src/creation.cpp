@@ -32,6 +32,24 @@ void require_floating(DType dtype) {
   if (!is_floating(dtype)) throw DTypeError("the class must be single or double, not " + class_name(dtype));
 }
 
+/// The first input is the highest value, or the lowest and the highest.
+void draw_integers(Call& call) {
+  const DType dtype = take_class(call, DType::float64);
+  const std::vector<std::int64_t> bounds = call.integers(0);
+  if (bounds.empty() || bounds.size() > 2) refuse("the first argument must be IMAX or [IMIN, IMAX]");
+  const std::int64_t low = bounds.size() == 2 ? bounds[0] : 1;
+  const std::int64_t high = bounds.back();
+  if (low > high) refuse("the lowest value, " + std::to_string(low) + ", is above the highest");
+  for (const std::int64_t bound : {low, high}) {
+    const bool fits = is_single(dtype)
+                          ? std::abs(bound) <= (1 << 24)
+                          : is_floating(dtype) || (convert(full({}, bound), dtype) == bound).item<bool>();
+    if (!fits) refuse(class_name(dtype) + " cannot hold every whole number up to " + std::to_string(bound));
+  }
+  const Array draws = generator().integers(reversed(call.size_from(1)), low, high, DType::int64, true);
+  call.give({astype(draws, dtype), low >= 0});
+}
+
 }  // namespace
 
 void add_creation(Operations& table) {
@@ -66,6 +84,9 @@ void add_creation(Operations& table) {
     require_floating(dtype);
     return Value(generator().normal(shape, dtype));
   });
+  table["inf"] = table["Inf"];
+  table["nan"] = table["NaN"];
+  table["randi"] = {1, many, draw_integers};
   table["gpurng"] = {1, 1, [](Call& call) {
                        const std::int64_t seed = call.take("default") ? 0 : call.integer(0);
                        if (seed < 0) refuse("the seed must not be negative");

@@ -10,6 +10,13 @@
 namespace ambidex::matlab {
 namespace {
 
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// `order` is 1, 2 or Inf.
+linalg::Norm norm_of_order(double order) {
+  return order == 1 ? linalg::Norm::one : order == 2 ? linalg::Norm::two : linalg::Norm::inf;
+}
+
 void require_finite(const Array& status) {
   if (status.item<int>() == static_cast<int>(linalg::Status::not_finite))
     throw NotFinite("the matrix holds NaN or Inf, or its factors overflow");
@@ -88,22 +95,52 @@ void factor_svd(Call& call) {
   call.give(conj(factors.vh));
 }
 
+/// Both are real when a real matrix has only real eigenvalues.
+linalg::Eig eigenpairs(const Array& a, bool with_vectors) {
+  if (all(a == conj(transpose(a))).item<bool>()) {
+    if (!with_vectors) return {linalg::eigvalsh(a), {}};
+    const linalg::Eigh pairs = linalg::eigh(a);
+    return {pairs.eigenvalues, pairs.eigenvectors};
+  }
+  linalg::Eig pairs = with_vectors ? linalg::eig(a) : linalg::Eig{linalg::eigvals(a), {}};
+  if (is_complex(a.dtype()) || any(imag(pairs.eigenvalues) != 0).item<bool>()) return pairs;
+  return {real(pairs.eigenvalues), with_vectors ? real(pairs.eigenvectors) : Array()};
+}
+
 void factor_eigen(Call& call) {
   const bool as_vector = call.take("vector");
   const bool as_matrix = call.take("matrix") || (call.wanted > 1 && !as_vector);
   call.finish_options(1);
   const Array a = require_square(matrix_of(call, 0));
-  if (any(logical_and(a != conj(transpose(a)), isfinite(a))).item<bool>())
-    unsupported("a matrix that is not exactly symmetric or Hermitian, as (A + A') / 2 is,");
   if (!all(isfinite(a)).item<bool>()) throw NotFinite("the matrix holds NaN or Inf");
-  const linalg::Eigh factors = call.wanted > 1 ? linalg::eigh(a) : linalg::Eigh{linalg::eigvalsh(a), {}};
-  if (call.wanted > 1) give_pages(call, factors.eigenvectors);
+  if (call.wanted > 2) unsupported("output 3");
+  const auto [values, vectors] = eigenpairs(a, call.wanted > 1);
+  if (call.wanted > 1) give_pages(call, vectors);
   const std::int64_t n = row_count(a);
-  call.give(as_matrix || n == 0 ? diagonal_matrix(factors.eigenvalues, n, n) : factors.eigenvalues);
+  call.give(as_matrix || n == 0 ? diagonal_matrix(values, n, n) : values);
+}
+
+void give_condition(Call& call) {
+  const bool frobenius = call.take("fro");
+  call.finish_options(frobenius ? 1 : 2);
+  const double order = call.count() == 2 ? call.number(1) : 2;
+  const Array a = matrix_of(call, 0);
+  if (a.size() == 0 || (order != 1 && order != 2 && order != infinity) || !all(isfinite(a)).item<bool>())
+    unsupported("this norm, or a matrix that is empty or not finite,");
+  call.give({linalg::cond(a, frobenius ? linalg::Norm::frobenius : norm_of_order(order)), true});
+}
+
+void give_vector_norms(Call& call) {
+  call.finish_options(3);
+  const double order = call.has(1) ? call.number(1) : 2;
+  if (!(order > 0)) refuse("the order must be positive");
+  const int dimension = call.dimension(2, call.array(0));
+  const Array x = padded(floating(call.array(0)), dimension + 1);
+  if (x.size() == 0) unsupported("an empty array");
+  call.give({linalg::vector_norm(x, axis_of(x, dimension), true, order), true});
 }
 
 Array norm_of(Call& call) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   const bool frobenius = call.take("fro");
   const bool largest = call.take("inf") || call.take("Inf");
   call.finish_options(frobenius || largest ? 1 : 2);
@@ -113,9 +150,7 @@ Array norm_of(Call& call) {
   if (frobenius || is_vector(a)) return linalg::vector_norm(a, {}, false, order);
   if (order != 1 && order != 2 && order != infinity)
     unsupported("a matrix norm other than 1, 2, Inf and 'fro'");
-  return linalg::matrix_norm(a, order == 1   ? linalg::Norm::one
-                                : order == 2 ? linalg::Norm::two
-                                             : linalg::Norm::inf);
+  return linalg::matrix_norm(a, norm_of_order(order));
 }
 
 }  // namespace
@@ -127,10 +162,18 @@ void add_decompositions(Operations& table) {
   table["svd"] = {1, 2, factor_svd};
   table["eig"] = {1, 2, factor_eigen};
   table["norm"] = {1, 2, [](Call& call) { call.give({norm_of(call), true}); }};
+  table["cond"] = {1, 2, give_condition};
+  table["vecnorm"] = {1, 3, give_vector_norms};
   table["det"] = {1, 1, [](Call& call) { call.give(linalg::det(require_square(matrix_of(call, 0)))); }};
   table["trace"] = {1, 1, [](Call& call) { call.give(linalg::trace(require_square(matrix_of(call, 0)))); }};
-  table["pinv"] = {1, 1, [](Call& call) { give_pages(call, linalg::pinv(matrix_of(call, 0))); }};
-  table["rank"] = {1, 1, [](Call& call) { call.give(floating(linalg::matrix_rank(matrix_of(call, 0)))); }};
+  table["pinv"] = {1, 2, [](Call& call) {
+                     call.finish_options(1);
+                     give_pages(call, linalg::pinv(matrix_of(call, 0)));
+                   }};
+  table["rank"] = {1, 2, [](Call& call) {
+                     call.finish_options(1);
+                     call.give(floating(linalg::matrix_rank(matrix_of(call, 0))));
+                   }};
 }
 
 }  // namespace ambidex::matlab

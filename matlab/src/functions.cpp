@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "ambidex/reduction.hpp"
-#include "call.hpp"
+#include "tracing.hpp"
 
 namespace ambidex::matlab {
 namespace {
@@ -22,9 +22,12 @@ struct Analytic {
 Value evaluate_analytic(const Analytic& f, const Value& given) {
   const Array x = floating(given.array);
   const bool surely_real = f.high == unbounded && (f.low == -unbounded || (f.low <= 0 && given.nonnegative));
-  if (is_complex(x.dtype()) || surely_real || !any(logical_or(x<f.low, x> f.high)).item<bool>())
+  if (is_complex(x.dtype()) || surely_real || !any(on_this_path((x < f.low) | (x > f.high))).item<bool>())
     return {f.function(x), f.nonnegative};
-  return f.function(astype(x, complex_type(x.dtype())));
+  const Array result = f.function(astype(x, complex_type(x.dtype())));
+  // Above 1, MATLAB's asin and acos take the other side of the branch cut from C's.
+  const bool turns = f.function == Unary(asin) || f.function == Unary(acos);
+  return turns ? where(x > 1, conj(result), result) : result;
 }
 
 void add_unary(Operations& table, const std::string& name, const std::function<Value(const Value&)>& rule) {
@@ -93,8 +96,18 @@ void add_functions(Operations& table) {
     return Value(is_integer(x.dtype()) ? where(x < 0, negated(x), x) : abs(x), true);
   });
   add_unary(table, "angle", [](In x) { return atan2(imag(floating(x.array)), real(floating(x.array))); });
+  add_unary(table, "erfc", [](In x) {
+    if (is_complex(x.array.dtype())) unsupported("a complex argument");
+    return Value(erfc(floating(x.array)), true);
+  });
+  add_unary(table, "gamma", [](In given) {
+    if (is_complex(given.array.dtype())) throw DTypeError("the argument must be real");
+    // C gives NaN at the negative poles.
+    const Array x = floating(given.array);
+    return where(logical_and(x < 0, x == floor(x)), unbounded, gamma(x));
+  });
   add_unary(table, "gammaln", [](In x) {
-    if (is_complex(x.array.dtype()) || (!x.nonnegative && any(x.array < 0).item<bool>()))
+    if (is_complex(x.array.dtype()) || (!x.nonnegative && any(on_this_path(x.array < 0)).item<bool>()))
       unsupported("a negative or complex argument");
     return lgamma(floating(x.array));
   });
@@ -105,7 +118,13 @@ void add_functions(Operations& table) {
               [dtype](In x) { return Value(convert(x.array, dtype), x.nonnegative); });
   }
   // Octave's `if` calls this until it gets a host array.
-  table["logical"] = {1, 1, [](Call& call) { call.give(to_host(truth_of(call.array(0)))); }};
+  table["logical"] = {
+      1, 1,
+      [](Call& call) {
+        const Array x = call.array(0);
+        call.give(session().tracing ? mxCreateLogicalScalar(choose_branch(x)) : to_host(truth_of(x)));
+      },
+      true};
 }
 
 }  // namespace ambidex::matlab

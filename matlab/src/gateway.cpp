@@ -25,6 +25,7 @@ struct Message {
   Message(const std::string& operation, const std::exception& error) {
     const std::string text = error.what();
     const std::string prefix = operation + ": ";
+    is_unsupported = identifier_of(error) == "gpuArray:unsupported";
     arguments[0] = mxCreateString(identifier_of(error).c_str());
     arguments[1] = mxCreateString("%s");
     arguments[2] = mxCreateString((text.starts_with(prefix) ? text : prefix + text).c_str());
@@ -32,6 +33,7 @@ struct Message {
   void raise(const char* how) { mexCallMATLAB(0, nullptr, 3, arguments, how); }
 
   mxArray* arguments[3];
+  bool is_unsupported;
 };
 
 /// Collects the library's warnings for one call.
@@ -61,8 +63,17 @@ std::optional<Message> attempt(Call& call) {
     if (call.wanted > std::max(given, 1)) unsupported("output " + std::to_string(given + 1));
     return std::nullopt;
   } catch (const std::exception& error) {
+    session().trace_failed = true;
     return Message(call.name, error);
   }
+}
+
+/// Hands the whole call to Octave's own function, with the reason.
+void serve_on_host(std::span<mxArray*> results, std::span<const mxArray*> arguments, mxArray* reason) {
+  std::vector<mxArray*> inputs = {reason};
+  for (const mxArray* argument : arguments) inputs.push_back(const_cast<mxArray*>(argument));
+  mexCallMATLAB(static_cast<int>(results.size()), results.data(), static_cast<int>(inputs.size()),
+                inputs.data(), "ambidex_on_host");
 }
 
 void serve(std::span<mxArray*> results, std::span<const mxArray*> arguments) {
@@ -70,7 +81,11 @@ void serve(std::span<mxArray*> results, std::span<const mxArray*> arguments) {
     return Message("ambidex_mex", Error("this function is internal. See 'help gpuArray'")).raise("error");
   Call call{
       host_text(arguments[0]), {arguments.begin() + 1, arguments.end()}, static_cast<int>(results.size())};
-  if (std::optional<Message> failure = attempt(call)) return failure->raise("error");
+  if (std::optional<Message> failure = attempt(call)) {
+    if (failure->is_unsupported && !session().tracing)
+      return serve_on_host(results, arguments, failure->arguments[2]);
+    return failure->raise("error");
+  }
   // A script can turn a warning into an error, so no handle is made before this.
   for (const Problem& warning : call.warnings) Message(call.name, warning).raise("warning");
   for (std::size_t i = 0; i < std::min(results.size(), call.outputs.size()); ++i) {

@@ -60,6 +60,20 @@ Handle keep(Value value) {
 
 const Value& look_up(Handle handle) { return entry_of(handle).value; }
 
+const Value* peek(Handle handle) {
+  const auto found = entries().find(handle);
+  return found == entries().end() ? nullptr : &found->second.value;
+}
+
+double bytes_held() {
+  double total = 0;
+  for (const auto& [handle, entry] : entries()) {
+    const Array& x = entry.value.sparse ? entry.value.sparse->data() : entry.value.array;
+    if (!entry.undo) total += static_cast<double>(x.size()) * static_cast<double>(itemsize(x.dtype()));
+  }
+  return total;
+}
+
 void release(Handle handle) {
   const auto found = entries().find(handle);
   if (found == entries().end()) return;
@@ -72,7 +86,7 @@ void release_all() { entries().clear(); }
 void evaluate_all() {
   std::vector<Array> arrays;
   for (const auto& [handle, entry] : entries()) {
-    if (!entry.undo) arrays.push_back(entry.value.array);
+    if (!entry.undo) arrays.push_back(entry.value.sparse ? entry.value.sparse->data() : entry.value.array);
   }
   eval(arrays);
 }

@@ -17,6 +17,10 @@ struct StaleHandle : Error {
 
 Handle keep(Value value);
 const Value& look_up(Handle handle);
+/// Null for a stale handle. Unlike `look_up` it does no work, and the array may be missing.
+const Value* peek(Handle handle);
+/// What the arrays' values would take if each were stored on its own.
+double bytes_held();
 /// A stale handle is ignored.
 void release(Handle handle);
 void release_all();

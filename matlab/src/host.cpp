@@ -16,11 +16,27 @@ template <class T>
 Array interleaved(const mxArray* x, const Shape& shape) {
   const auto* real_parts = static_cast<const T*>(mxGetData(x));
   const auto* imaginary_parts = static_cast<const T*>(mxGetImagData(x));
-  const std::size_t count = mxGetNumberOfElements(x);
+  std::int64_t count = 1;
+  for (const std::int64_t length : shape) count *= length;
   return generate(shape, dtype_of<std::complex<T>>, [&](void* data) {
     auto* values = static_cast<std::complex<T>*>(data);
-    for (std::size_t i = 0; i < count; ++i) values[i] = {real_parts[i], imaginary_parts[i]};
+    for (std::int64_t i = 0; i < count; ++i) values[i] = {real_parts[i], imaginary_parts[i]};
   });
+}
+
+static_assert(sizeof(mwIndex) == sizeof(std::int64_t));
+
+/// The interpreter's compressed columns are the compressed rows of the transpose.
+sparse::CsrArray from_compressed_columns(const mxArray* x) {
+  const Shape size = host_size(x);
+  const auto count = static_cast<std::int64_t>(mxGetJc(x)[size[1]]);
+  if (count == 0) return sparse::CsrArray(size);
+  const Array data = mxIsComplex(x)
+                         ? interleaved<double>(x, {count})
+                         : copy_from(mxGetData(x), mxIsLogical(x) ? DType::boolean : DType::float64, {count});
+  return sparse::transpose(sparse::from_csr(data, copy_from(mxGetIr(x), DType::int64, {count}),
+                                            copy_from(mxGetJc(x), DType::int64, {size[1] + 1}),
+                                            reversed(size)));
 }
 
 }  // namespace
@@ -28,7 +44,7 @@ Array interleaved(const mxArray* x, const Shape& shape) {
 Value from_host(const mxArray* x) {
   if (!mxIsNumeric(x) && !mxIsLogical(x))
     throw DTypeError(std::string("expected a numeric or logical array, not a ") + mxGetClassName(x));
-  if (mxIsSparse(x)) throw DTypeError("a gpuArray cannot be sparse. Use full(), or gather the other operand");
+  if (mxIsSparse(x)) return from_compressed_columns(x);
   const auto dtype = static_cast<DType>(std::ranges::find(class_ids, mxGetClassID(x)) - class_ids.begin());
   const Shape shape = reversed(host_size(x));
   if (mxIsEmpty(x)) return zeros(shape, mxIsComplex(x) ? complex_type(dtype) : dtype);
@@ -65,6 +81,19 @@ mxArray* to_host(const Array& x) {
   } else {
     x.copy_to(mxGetData(result), part);
   }
+  return result;
+}
+
+mxArray* to_host(const sparse::CsrArray& x) {
+  const sparse::CsrArray columns = sparse::transpose(x);
+  const bool has_parts = is_complex(x.dtype());
+  mxArray* result = mxCreateSparse(x.shape()[0], x.shape()[1], std::max<std::int64_t>(x.nnz(), 1),
+                                   has_parts ? mxCOMPLEX : mxREAL);
+  columns.indptr().copy_to(mxGetJc(result), DType::int64);
+  if (x.nnz() == 0) return result;
+  columns.indices().copy_to(mxGetIr(result), DType::int64);
+  real(columns.data()).copy_to(mxGetData(result), DType::float64);
+  if (has_parts) imag(columns.data()).copy_to(mxGetImagData(result), DType::float64);
   return result;
 }
 

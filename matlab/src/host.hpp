@@ -9,9 +9,10 @@
 
 namespace ambidex::matlab {
 
-/// Throws DTypeError unless `x` is a full numeric or logical array.
+/// Throws DTypeError unless `x` is a numeric or logical array.
 Value from_host(const mxArray* x);
 mxArray* to_host(const Array& x);
+mxArray* to_host(const sparse::CsrArray& x);
 
 /// The elements of `x` if it is full, real and double. Otherwise null.
 const double* host_doubles(const mxArray* x);

@@ -3,6 +3,7 @@
 #include <limits>
 #include <sstream>
 
+#include "ambidex/contraction.hpp"
 #include "ambidex/linalg.hpp"
 #include "ambidex/reduction.hpp"
 #include "ambidex/statistics.hpp"
@@ -107,6 +108,24 @@ void raise_matrix(Call& call) {
   give_pages(call, linalg::matrix_power(power < 0 ? inverse_of(call, a) : a, std::abs(power)));
 }
 
+void give_exponential(Call& call) {
+  try {
+    give_pages(call, linalg::expm(require_square(matrix_of(call, 0))));
+  } catch (const NotFinite&) {
+    unsupported("NaN, Inf or an overflow");
+  }
+}
+
+void give_kronecker(Call& call) {
+  Array result = matrix_of(call, 0);
+  for (std::size_t i = 1; i < call.count(); ++i) {
+    const Array next = matrix_of(call, i);
+    const DType dtype = joined_type(result.dtype(), next.dtype());
+    result = kron(convert(result, dtype), convert(next, dtype));
+  }
+  give_pages(call, result);
+}
+
 /// An operator that is the element-wise `scalar_form` when `is_scalar_case` holds, and within `arrayfun`.
 Operation matrix_operator(const char* scalar_form, bool (*is_scalar_case)(bool, bool), void (*run)(Call&)) {
   const auto choose = [=](Call& call) {
@@ -136,7 +155,7 @@ void on_each_page(Call& call) {
   if (function == "transpose" && !is_binary) return give_pages(call, call.array(0));
   if (function == "ctranspose" && !is_binary) return give_pages(call, conj(call.array(0)));
   const Operation& operation = operation_named(function);
-  if (!operation.in_arrayfun || function == "mpower" || function == "release" ||
+  if (!operation.in_arrayfun || function == "mpower" || function == "existsOnGPU" || function == "logical" ||
       function.starts_with("arrayfun"))
     unsupported("the function " + function);
   call.name = function;
@@ -155,6 +174,8 @@ void add_products(Operations& table) {
   table["mpower"] = matrix_operator(
       "power", [](bool a, bool b) { return a && b; }, raise_matrix);
   table["inv"] = {1, 1, [](Call& call) { give_pages(call, inverse_of(call, matrix_of(call, 0))); }};
+  table["kron"] = {2, many, give_kronecker};
+  table["expm"] = {1, 1, give_exponential};
   table["pagemtimes"] = {2, 4, multiply_pages};
   table["pagefun"] = {2, 3, on_each_page};
 }

@@ -59,7 +59,8 @@ void report_end(Call& call) {
 
 }  // namespace
 
-void add_queries(Operations& table) {
+void add_queries(Operations& all) {
+  Operations table;
   using In = const Array&;
   const auto add_count = [&](const char* name, std::int64_t (*count)(In)) {
     table[name] = {1, 1, [count](Call& call) { call.give(host_row({count(call.array(0))})); }};
@@ -100,6 +101,9 @@ void add_queries(Operations& table) {
   table["size"] = {1, many, report_size};
   table["size_equal"] = {1, many, report_same_size};
   table["end"] = {3, 3, report_end};
+  // None of these reads an element.
+  for (auto& [name, operation] : table) operation.run_sparse = operation.run;
+  all.merge(table);
 }
 
 }  // namespace ambidex::matlab

@@ -33,7 +33,18 @@ Array fourier(const Array& given, int first, const Shape& lengths, bool inverse)
   return where(y == opposite, y, y * 0.5 + opposite * 0.5);
 }
 
+/// The real signal whose spectrum has the first half of this one, along its first transformed dimension.
+Array symmetric_inverse(const Array& given, int first, const Shape& lengths) {
+  const Array x = padded(floating(given), first + static_cast<int>(lengths.size()));
+  if (x.size() == 0 || std::ranges::min(lengths) <= 0) return real(fourier(given, first, lengths, true));
+  Shape axes;
+  for (std::size_t i = lengths.size(); i-- > 0;) axes.push_back(axis_of(x, first + static_cast<int>(i)));
+  return fft::irfftn(astype(x, complex_type(x.dtype())), reversed(lengths), axes);
+}
+
 void give_fourier(Call& call, int rank, bool inverse) {
+  const bool symmetric = inverse && call.take("symmetric");
+  if (inverse) call.take("nonsymmetric");
   call.finish_options(rank == 0 ? 2 : 3);
   const Array x = call.array(0);
   const int first = rank == 1 ? call.dimension(2, x) : 0;
@@ -47,7 +58,7 @@ void give_fourier(Call& call, int rank, bool inverse) {
   for (int i = 0; i < rank; ++i) {
     if (call.has(i + 1)) lengths[i] = call.integer(i + 1);
   }
-  call.give(fourier(x, first, lengths, inverse));
+  call.give(symmetric ? symmetric_inverse(x, first, lengths) : fourier(x, first, lengths, inverse));
 }
 
 void give_centred(Call& call, bool inverse) {
@@ -106,6 +117,33 @@ void convolve_matrices(Call& call) {
       convolution(convolution(last, with_size(a, {a.size(), 1}), part), with_size(b, {1, b.size()}), part));
 }
 
+void convolve_arrays(Call& call) {
+  const std::string part = take_extent_option(call);
+  call.finish_options(2);
+  if (call.array(0).ndim() > 2 || call.array(1).ndim() > 2) unsupported("more than two dimensions");
+  call.give(convolution(call.array(0), call.array(1), part));
+}
+
+/// Without feedback, a filter is the start of a convolution.
+void apply_filter(Call& call) {
+  call.finish_options(5);
+  const Array taps = floating(call.array(0));
+  const Array divisor = floating(call.array(1));
+  const Array given = floating(call.array(2));
+  if (divisor.size() != 1 || call.has(3) || call.wanted > 1) unsupported("feedback, or a filter's state,");
+  if (taps.size() == 0 || given.size() == 0 || (divisor == 0).item<bool>())
+    unsupported("an empty or zero argument");
+  const int dimension = call.dimension(4, given);
+  if (dimension >= given.ndim()) refuse("the array has no dimension " + std::to_string(call.integer(4)));
+  const DType dtype = joined_type(joined_type(taps.dtype(), divisor.dtype()), given.dtype());
+  const int axis = axis_of(given, dimension);
+  const Array runs = moveaxis(convert(given, dtype), axis, -1);
+  const std::int64_t length = extent(given, dimension);
+  const Array weights = reshape(convert(taps, dtype) / convert(divisor, dtype), {1, -1});
+  const Array result = signal::convolve(reshape(runs, {-1, length}), weights)(whole, Slice{0, length});
+  call.give(moveaxis(reshape(result, runs.shape()), -1, axis));
+}
+
 }  // namespace
 
 void add_transforms(Operations& table) {
@@ -116,6 +154,8 @@ void add_transforms(Operations& table) {
     table[name + "n"] = {1, 3, [inverse](Call& call) { give_fourier(call, 0, inverse); }};
     table[name + "shift"] = {1, 2, [inverse](Call& call) { give_centred(call, inverse); }};
   }
+  table["convn"] = {2, 3, convolve_arrays};
+  table["filter"] = {3, 5, apply_filter};
   table["conv"] = {2, 3, convolve_vectors};
   table["conv2"] = {2, 4, convolve_matrices};
 }

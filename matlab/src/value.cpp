@@ -26,6 +26,10 @@ Value::Value(const Array& stored, bool never_negative) : array(padded(stored, 2)
   while (array.ndim() > 2 && array.shape()[0] == 1) array = squeeze(array, 0);
 }
 
+Value::Value(const sparse::CsrArray& matrix) : Value(zeros(reversed(matrix.shape()), matrix.dtype())) {
+  sparse = matrix;
+}
+
 Shape reversed(Shape shape) {
   std::reverse(shape.begin(), shape.end());
   return shape;

@@ -11,12 +11,14 @@
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
+#include "ambidex/sparse.hpp"
 
 namespace ambidex::matlab {
 
 /// An array, and what is known of it without computing it.
 struct Value {
   Value(const Array& stored, bool never_negative = false);
+  Value(const sparse::CsrArray& matrix);
 
   Array array;
   /// Spares `sqrt` and its like the pass that looks for a complex result. NaN is not negative.
@@ -25,6 +27,8 @@ struct Value {
   bool traced = false;
   /// The value of a real floating scalar from the host, which can be a kernel's argument.
   std::optional<double> number = std::nullopt;
+  /// A sparse matrix, which is not transposed. `array` then gives only the size and the class.
+  std::optional<sparse::CsrArray> sparse = std::nullopt;
 };
 
 Shape reversed(Shape shape);

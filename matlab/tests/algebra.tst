@@ -82,8 +82,6 @@
 %!error id=gpuArray:notPositiveDefinite chol(gpuArray([1, 3; 3, 2]))
 %!error id=gpuArray:notFinite svd(gpuArray([1, NaN]))
 %!error id=gpuArray:notFinite eig(gpuArray([1, NaN; NaN, 1]))
-%!error id=gpuArray:unsupported eig(gpuArray([1, 2; 3, 4]))
-%!error id=gpuArray:unsupported gpuArray(eye(2))^0.5
 %!error <2x3 and 2x3> gpuArray(ones(2, 3)) * ones(2, 3)
 %!error id=gpuArray:size gpuArray(ones(2, 2, 2)) * ones(2)
 %!error id=gpuArray:size inv(gpuArray(ones(2, 3)))

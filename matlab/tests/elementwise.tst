@@ -17,6 +17,7 @@
 %!test agree_on({@exp, @sin, @atan, @tanh, @erf, @(x) gammaln(abs(x)), @(x) sqrt(abs(x)), @(x) log(x .^ 2)}, real_ones, 16);
 %!test agree_on({@(x) asin(x / 3), @(x) acos(x / 3), @(x) atanh(x / 4), @(x) acosh(abs(x) + 1)}, samples('shapes', 'single'), 8);
 %!test agree_on({@asin, @acos, @atanh, @acosh}, samples('complex'), 16);
+%!test agree_on({@asin, @acos}, {[-3, 0.5, 3]}, 8);
 %!test agree_on({@(x) sin(asin(x)), @(x) cos(acos(x)), @(x) tanh(atanh(x)), @acosh}, {[-2, 0.5, 3]}, 32);
 %!test agree_on({@(x) sqrt(-abs(x)), @(x) sqrt(x .^ 3), @(x) sqrt(max(x, x - 1)), @(x) sqrt(min(x, 1)), ...
 %!               @(x) sqrt(abs(x) / -2), @(x) sqrt(abs(x) - 1)}, {[-4, 0.25, 9]}, 4);
@@ -80,8 +81,9 @@
 %!assert(classUnderlying(cast(1, 'like', gpuArray(single(1)))), 'single')
 %!error id=gpuArray:class gpuArray(int8(1)) + int16(1)
 %!error id=gpuArray:class gpuArray(int8(1)) + 1i
-%!error id=gpuArray:unsupported gpuArray(int64(1)) / 3
-%!error id=gpuArray:unsupported gpuArray(int64(1)) * 0.5
+%!test
+%! warning('off', 'gpuArray:gathered', 'local');
+%! agree_on({@(x) x / 3, @(x) x * 0.5}, {intmax('int64') - 2});
 %!error <plus: the sizes 2x3 and 3x2> gpuArray(ones(2, 3)) + ones(3, 2)
 
 %!test
@@ -94,8 +96,7 @@
 %!test
 %! x = gpuArray([1, 2, 3]);
 %! v = [4, 5, 6];
-%! for f = {@(a) a > 1 && a < 3, @(a) sum(a), @(a) a(1), @(a) a + v, @(a) a + x, @(a) a / numel(a), @(a) max(a), ...
-%!          @(a) v, @(a) a + rand(), @(a) a + gpuArray.rand(), @(a) gather(a)}
+%! for f = {@(a) a + v, @(a) a + x, @(a) v}
 %!   failure = [];
 %!   try, arrayfun(f{1}, x); catch failure, end
 %!   assert(failure.identifier, 'gpuArray:arrayfun');

@@ -82,10 +82,14 @@
 %! assert(gather(gpuArray(1) + 1), 2);
 %!error id=gpuArray:device gpuDevice(2)
 %!error id=gpuArray:stale x = gpuArray(1); reset(gpuDevice()); x + 1
-%!error id=gpuArray:stale ambidex_mex('gather', struct('ambidex_handle', uint64(5)))
-%!error <kron: .*Call gather first> kron(gpuArray(1), 1)
+%!error id=gpuArray:stale
+%! file = tempname();
+%! cleanup = onCleanup(@() delete(file));
+%! warning('off', 'gpuArray:notSaved', 'local');
+%! x = gpuArray(2);
+%! save(file, 'x');
+%! load(file).x + 1;
 %!error id=gpuArray:class gpuArray('text')
-%!error id=gpuArray:class gpuArray(sparse(1))
 %!error id=gpuArray:outOfMemory gather(gpuArray.zeros(2^25))
 %!error <'%s\\n'> sum(gpuArray(1), '%s\n')
 
@@ -110,7 +114,7 @@
 
 %!test
 %! output = in_new_process(['addpath(getenv("AMBIDEX_FOLDER")); x = gpuArray.rand(300); y = x * x; gather(y); clear all;', ...
-%!                          'x = gpuArray([1, 2]); clear functions; clear ambidex_mex; y = x + 1; global z; z = y;', ...
+%!                          'x = gpuArray([1, 2]); clear functions; clear ambidex_mex; y = x + ones(1, 2); clear -f; y = y .* ones(1, 2); global z; z = y;', ...
 %!                          'pending = gpuArray.rand(300) + 1; disp(sum(y))']);
 %! assert(strtrim(output), '5');
 %!error id=gpuArray:notSaved

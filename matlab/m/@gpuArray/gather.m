@@ -3,7 +3,7 @@ function varargout = gather(varargin)
   varargout = varargin;
   for k = 1:nargin
     if isa(varargin{k}, 'gpuArray')
-      varargout(k) = call('gather', 1, varargin(k));
+      varargout{k} = ambidex_mex('gather', varargin{k});
     end
   end
 end

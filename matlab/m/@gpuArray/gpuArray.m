@@ -2,7 +2,7 @@ function array = gpuArray(x)
   % G = gpuArray(X) copies the numeric or logical array X into an array whose work runs on the GPU or the
   % CPU, whichever should finish first. gather(G) brings the values back.
   %
-  % gpuArray.zeros, ones, eye, rand, randn, Inf, NaN, true and false make one with no copy.
+  % gpuArray.zeros, ones, eye, rand, randn, randi, Inf, NaN, true and false make one with no copy.
   % methods('gpuArray') lists the functions that take one.
   %
   % See also: gather, gpuDevice, gputimeit.
@@ -13,9 +13,5 @@ function array = gpuArray(x)
     array = x;
     return
   end
-  if ~isstruct(x) || ~isfield(x, 'ambidex_handle')
-    x = ambidex_mex('gpuArray', x);
-  end
-  % Copies of the object share the onCleanup, which runs when the last one goes.
-  array = class(struct('handle', x, 'owner', onCleanup(@() ambidex_mex('release', x))), 'gpuArray');
+  array = ambidex_mex('gpuArray', x);
 end

@@ -4,6 +4,5 @@ function result = pagefun(f, varargin)
   if ~isa(f, 'function_handle')
     error('gpuArray:badArgument', 'pagefun: the first argument must be a function handle, such as @mtimes');
   end
-  results = call('pagefun', 1, [{func2str(f)}, varargin]);
-  result = results{1};
+  result = ambidex_mex('pagefun', func2str(f), varargin{:});
 end
