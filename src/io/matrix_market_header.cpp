@@ -22,7 +22,8 @@ std::optional<std::string> find_banner(LineReader& lines) {
 
 [[noreturn]] void refuse_banner(const Source& source) {
   std::string_view first;
-  LineReader(source).next(first);
+  LineReader lines(source);
+  lines.next(first);
   if (lower_case(first).find("matrixmarket") != std::string::npos) {
     source.fail_at(1, 0,
                    text("the banner {} has stray characters beside its first word, such as a no-break space. "
