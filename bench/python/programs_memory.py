@@ -1,4 +1,4 @@
-"""The peak memory of each large program, under NumPy and under ambidex.numpy, each in a process of its own."""
+"""The peak memory of each large program, under NumPy and ambidex.numpy, each in a process of its own."""
 
 import importlib
 import resource
