@@ -43,15 +43,15 @@ def _teach_einops(backends: Any) -> None:
     backends.AmbidexBackend = Backend
 
 
-def _teach_superlu(superlu: Any) -> None:
+def _teach_superlu(package: Any) -> None:
     """The factors that SciPy's `splu` gives take no array but NumPy's."""
-    solve = superlu.SuperLU.solve
+    solve = package.SuperLU.solve
 
     @functools.wraps(solve)
     def solve_ours(self: Any, rhs: Any, *arguments: Any, **options: Any) -> Any:
         return solve(self, rhs.to_numpy() if type(rhs) is ndarray else rhs, *arguments, **options)
 
-    _core._replace_method(superlu.SuperLU, "solve", solve_ours)
+    _core._replace_method(package.SuperLU, "solve", solve_ours)
 
 
 def _teach_numba(_: Any) -> None:
@@ -62,7 +62,7 @@ _lessons: dict[str, Callable[[Any], None]] = {
     "pandas.core.common": _teach_pandas,
     "einops._backends": _teach_einops,
     "numba": _teach_numba,
-    "scipy.sparse.linalg._dsolve._superlu": _teach_superlu,
+    "scipy.sparse.linalg._dsolve": _teach_superlu,
 }
 
 

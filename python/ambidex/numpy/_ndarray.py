@@ -11,6 +11,7 @@ from typing import Any, SupportsIndex
 import numpy
 
 from ambidex import _core
+from ambidex._origins import is_users
 from ambidex.numpy import _host, _printing
 from ambidex.numpy._flags import flagsobj
 from ambidex.numpy._function import counterpart
@@ -37,6 +38,7 @@ class StandIn(type):
         return subclass is cls or issubclass(subclass, cls._original)
 
 
+_CONVERSIONS = (numpy.atleast_1d, numpy.atleast_2d, numpy.atleast_3d)
 _lifelong_loans: dict[int, Any] = {}
 
 
@@ -182,6 +184,9 @@ class ndarray(_core._Ndarray, metaclass=StandIn):
     def __array_function__(self, function: Any, kinds: Collection[type], arguments: Any, options: Any) -> Any:
         if id(function) == id(_host.running.function):
             return function._implementation(*arguments, **options)
+        # A library calls these to make sure of NumPy's own class, as SciPy does with what a callback returns.
+        if function in _CONVERSIONS and not is_users(sys._getframe(1).f_globals):
+            return function(*(_core._lend(x) if type(x) is ndarray else x for x in arguments), **options)
         return counterpart(function)(*arguments, **options)
 
     def __array_namespace__(self, *, api_version: str | None = None) -> types.ModuleType:

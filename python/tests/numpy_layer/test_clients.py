@@ -105,6 +105,7 @@ def test_scipy_and_scikit_learn(library, monkeypatch):
     monkeypatch.delenv("SCIPY_ARRAY_API")
     output_of(
         f"import runpy; runpy.run_path({__file__!r})['check_{library}']()",
+        PYTHONWARNINGS="error::UserWarning",
         PYTHONPATH=os.pathsep.join(sys.path),
     )
 
@@ -127,6 +128,12 @@ def check_scipy():
             linalg.lstsq(matrix, vector)[0],
             integrate.solve_ivp(lambda _, y: np.array([y[1], -np.sin(y[0])]), (0, 1), np.ones(2)).y,
             optimize.least_squares(lambda c: matrix @ c - vector, np.zeros(3), jac=lambda _: matrix).x,
+            optimize.curve_fit(lambda x, a, b: a * np.exp(b * x), vector, np.exp(vector / 9))[0],
+            optimize.minimize(
+                lambda c: np.sum((c - 1) ** 2), np.zeros(2), jac=lambda c: 2 * (np.asarray(c) - 1)
+            ).x,
+            optimize.fsolve(lambda c: np.array([c[0] ** 2 - 4]), np.ones(1)),
+            integrate.odeint(lambda y, _: -np.array(y), np.ones(2), np.linspace(0, 1, 3)),
             stats.norm.rvs(size=3, random_state=np.random.default_rng(1)),
         ]
 
