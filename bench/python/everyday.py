@@ -86,6 +86,7 @@ def variables(np: ModuleType, scale: float) -> dict[str, Any]:
 
 
 def seconds(run: Callable[[], Any]) -> float:
+    time.sleep(0.15)  # The other side's BLAS threads spin for a tenth of a second after a call.
     times = []
     for _ in range(4):
         start = time.perf_counter()
