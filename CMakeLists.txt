@@ -32,7 +32,7 @@ add_subdirectory(src)
 
 # What plain `make` builds.
 add_custom_target(ambidex_products)
-add_dependencies(ambidex_products ambidex)
+add_dependencies(ambidex_products ambidex ambidex_blas)
 if(TARGET ambidex_cuda)
   add_dependencies(ambidex_products ambidex_cuda)
 endif()

@@ -21,6 +21,9 @@ target_compile_definitions(ambidex_cli PRIVATE AMBIDEX_VERSION="${PROJECT_VERSIO
 target_compile_options(ambidex_cli PRIVATE ${ambidex_quick_build})
 target_sources(ambidex_check PRIVATE sparse_check.cpp)
 target_sources(ambidex_cli PRIVATE sparse_commands.cpp)
+target_sources(ambidex_cli PRIVATE run.cpp)
+target_include_directories(ambidex_cli PRIVATE ${PROJECT_SOURCE_DIR}/src/blas)  # For the tally's layout.
+add_dependencies(ambidex_cli ambidex_blas)
 add_dependencies(ambidex_products ambidex_cli)
 
 # Loaded only to write a picture, so that the program starts without Cairo, Pango and all that they need.

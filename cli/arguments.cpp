@@ -140,13 +140,25 @@ class Command {
     return reads();
   }
 
+  Command& picks_device() {
+    option("--device", "auto|cpu|gpu", request_.device, parse_device,
+           "Where to compute; by default AMBIDEX_DEVICE, or auto");
+    return *this;
+  }
+
+  /// All from the first word that is no option belongs to the other program.
+  Command& takes_command() {
+    app_.add_option("COMMAND", request_.run.command, "The program and its arguments")->required();
+    app_.positionals_at_end();
+    return picks_device();
+  }
+
   /// Adds the options for reading.
   Command& reads() {
     const auto same = [](const std::string& value) { return value; };
     option("--dtype", "TYPE", request_.loading.dtype, parse_dtype,
            "Read the input as this type, such as float32");
-    option("--device", "auto|cpu|gpu", request_.device, parse_device,
-           "Where to compute; by default AMBIDEX_DEVICE, or auto");
+    picks_device();
     flag("-q,--quiet", request_.quiet, "Print no summary, notes or progress");
 
     LoadOptions& loading = request_.loading;
@@ -294,6 +306,11 @@ void add_commands(CLI::App& app, Request& request) {
           "An array's shape, type, range, symmetry and sparsity; without FILE, this machine")
       .may_read("FILE")
       .flag("--json", request.json, "Print JSON");
+  Command(app, request, "run",
+          "Run another program, with its large BLAS and LAPACK calls on the faster device")
+      .flag("--report", request.run.report, "Say at the end which calls moved, and what that saved")
+      .flag("--force", request.run.force, "For testing: take every call, however small, even to the CPU")
+      .takes_command();
   Command(app, request, "tune", "Measure this machine, and save the profile that places work")
       .flag("-q,--quiet", request.quiet, "Print no findings or progress");
   app.add_subcommand("bench", "Time the CPU and the GPU, and write a report");  // It parses its own options.

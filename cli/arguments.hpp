@@ -43,6 +43,13 @@ struct SparseRequest {
   double tol = sparse::SolveOptions().tol;
 };
 
+/// For `run`.
+struct RunRequest {
+  std::vector<std::string> command;
+  bool report = false;
+  bool force = false;
+};
+
 struct Request {
   std::string command;
   std::vector<std::string> inputs;
@@ -60,6 +67,7 @@ struct Request {
   bool json = false;
   GridRequest grid;
   SparseRequest sparse;
+  RunRequest run;
   LoadOptions loading;
   SaveOptions saving;
 };

@@ -15,6 +15,7 @@
 #include "machine.hpp"
 #include "picture.hpp"
 #include "progress_line.hpp"
+#include "run.hpp"
 #include "sparse_commands.hpp"
 
 namespace ambidex::cli {
@@ -142,6 +143,8 @@ ExitCode run(int count, char** arguments) {
   const auto& request = std::get<Request>(parsed);
   if (request.command == "tune") {
     run_tune(request);
+  } else if (request.command == "run") {
+    run_with_drop_in(request);
   } else if (request.command == "heat" || request.command == "poisson") {
     run_on_grid(request);
   } else if (request.command == "info") {

@@ -4,7 +4,7 @@
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ambidex)
 
-install(TARGETS ambidex EXPORT ambidex)
+install(TARGETS ambidex ambidex_blas EXPORT ambidex)
 install(DIRECTORY include/ambidex TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 # The public headers need no other package, so the list of targets is the whole configuration.

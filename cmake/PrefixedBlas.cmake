@@ -1,4 +1,4 @@
-# Links `ambidex_blas` to the OpenBLAS of scipy-openblas32, in which each function's name starts with scipy_.
+# Links `ambidex_cpu_blas` to the OpenBLAS of scipy-openblas32, in which each function's name starts with scipy_.
 #
 # Our code and MUMPS's are compiled for the plain names. So each plain name becomes a jump to the prefixed one,
 # hidden in the library that uses it. No other BLAS in the process can then take our calls, or we theirs.
@@ -23,5 +23,5 @@ file(CONFIGURE OUTPUT blas_jumps.s @ONLY CONTENT [[
 ]])
 enable_language(ASM)
 add_library(ambidex_blas_jumps STATIC ${PROJECT_BINARY_DIR}/blas_jumps.s)
-target_link_libraries(ambidex_blas INTERFACE ambidex_blas_jumps ${AMBIDEX_PREFIXED_BLAS})
-target_link_options(ambidex_blas INTERFACE LINKER:--gc-sections)
+target_link_libraries(ambidex_cpu_blas INTERFACE ambidex_blas_jumps ${AMBIDEX_PREFIXED_BLAS})
+target_link_options(ambidex_cpu_blas INTERFACE LINKER:--gc-sections)

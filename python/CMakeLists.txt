@@ -40,7 +40,7 @@ install(FILES ${package}/_core.pyi ${into_wheel})
 install(FILES $<TARGET_FILE:ambidex> RENAME $<TARGET_SONAME_FILE_NAME:ambidex> ${into_wheel})
 
 # The modules and the programs lie beside the library, where they look for each other.
-foreach(part ambidex_cuda ambidex_hdf5 ambidex_sparse_solver ambidex_drawing)
+foreach(part ambidex_blas ambidex_cuda ambidex_hdf5 ambidex_sparse_solver ambidex_drawing)
   if(TARGET ${part})
     add_dependencies(ambidex_python ${part})
     install(TARGETS ${part} LIBRARY ${into_wheel})

@@ -13,7 +13,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpu/*.cpp engine/*.cpp ops/*.cp
 add_library(ambidex_core OBJECT base/modules.cpp base/notify.cpp base/settings.cpp ${core_sources})
 add_library(ambidex_core_libraries INTERFACE)
 target_link_libraries(ambidex_core_libraries INTERFACE
-  ambidex_internals ambidex_blas ambidex_fftw ambidex_file_libraries hwy::hwy hwy::hwy_contrib
+  ambidex_internals ambidex_cpu_blas ambidex_fftw ambidex_file_libraries hwy::hwy hwy::hwy_contrib
   ${SLEEF_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(ambidex_core PRIVATE ambidex_core_libraries)
 
@@ -49,6 +49,7 @@ set_property(SOURCE ${simd_sources} APPEND PROPERTY COMPILE_OPTIONS ${ambidex_in
 set_source_files_properties(cpu/linalg/small_factors.cpp cpu/linalg/small_matrices.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+add_subdirectory(blas)
 add_subdirectory(hdf5)
 add_subdirectory(sparse_solver)
 if(AMBIDEX_HAS_CUDA)

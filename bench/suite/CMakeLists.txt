@@ -13,7 +13,7 @@ target_compile_options(ambidex_bench_pages PRIVATE -O0)  # Quick to build, and n
 add_executable(ambidex_bench baselines/loops.cpp ladders.cpp load.cpp main.cpp process.cpp run.cpp sizes.cpp threads.cpp)
 set_target_properties(ambidex_bench PROPERTIES OUTPUT_NAME ambidex-bench INSTALL_RPATH $ORIGIN/${to_libraries})
 set_source_files_properties(ladders.cpp load.cpp main.cpp process.cpp sizes.cpp threads.cpp PROPERTIES COMPILE_OPTIONS -O1)
-target_link_libraries(ambidex_bench PRIVATE ambidex_bench_pages ambidex_bench_support ambidex_blas ${CMAKE_DL_LIBS}
+target_link_libraries(ambidex_bench PRIVATE ambidex_bench_pages ambidex_bench_support ambidex_cpu_blas ${CMAKE_DL_LIBS}
   $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 add_dependencies(ambidex_products ambidex_bench)
 install(TARGETS ambidex_bench)

@@ -20,7 +20,7 @@ if(AMBIDEX_PREFIXED_BLAS)  # The shared MUMPS would bring the system's BLAS.
     find_library(SCOTCH_LIBRARY_${part} NAMES ${part}-7.0 ${part} REQUIRED)
     target_link_libraries(ambidex_sparse_solver PRIVATE ${SCOTCH_LIBRARY_${part}})
   endforeach()
-  target_link_libraries(ambidex_sparse_solver PRIVATE ambidex_blas -l:libgfortran.so.5)
+  target_link_libraries(ambidex_sparse_solver PRIVATE ambidex_cpu_blas -l:libgfortran.so.5)
   target_link_options(ambidex_sparse_solver PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 else()
   target_link_libraries(ambidex_sparse_solver PRIVATE ${MUMPS_REAL_LIBRARY} ${MUMPS_COMPLEX_LIBRARY})

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# The library exports only what the public headers name.
+# The library exports only what the public headers name, and the entry for the drop-in BLAS.
 #
 #   exports_test.sh LIBRARY
 set -euo pipefail
 headers=$(dirname "$0")/../../include
 
-symbols=$(nm --dynamic --defined-only --demangle --format=just-symbols "$1")
+symbols=$(nm --dynamic --defined-only --demangle --format=just-symbols "$1" | grep -v ^ambidex_offload_)
 grep -q '^ambidex::linalg::inv(' <<<"$symbols"
 
 # Each part of a qualified name, without the arguments, must be a word of the headers.

@@ -25,11 +25,11 @@ constexpr std::size_t room_per_optional_buffer = 4 * blas_buffer_bytes;
 constexpr std::size_t job_table_bytes = std::size_t{4} << 20;
 
 /// A function of the library that serves our calls. NumPy, for one, loads another OpenBLAS of its own.
-/// The one in our wheel has a prefix on its names.
+/// The one in our wheel has a prefix on its names. The drop-in BLAS may stand before it, but has no axpy.
 template <class Function>
 Function* function_of_blas(const char* name) {
   Dl_info library{};
-  if (dladdr(reinterpret_cast<void*>(cblas_dgemm), &library) == 0) return nullptr;
+  if (dladdr(reinterpret_cast<void*>(cblas_daxpy), &library) == 0) return nullptr;
   void* handle = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
   if (handle == nullptr) return nullptr;
   void* function = dlsym(handle, name);

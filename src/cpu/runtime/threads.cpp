@@ -208,6 +208,8 @@ void parallel_ranges(std::int64_t count, std::int64_t grain,
                [&](std::int64_t i) { body(i * grain, std::min(count, (i + 1) * grain)); });
 }
 
+bool is_pool_thread() { return served_job != nullptr; }
+
 void poll_interrupt_in_task() {
   if (served_job == nullptr) return poll_interrupt();
   if (!served_job->may_stop) served_job->may_stop = true;

@@ -25,6 +25,9 @@ void parallel_for(std::int64_t count, FunctionRef<void(std::int64_t)> body);
 void parallel_ranges(std::int64_t count, std::int64_t grain,
                      FunctionRef<void(std::int64_t, std::int64_t)> body);
 
+/// Whether this is one of the pool's own threads.
+bool is_pool_thread();
+
 /// A point at which a task may be stopped: by the user's interrupt check, or because another task has failed.
 void poll_interrupt_in_task();
 

@@ -52,6 +52,8 @@ bool register_fork_handlers() {
 
 void Lock::guard_fork() { [[maybe_unused]] static const bool registered = register_fork_handlers(); }
 
+bool Lock::is_held() { return depth > 0; }
+
 Lock::Lock() {
   guard_fork();
   enter();

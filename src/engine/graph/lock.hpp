@@ -12,6 +12,9 @@ class [[nodiscard]] Lock {
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
 
+  /// Whether this thread holds it.
+  static bool is_held();
+
   /// Registers the handlers for `fork`, if no Lock has done so yet.
   static void guard_fork();
 };

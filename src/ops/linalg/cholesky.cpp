@@ -29,13 +29,7 @@ ScaledCholesky::ScaledCholesky(std::string_view operation, Array stack)
       original_(std::move(stack)),
       scales_(diagonal_scales(original_)),
       factors_(column_major_copy(scaled())),
-      failed_minors_(engine::blank_array({original_.shape()[0], 1, 1}, DType::int32)) {
-  engine::execute({operation, factorisation_work(factors_, 1.0 / 3), {}, {factors_, failed_minors_}},
-                  [&](const engine::Site& site) {
-                    return site.backend.decompositions.cholesky(matrices_at(site, factors_),
-                                                                site.address<std::int32_t>(failed_minors_));
-                  });
-}
+      failed_minors_(cholesky_in_place(operation, factors_)) {}
 
 Array ScaledCholesky::scaled() const {
   // A product such as B Bᴴ leaves rounding errors in the diagonal's imaginary parts.

@@ -101,16 +101,25 @@ Array identities_like(const Array& stack) {
   return broadcast_to(eye(stack.shape()[1], stack.dtype()), stack.shape());
 }
 
-Lu::Lu(std::string_view operation, const Array& stack)
-    : operation_(operation),
-      factors_(column_major_copy(stack)),
-      pivots_(engine::blank_array(drop_last(stack.shape(), 1), DType::int32)),
-      zero_pivots_(engine::blank_array({stack.shape()[0], 1, 1}, DType::int32)) {
+Array cholesky_in_place(std::string_view operation, const Array& stack) {
+  Array failed_minors = engine::blank_array({stack.shape()[0], 1, 1}, DType::int32);
+  engine::execute({operation, factorisation_work(stack, 1.0 / 3), {}, {stack, failed_minors}},
+                  [&](const engine::Site& site) {
+                    return site.backend.decompositions.cholesky(matrices_at(site, stack),
+                                                                site.address<std::int32_t>(failed_minors));
+                  });
+  return failed_minors;
+}
+
+Lu Lu::in_place(std::string_view operation, const Array& stack) {
+  Lu lu(operation, stack, engine::blank_array(drop_last(stack.shape(), 1), DType::int32));
+  lu.zero_pivots_ = engine::blank_array({stack.shape()[0], 1, 1}, DType::int32);
   engine::execute(
-      {operation, lu_work(stack), {}, {factors_, pivots_, zero_pivots_}}, [&](const engine::Site& site) {
-        return site.backend.lu_factor({matrices_at(site, factors_), site.address<std::int32_t>(pivots_)},
-                                      site.address<std::int32_t>(zero_pivots_));
+      {operation, lu_work(stack), {}, {stack, lu.pivots_, lu.zero_pivots_}}, [&](const engine::Site& site) {
+        return site.backend.lu_factor({matrices_at(site, stack), site.address<std::int32_t>(lu.pivots_)},
+                                      site.address<std::int32_t>(lu.zero_pivots_));
       });
+  return lu;
 }
 
 Array Lu::zero_pivots() const {

@@ -49,7 +49,12 @@ Array substitute(std::string_view operation, const Array& stack, backend::Triang
 /// Of rectangular matrices, only `factors` and `row_order` mean anything.
 class Lu {
  public:
-  Lu(std::string_view operation, const Array& stack);
+  Lu(std::string_view operation, const Array& stack) : Lu(in_place(operation, column_major_copy(stack))) {}
+  /// Takes factors that were made elsewhere, as column-major data. They have no `zero_pivots`.
+  Lu(std::string_view operation, Array factors, Array pivots)
+      : operation_(operation), factors_(std::move(factors)), pivots_(std::move(pivots)) {}
+  /// Overwrites column-major data that nothing else needs.
+  static Lu in_place(std::string_view operation, const Array& stack);
 
   /// Solves with each matrix, or with a lone one for the whole stack of `rhs`.
   Array solve(const Array& rhs, backend::Transpose transpose = backend::Transpose::none) const;
@@ -77,6 +82,10 @@ class Lu {
   Array pivots_;
   Array zero_pivots_;
 };
+
+/// Overwrites the lower triangles of column-major data that nothing else needs. Returns, as (count, 1, 1),
+/// the order of each matrix's first leading minor that is not positive, or 0.
+Array cholesky_in_place(std::string_view operation, const Array& stack);
 
 /// Whether factors whose largest magnitudes are `sizes` have grown no more than is ordinary for a scaled
 /// matrix.
