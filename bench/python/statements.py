@@ -2,7 +2,7 @@
 
     statements.py [WORD...]
 
-Only the cases whose names hold one of the words are run.
+A compiled step holds 50 statements. Only the cases whose names hold one of the words are run.
 """
 
 import importlib
@@ -17,6 +17,7 @@ import ambidex as ax
 
 ROUNDS = 7
 ROUND_SECONDS = 0.03
+COMPILED_TURNS = 25
 
 
 def stencil(a: Any, b: Any) -> None:
@@ -51,27 +52,44 @@ CASES: list[tuple[Statements, int]] = [
 ]
 
 
+def compiled_step(statements: Statements) -> Statements:
+    def step(a: Any, b: Any) -> None:
+        for _ in range(COMPILED_TURNS):
+            statements(a, b)
+
+    compiled = ax.compile(step)
+    plain, ours = ([ax.random.default_rng(seed).random((40, 40)) for seed in (1, 2)] for _ in range(2))
+    step(*plain)
+    compiled(*ours)
+    if not np.array_equal(plain, ours):
+        sys.exit(f"{statements.__name__}: the compiled step gives other bits")
+    return compiled
+
+
 class Loop:
     """The statements on one library and device."""
 
-    def __init__(self, statements: Statements, size: int, library: str, device: str) -> None:
-        self.statements, self.device = statements, device
+    def __init__(self, statements: Statements, size: int, library: str, device: str, compiled: bool) -> None:
+        self.statements, self.device, self.turns_in_call = statements, device, 1
         self.xp = importlib.import_module(library)
         generator = np.random.default_rng(1)
         self.arrays = [self.xp.asarray(generator.random((size, size))) for _ in range(2)]
         self.best = self.time(1)
+        if compiled:
+            self.statements, self.turns_in_call = compiled_step(statements), COMPILED_TURNS
 
     def time(self, turns: int) -> float:
         statements, (a, b) = self.statements, self.arrays
+        calls = -(-turns // self.turns_in_call)
         with ax.use(self.device):
             start = time.perf_counter()
-            for _ in range(turns):
+            for _ in range(calls):
                 statements(a, b)
             if self.xp is ax:
                 ax.eval(a, b)
             elif self.xp is not np:
                 self.xp.cuda.Device().synchronize()
-            return (time.perf_counter() - start) / turns
+            return (time.perf_counter() - start) / (calls * self.turns_in_call)
 
     def first_array(self) -> Any:
         return np.asarray(self.arrays[0].get() if self.xp.__name__ == "cupy" else self.arrays[0])
@@ -79,14 +97,17 @@ class Loop:
 
 def main() -> None:
     columns = [("NumPy", "numpy", "cpu"), ("default", "ambidex", "auto"), ("CPU", "ambidex", "cpu")]
+    columns += [("compiled", "ambidex", "cpu")]
     if ax.gpu_available():
-        columns += [("GPU", "ambidex", "gpu"), ("CuPy", "cupy", "cpu")]
+        columns += [("GPU", "ambidex", "gpu"), ("compiled", "ambidex", "gpu"), ("CuPy", "cupy", "cpu")]
     print(f"{'':16}" + "".join(f"{title:>10}" for title, _, _ in columns))
     for statements, size in CASES:
         name = f"{statements.__name__} {size}"
         if sys.argv[1:] and not any(word in name for word in sys.argv[1:]):
             continue
-        loops = [Loop(statements, size, library, device) for _, library, device in columns]
+        loops = [
+            Loop(statements, size, library, device, title == "compiled") for title, library, device in columns
+        ]
         if not all(np.allclose(loop.first_array(), loops[0].first_array(), 1e-14) for loop in loops):
             sys.exit(f"{name}: the results differ")
         for _ in range(ROUNDS):

@@ -77,6 +77,11 @@ struct FileError : Error {
   using Error::Error;
 };
 
+/// A function that is being compiled does something that a replay could not repeat.
+struct CompileError : Error {
+  using Error::Error;
+};
+
 /// The interrupt check asked long work to stop. Every array keeps its value.
 struct Interrupted : Error {
   using Error::Error;

@@ -15,6 +15,7 @@ from ambidex import pde as pde
 from ambidex import random as random
 from ambidex import signal as signal
 from ambidex import sparse as sparse
+from ambidex._compile import compile as compile
 from ambidex._core import *  # noqa: F403
 from ambidex._core import __array_api_version__ as __array_api_version__
 from ambidex._core import __version__ as __version__
@@ -27,6 +28,7 @@ from ambidex._dtypes import finfo as finfo
 from ambidex._dtypes import iinfo as iinfo
 from ambidex._dtypes import isdtype as isdtype
 from ambidex._dtypes import result_type as result_type
+from ambidex._errors import CompileError as CompileError
 from ambidex._errors import DeviceError as DeviceError
 from ambidex._errors import FallbackError as FallbackError
 from ambidex._errors import FallbackWarning as FallbackWarning

@@ -2,6 +2,16 @@
 
 from numpy.linalg import LinAlgError
 
+SAME_DRAWS = (
+    "compile: each replay would draw the same random numbers. Draw outside the function, and pass them in"
+)
+
+
+class CompileError(RuntimeError):
+    """A function that is being compiled does something that a replay could not repeat."""
+
+    __module__ = "ambidex"
+
 
 class DeviceError(RuntimeError):
     """The GPU was asked for and is unavailable, or it failed."""

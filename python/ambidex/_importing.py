@@ -8,6 +8,7 @@ import numpy as np
 
 from ambidex import _core
 from ambidex._core import Array
+from ambidex._numbers import Number
 from ambidex._typing import DTypeLike
 
 _DLPACK_HOST = (1, 3)  # Ordinary memory and pinned memory.
@@ -99,6 +100,8 @@ def asarray(
     _core._check_device(device)
     if isinstance(obj, Array):
         array = obj
+    elif type(obj) is Number:
+        array = obj._as_array()
     elif isinstance(obj, _core._Ndarray):
         array = obj = _core._as_array(obj)
     elif _dlpack_device(obj)[0] in _DLPACK_CUDA:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import sys
 import sysconfig
 from collections.abc import Mapping
 from typing import Any
@@ -23,3 +24,9 @@ def is_users(namespace: Mapping[str, Any]) -> bool:
     """Whether these are the globals of the script, or of a module that is neither installed nor ours."""
     file = namespace.get("__file__")
     return namespace.get("__name__") == "__main__" or (isinstance(file, str) and not _is_installed(file))
+
+
+def namespace_of(kind: type) -> Mapping[str, Any] | None:
+    """The globals of the module that defines a class, if that is known."""
+    module = sys.modules.get(kind.__module__)
+    return None if module is None else vars(module)

@@ -88,12 +88,12 @@ class Profiler:
     """
 
     def __init__(self) -> None:
-        self._recording: _core._Recording | None = None
+        self._recording: _core._Profiler | None = None
         self._finished: Report | None = None
         self._fallbacks: dict[str, Fallback] = {}
 
     def __enter__(self) -> Self:
-        self._recording = _core._Recording()
+        self._recording = _core._Profiler()
         self._fallbacks = _open_logs[id(self)] = {}
         return self
 

@@ -274,6 +274,33 @@ void ArrayObject::update(const std::function<void(Array&)>& change, bool small) 
   owner().slow_elements_ = 0;
 }
 
+void ArrayObject::change_values(std::span<ArrayObject* const> owners,
+                                const std::function<void(std::span<Array* const>)>& change) {
+  const auto is_changing = [](const ArrayObject* owner) { return owner->changing_thread_ != 0; };
+  while (std::ranges::any_of(owners, is_changing) || must_wait_for_fork()) {
+    for (const ArrayObject* owner : owners) owner->settled_value();
+    yield_gil();
+  }
+  std::vector<Array*> values;
+  values.reserve(owners.size());
+  for (ArrayObject* owner : owners) {
+    values.push_back(&owner->value_);
+    owner->changing_thread_ = PyThread_get_thread_ident();
+    owner->changing_generation_ = fork_generation();
+  }
+  const auto release = [&] {
+    for (ArrayObject* owner : owners) owner->changing_thread_ = 0;
+  };
+  try {
+    const Call call;
+    change(values);
+  } catch (...) {
+    release();
+    throw;
+  }
+  release();
+}
+
 Memory ArrayObject::memory(Device side, bool shared, bool may_copy) {
   const bool foreign = owner().foreign_;
   const Window part = window();

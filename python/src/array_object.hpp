@@ -58,6 +58,7 @@ class ArrayObject {
   void set_writable(bool writable);
   /// The Python array that owns the value, or null if this one does.
   nb::handle parent() const { return parent_; }
+  Part part() const { return part_; }
   bool is_foreign() const { return owner().foreign_; }
 
   /// Shows `window`, which was derived from this array's own, from now on.
@@ -102,6 +103,10 @@ class ArrayObject {
 
   /// Lets `change`, which runs as a call to the library, modify the elements.
   void update(const std::function<void(Array&)>& change, bool small);
+
+  /// Lets `change`, which runs as a call to the library, replace or modify the values of several owners.
+  static void change_values(std::span<ArrayObject* const> owners,
+                            const std::function<void(std::span<Array* const>)>& change);
 
   /// The memory on `side`: to be written and watched if `shared`, else only to be read. Memory to be read may
   /// be a copy of a small view, if `may_copy`.

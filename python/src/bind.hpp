@@ -77,6 +77,7 @@ auto bound(Returned (*function)(Parameters...)) {
 
 // Each file adds its part of the module.
 void bind_array(nb::class_<ArrayObject>& type);
+void bind_compile(nb::module_& module);
 void bind_creation(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_elementwise(nb::module_& module, nb::class_<ArrayObject>& type);

@@ -108,9 +108,14 @@ nb::object to_array_object(nb::handle object) {
   return nb::module_::import_("ambidex").attr("asarray")(object);
 }
 
+bool is_changing_number(nb::handle object) {
+  return is_recording() && nb::hasattr(object.type(), "_as_array");
+}
+
 bool is_operand(nb::handle object) {
   return as_array_object(object) != nullptr || plain_number(object) || is_sequence(object) ||
-         nb::isinstance(object, numpy().ndarray) || nb::isinstance(object, numpy().generic);
+         nb::isinstance(object, numpy().ndarray) || nb::isinstance(object, numpy().generic) ||
+         is_changing_number(object);
 }
 
 template <>

@@ -49,6 +49,9 @@ OnDevice convert(nb::handle object);
 /// Whether an operator should take `object` on, or leave it to the object's own reflected method.
 bool is_operand(nb::handle object);
 
+/// Whether it stands for a number argument of a function that is being compiled.
+bool is_changing_number(nb::handle object);
+
 /// `object` itself if it is an array, or else a new array.
 nb::object to_array_object(nb::handle object);
 

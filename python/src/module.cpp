@@ -34,6 +34,7 @@ nb::object exception_class(const Error& error) {
   if (is<NotPositiveDefinite>(error)) return class_in("ambidex._errors", "NotPositiveDefinite");
   if (is<NotFinite>(error)) return class_in("ambidex._errors", "NotFinite");
   if (is<NumericalError>(error)) return class_in("numpy.linalg", "LinAlgError");
+  if (is<CompileError>(error)) return class_in("ambidex._errors", "CompileError");
   if (is<DeviceError>(error)) return class_in("ambidex._errors", "DeviceError");
   if (is<OutOfMemory>(error)) return nb::borrow(PyExc_MemoryError);
   if (is<FileError>(error)) return file_error_class(error.what());
@@ -84,6 +85,7 @@ void bind_module(nb::module_& module) {
   nb::class_<ArrayObject> type(module, "Array", nb::is_final(), nb::is_weak_referenceable(), nb::pooled(),
                                "An N-dimensional array. Make one with asarray, zeros, arange or the like.");
   bind_array(type);
+  bind_compile(module);
   bind_creation(module);
   bind_devices(module);
   bind_elementwise(module, type);

@@ -35,18 +35,18 @@ nb::dict explain_object(nb::handle object) {
   }());
 }
 
-class Recording {
+class OpenProfiler {
  public:
-  Recording() {
+  OpenProfiler() {
     const Call call;
     profiler_.emplace();
   }
-  ~Recording() {
+  ~OpenProfiler() {
     const Call call;
     profiler_.reset();
   }
-  Recording(const Recording&) = delete;
-  Recording& operator=(const Recording&) = delete;
+  OpenProfiler(const OpenProfiler&) = delete;
+  OpenProfiler& operator=(const OpenProfiler&) = delete;
 
   nb::dict report() const {
     return report_fields([&] {
@@ -63,9 +63,9 @@ class Recording {
 
 void bind_profiling(nb::module_& module) {
   module.def("_explain", explain_object, nb::sig("def _explain(x: Array, /) -> dict[str, typing.Any]"));
-  nb::class_<Recording>(module, "_Recording")
+  nb::class_<OpenProfiler>(module, "_Profiler")
       .def(nb::init<>())
-      .def("report", &Recording::report, nb::sig("def report(self) -> dict[str, typing.Any]"));
+      .def("report", &OpenProfiler::report, nb::sig("def report(self) -> dict[str, typing.Any]"));
   module.def(
       "tune", [] { return tune(); }, nb::call_guard<Call>(),
       "Measures this machine, in under a minute, and saves the profile that places work. Returns its path.");

@@ -15,7 +15,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first_seed", type=int)
     parser.add_argument("seconds", type=float, help="with 0, only the first seed runs")
-    parser.add_argument("library", nargs="?", default="ambidex", choices=["ambidex", "ambidex.numpy"])
+    libraries = ["ambidex", "ambidex.numpy", "compiled ambidex", "compiled ambidex.numpy"]
+    parser.add_argument("library", nargs="?", default="ambidex", choices=libraries)
     arguments = parser.parse_args()
     faulthandler.enable()
     end = time.monotonic() + arguments.seconds

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
+#include "backend/program.hpp"
 #include "base/op_table.hpp"
 #include "base/shapes.hpp"
 
@@ -154,13 +156,21 @@ struct SparseProduct {
   std::int64_t width;
 };
 
+/// Launches to run in order. Whenever the identity comes again, only their addresses and constants differ. If
+/// it fails for lack of GPU memory, none has run.
+struct Sequence {
+  std::uint64_t identity;
+  std::span<const Launch> launches;
+};
+
 // The calls that stand alone, as X(function, arguments). Each back end defines a function of that name, and
 // its table and its declarations follow from this list.
-#define AMBIDEX_CALLS(X) \
-  X(sort, Sort)          \
-  X(scan, Scan)          \
-  X(scatter, Scatter)    \
-  X(compact, Compact)    \
+#define AMBIDEX_CALLS(X)    \
+  X(run_sequence, Sequence) \
+  X(sort, Sort)             \
+  X(scan, Scan)             \
+  X(scatter, Scatter)       \
+  X(compact, Compact)       \
   X(sparse_product, SparseProduct)
 
 }  // namespace ambidex::backend

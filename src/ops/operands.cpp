@@ -4,20 +4,42 @@
 
 #include "base/text.hpp"
 #include "engine/record/build.hpp"
+#include "engine/runtime/tape.hpp"
 
 namespace ambidex::ops {
+namespace {
+
+Scalar number_of_kind(DType dtype) {
+  if (is_complex(dtype)) return std::complex<double>();
+  return is_floating(dtype) ? Scalar(0.0) : is_integer(dtype) ? Scalar(0) : Scalar(false);
+}
+
+}  // namespace
 
 DType common_type(std::span<const Operand> operands) {
   std::optional<DType> type;
   for (const Operand& operand : operands) {
-    if (const Array* array = operand.array())
+    if (const Array* array = operand.array(); array != nullptr && !engine::node_of(*array).is_weak)
       type = type ? result_type(*type, array->dtype()) : array->dtype();
   }
+  const auto add = [&](const Scalar& number) {
+    type = type ? result_type(*type, number) : default_dtype(number);
+  };
   for (const Operand& operand : operands) {
-    if (const Scalar* number = operand.scalar())
-      type = type ? result_type(*type, *number) : default_dtype(*number);
+    if (const Scalar* number = operand.scalar()) {
+      add(*number);
+    } else if (engine::node_of(*operand.array()).is_weak) {
+      add(number_of_kind(operand.array()->dtype()));
+    }
   }
   return type.value_or(DType::float64);
+}
+
+Array weak_constant(const Scalar& number) {
+  Operand operand(number);
+  Array constant = take("compile", operand);
+  engine::node_of(constant).is_weak = true;
+  return constant;
 }
 
 DType floating_type(DType dtype) { return result_type(dtype, DType::float32); }
@@ -32,6 +54,9 @@ Array cast(Array x, DType dtype) {
   if (from == dtype) return x;
   if (dtype == DType::boolean) return apply(Op::not_equal, std::move(x), engine::constant({}, from, {}));
   if (is_complex(from) && !is_complex(dtype)) return cast(apply(Op::real, std::move(x)), dtype);
+  if (engine::Recorder* recorder = engine::Recorder::open()) {
+    if (std::optional<Array> number = recorder->cast_number(x, dtype)) return std::move(*number);
+  }
   const Shape shape = x.shape();
   return engine::map(Op::cast, dtype, shape, {&x, 1});
 }

@@ -13,6 +13,9 @@ namespace ambidex::ops {
 /// The type in which the operands combine. Plain numbers adopt the precision of the arrays.
 DType common_type(std::span<const Operand> operands);
 
+/// A 0-d array that is promoted as the plain number would be.
+Array weak_constant(const Scalar& number);
+
 /// The narrowest floating type that holds every value of `dtype`, or else float64.
 DType floating_type(DType dtype);
 

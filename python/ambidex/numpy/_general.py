@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy
 
+from ambidex import _core
 from ambidex.numpy import _host
 from ambidex.numpy._function import counterpart
 from ambidex.numpy._ndarray import ndarray
@@ -56,6 +57,8 @@ def operate(name: str, *arguments: Any) -> Any:
 
 
 def operate_in_place(name: str, array: Array, other: Any) -> Any:
+    if _core._is_recording() and array.ndim == 0 and not _core._is_writable(array):
+        return NotImplemented  # It stands for a scalar, so Python is to make a new one.
     if not hasattr(type(other), "__array_ufunc__") and _takes_over(other):
         return NotImplemented
     counterpart(getattr(numpy, name))(array, other, out=array)

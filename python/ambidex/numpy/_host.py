@@ -11,7 +11,7 @@ from typing import Any
 import numpy
 
 from ambidex import _core
-from ambidex._errors import FallbackError, FallbackWarning
+from ambidex._errors import CompileError, FallbackError, FallbackWarning
 from ambidex._profiling import note_fallback
 from ambidex.numpy._typing import Implementation
 
@@ -129,7 +129,15 @@ def fall_back(
     if cause is None:
         _expose(name, cause)
     start = time.perf_counter()
-    result = run(function, arguments, options)
+    try:
+        result = run(function, arguments, options)
+    except CompileError:
+        if cause is not None and not isinstance(cause, NotImplementedError):
+            raise cause from None
+        raise CompileError(
+            f"compile: {name} runs in NumPy with these arguments, so it could not be replayed. Call it "
+            "outside the compiled function"
+        ) from None
     note_fallback(name, time.perf_counter() - start)
     if cause is not None:
         _expose(name, cause)

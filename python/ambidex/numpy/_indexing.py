@@ -19,6 +19,7 @@ from ambidex.numpy._operands import (
     operands,
     own,
     positions,
+    promoted_as,
     target,
     weak,
 )
@@ -158,7 +159,7 @@ def extract(condition: ArrayLike, arr: ArrayLike) -> Array:
 
 
 def _in_common_type(choices: list[Any]) -> list[Array]:
-    dtype = numpy.result_type(*(getattr(x, "dtype", x) for x in choices))
+    dtype = numpy.result_type(*map(promoted_as, choices))
     return [dtype.type(x) if type(x) in NUMBERS else cast(x, dtype) for x in choices]
 
 

@@ -7,6 +7,7 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from ambidex import _core
+from ambidex._numbers import Number
 from ambidex.numpy._function import NoArrayWork, require
 from ambidex.numpy._ndarray import ndarray
 from ambidex.numpy._typing import Array, ArrayLike, Axis, DTypeLike, ShapeLike
@@ -43,6 +44,8 @@ def holds_arrays(nested: Any) -> bool:
     while type(nested) in _SEQUENCES and nested:
         if type(nested[0]) is ndarray or type(nested[-1]) is ndarray:
             return True
+        if _core._is_recording() and any(type(x) in (ndarray, Number) for x in nested):
+            return True
         nested = nested[0]
     return False
 
@@ -56,6 +59,8 @@ def operand(x: ArrayLike) -> Array:
         return imported(x)
     if kind is _core.Array:
         return _core._view(x)
+    if kind is Number:
+        return own(x._as_array())
     if holds_arrays(x):
         return own(core.stack([operand(item) for item in x]))
     if not isinstance(x, _PLAIN):
@@ -66,6 +71,13 @@ def operand(x: ArrayLike) -> Array:
 def weak(x: ArrayLike) -> Any:
     """`operand`, except that a Python number stays one, and so adopts the precision of the others."""
     return x if type(x) in NUMBERS else operand(x)
+
+
+def promoted_as(x: Any) -> Any:
+    """What NumPy's rules for promotion should see of a result of `weak`."""
+    if type(x) is ndarray and x.ndim == 0 and _core._is_weak(x):
+        return x.dtype.type(0).item()
+    return getattr(x, "dtype", x)
 
 
 def operands(arrays: Any) -> list[Array]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy
 
-from ambidex import _core
+from ambidex import _core, _numbers
 from ambidex.numpy._flat import flatiter
 from ambidex.numpy._function import Function, NoArrayWork, require
 from ambidex.numpy._ndarray import StandIn, ndarray
@@ -23,6 +23,7 @@ from ambidex.numpy._operands import (
     one_axis,
     operand,
     own,
+    promoted_as,
     result,
     target,
     weak,
@@ -68,7 +69,8 @@ def _reduction_type(original: Any, given: Any, dtype: Any) -> numpy.dtype[Any]:
 
 
 def _type_for_promotion(x: Any) -> Any:
-    return numpy.dtype(bool) if type(x) is bool else type(x) if type(x) in NUMBERS else x.dtype
+    seen = promoted_as(x)
+    return numpy.dtype(bool) if type(seen) is bool else type(seen) if type(seen) in NUMBERS else seen
 
 
 def _mask(where: ArrayLike) -> Array:
@@ -160,6 +162,9 @@ class ufunc(Function, metaclass=StandIn):
         )
         if all(isinstance(x, (*NUMBERS, numpy.generic)) for x in inputs) and all(x is None for x in outs):
             raise NoArrayWork
+        is_plain = _core._is_recording() and len(outs) == 1 and outs[0] is None and dtype is None
+        if is_plain and (number := _numbers.combined(self.__wrapped__, inputs)) is not None:
+            return number
         values = self._values([weak(x) for x in inputs], outs, dtype, casting, **options)
         is_elementwise = self.__wrapped__.signature is None
         if where is not True:

@@ -8,6 +8,8 @@ import numpy as _numpy
 import numpy.random as _original
 
 from ambidex import _core, _origins
+from ambidex._errors import SAME_DRAWS as _SAME_DRAWS
+from ambidex._errors import CompileError as _CompileError
 from ambidex.numpy import _host, _namespace
 from ambidex.numpy._ndarray import StandIn as _StandIn
 from ambidex.numpy._ndarray import ndarray as _ndarray
@@ -21,6 +23,8 @@ def _drawing(draw: _Implementation) -> _Implementation:
 
     @functools.wraps(draw)
     def wrapper(*arguments: Any, **options: Any) -> Any:
+        if _core._is_recording():
+            raise _CompileError(_SAME_DRAWS)
         given = (*arguments, *options.values()) if options else arguments
         for item in given:
             if type(item) is _ndarray:

@@ -68,7 +68,8 @@ nb::object read_key(nb::handle self, PyObject* given) {
 /// `given` in the type of the array that it is assigned to.
 Operand assigned_value(nb::handle given, DType dtype) {
   if (ElementSpace element; pack_number(given, dtype, &element)) return to_scalar(&element, dtype);
-  const bool is_readable = as_array_object(given) != nullptr || memory_of_numpy_array(given);
+  const bool is_readable =
+      as_array_object(given) != nullptr || memory_of_numpy_array(given) || is_changing_number(given);
   const nb::object source = is_readable
                                 ? nb::borrow(given)
                                 : nb::module_::import_("numpy").attr("asarray")(given, dtype_object(dtype));
@@ -101,7 +102,7 @@ nb::object write_key(nb::handle self, PyObject* given, nb::handle value) {
     if (!pack_number(value, dtype, &packed)) {
       // Only NumPy knows what to say of a sequence in the place of a number.
       const ArrayObject* source = as_array_object(value);
-      if (source == nullptr || source->ndim() > 0) return {};
+      if (source != nullptr ? source->ndim() > 0 : !is_changing_number(value)) return {};
     } else if (void* element = array.writable_element(position.indices())) {
       std::memcpy(element, &packed, itemsize(dtype));
       return nb::none();
@@ -118,9 +119,11 @@ nb::object write_key(nb::handle self, PyObject* given, nb::handle value) {
   return nb::none();
 }
 
+// While a function is being compiled, NumPy cannot be asked for its own error.
 PyObject* get_by_key(PyObject* self, PyObject* key) noexcept {
   return attempt([&] { return read_key(self, key); },
-                 [&] { return general_function("get_item")(nb::handle(self), nb::handle(key)); });
+                 [&] { return general_function("get_item")(nb::handle(self), nb::handle(key)); },
+                 is_recording());
 }
 
 int set_by_key(PyObject* self, PyObject* key, PyObject* value) noexcept {
@@ -131,7 +134,7 @@ int set_by_key(PyObject* self, PyObject* key, PyObject* value) noexcept {
   const auto general = [&] {
     return general_function("set_item")(nb::handle(self), nb::handle(key), nb::handle(value));
   };
-  return nb::steal(attempt([&] { return write_key(self, key, value); }, general)) ? 0 : -1;
+  return nb::steal(attempt([&] { return write_key(self, key, value); }, general, is_recording())) ? 0 : -1;
 }
 
 Py_ssize_t length(PyObject* self) noexcept {

@@ -146,6 +146,8 @@ nb::object to_ndarray(ArrayObject&& array) {
 nb::object to_numpy_result(Array value, Shape order) {
   if (value.ndim() > 0) return to_ndarray(ArrayObject(std::move(value)).in_order(std::move(order)));
   if (const void* ready = ready_elements(value)) return to_numpy_scalar(ready, value.dtype());
+  // It is read-only, as the scalar that it stands for is.
+  if (is_recording()) return to_ndarray(ArrayObject(std::move(value)).read_only());
   ElementSpace element;
   {
     const Call call(is_small(value));

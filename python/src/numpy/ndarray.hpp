@@ -38,11 +38,13 @@ PyObject* translated(const std::function<nb::object()>& body) noexcept;
 
 /// `quick_or_general` for two functions that give objects.
 template <class Quick, class General>
-PyObject* attempt(const Quick& quick, const General& general) noexcept {
+PyObject* attempt(const Quick& quick, const General& general, bool errors_are_final = false) noexcept {
   try {
     if (nb::object result = quick()) return result.release().ptr();
   } catch (nb::python_error& error) {
     if (!error.matches(PyExc_Exception)) error.restore();
+  } catch (const Error&) {
+    if (errors_are_final) return translated([]() -> nb::object { throw; });
   } catch (const std::exception&) {
     // The general way meets the same error, or asks NumPy for its own. An interrupt has set its exception.
   }

@@ -5,7 +5,7 @@ import random
 import numpy as np
 
 from differential.statements import Statements
-from differential.twins import Twins
+from differential.twins import CompiledTwins, Twins
 
 # A program's arrays have about as many elements as a square with a side from one of these ranges.
 SIDE_WEIGHTS = {(1, 6): 3, (4, 31): 3, (30, 36): 3, (100, 330): 4, (500, 1000): 1}
@@ -41,7 +41,8 @@ class Program:
 
     def __init__(self, seed, library="ambidex"):
         self.random = random.Random(seed)
-        self.twins = Twins(seed, library)
+        is_compiled = library.startswith("compiled ")
+        self.twins = (CompiledTwins if is_compiled else Twins)(seed, library.removeprefix("compiled "))
         self.side = self.random.randint(*self.weighted(SIDE_WEIGHTS))
         self.statements = Statements(self.random, self.twins, self.side)
         self.pieces = self.statements.pieces

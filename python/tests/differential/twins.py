@@ -1,8 +1,12 @@
 """One namespace for NumPy and one for Ambidex, kept in step."""
 
+import contextlib
 import importlib
+import re
 
 import numpy as np
+
+import ambidex
 
 PRELUDE = """\
 import numpy as np
@@ -47,8 +51,11 @@ class Twins:
         except REFUSALS:
             return False
         self.lines.append(line)
-        exec(code, self.actual)
+        self.run_ours(line, code)
         return True
+
+    def run_ours(self, line, code):
+        exec(code, self.actual)
 
     def compare(self, names):
         self.run(f"seen = look({', '.join(names)})")
@@ -68,3 +75,54 @@ class Twins:
             f"for want, got in zip(program(np), program({self.library})):\n"
             "    np.testing.assert_array_equal(got, want, strict=True)\n"
         )
+
+
+class CompiledTwins(Twins):
+    """Ambidex gets each run of statements as one compiled function, whose arrays are globals."""
+
+    MOST_LINES = 12
+
+    def __init__(self, seed, library):
+        super().__init__(seed, library)
+        self.waiting = []
+        self.compiled_lines = 0
+
+    def run_ours(self, line, code):
+        is_plain = re.search(r"\b(look|del|np)\b", line)
+        if is_plain or len(self.waiting) == self.MOST_LINES:
+            self.run_waiting()
+        if is_plain:
+            exec(code, self.actual)
+        else:
+            self.waiting.append(line)
+
+    @contextlib.contextmanager
+    def other_values(self):
+        """For the recording, so that a value which it wrongly kept would show in the replay."""
+        core = ambidex._core
+        arrays = [x for x in self.actual.values() if isinstance(x, core.Array | core._Ndarray)]
+        owners = [x if core._parent(x) is None else core._parent(x) for x in arrays]
+        saved = [(x, x.copy()) for x in owners if core._is_writable(x)]
+        for x, _ in saved:
+            x[...] = 0
+        try:
+            yield
+        finally:
+            for x, values in saved:
+                x[...] = values
+
+    def run_waiting(self):
+        lines, self.waiting = self.waiting, []
+        assigned = compile("def f():\n " + "\n ".join([*lines, "pass"]), "", "exec").co_consts[0].co_varnames
+        given = [name for name in assigned if name in self.actual]
+        body = "\n ".join([*lines, f"return {{{', '.join(f'{name!r}: {name}' for name in assigned)}}}"])
+        exec(f"def step({', '.join(given)}):\n {body}", self.actual)
+        arguments = [self.actual[name] for name in given]
+        compiled = ambidex.compile(self.actual["step"])
+        with contextlib.suppress(ambidex.CompileError):
+            with self.other_values():
+                compiled(*arguments)
+            self.actual.update(compiled(*arguments))
+            self.compiled_lines += len(lines)
+            return
+        self.actual.update(self.actual["step"](*arguments))

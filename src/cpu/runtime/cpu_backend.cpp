@@ -25,6 +25,10 @@ void run(const backend::Launch& launch) {
 
 }  // namespace
 
+void run_sequence(const backend::Sequence& call) {
+  for (const backend::Launch& launch : call.launches) run(launch);
+}
+
 #define AMBIDEX_GUARDED_CALL(function, Arguments) .function = guarded<function>,
 
 const backend::Backend& table() {

@@ -171,22 +171,31 @@ void pack_arguments(std::vector<std::int64_t>& words, const Launch& launch, cons
 
 }  // namespace
 
-void run_launch(const Launch& original) {
+const PreparedLaunch& prepare_launch(const Launch& original, FunctionRef<void*(std::size_t)> workspace) {
   // These keep their memory from call to call, since a short kernel takes only a few microseconds.
   static Launch& launch = *new Launch;
-  static std::vector<std::int64_t>& words = *new std::vector<std::int64_t>;
+  static PreparedLaunch& prepared = *new PreparedLaunch;
   launch = original;
   const Form form = choose_form(launch);
   const Grid grid = plan_grid(launch, form);
   if (grid.blocks > std::numeric_limits<std::int32_t>::max()) {
     backend::fail(text("a result of shape {} is too large for one launch", to_string(launch.shape)));
   }
-  cudaKernel_t kernel = find_kernel(launch, form);
-  const Scratch partials(grid.partial_bytes);
-  pack_arguments(words, launch, form, grid, partials.data());
-  void* arguments = words.data();
-  check(cudaLaunchKernel(kernel, static_cast<unsigned>(grid.blocks), fused_block_threads, &arguments,
-                         grid.shared_bytes, context().stream),
+  prepared.kernel = find_kernel(launch, form);
+  prepared.blocks = static_cast<unsigned>(grid.blocks);
+  prepared.threads = fused_block_threads;
+  prepared.shared_bytes = grid.shared_bytes;
+  pack_arguments(prepared.words, launch, form, grid, workspace(grid.partial_bytes));
+  return prepared;
+}
+
+void run_launch(const Launch& launch) {
+  std::optional<Scratch> partials;
+  const PreparedLaunch& prepared =
+      prepare_launch(launch, [&](std::size_t bytes) { return partials.emplace(bytes).data<void>(); });
+  void* arguments = const_cast<std::int64_t*>(prepared.words.data());
+  check(cudaLaunchKernel(prepared.kernel, prepared.blocks, prepared.threads, &arguments,
+                         prepared.shared_bytes, context().stream),
         "a fused kernel");
 }
 

@@ -4,10 +4,12 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "ambidex/interop.hpp"
 #include "backend/gpu.hpp"
+#include "engine/graph/origin.hpp"
 
 namespace ambidex::engine {
 
@@ -75,6 +77,9 @@ class Buffer {
   double forgone_seconds = 0;
   Edge* first_reader = nullptr;  ///< Of the pending nodes that read any array in it. See node.hpp.
   bool is_watched = false;       ///< See record/limits.hpp.
+  TapeNumber origin = current_tape();
+  std::optional<std::uint32_t> tape_storage;  ///< Its number on that tape, if it depends on an argument.
+  bool is_tape_number = false;  ///< Whether a replay has its value on the host, as it has that of no array.
   // The last walk of the graph that reached it, and the place there of its first array.
   std::uint64_t visit = 0;
   std::uint32_t slot = 0;

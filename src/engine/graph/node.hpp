@@ -39,6 +39,8 @@ struct Layout {
   Shape shape;
   Strides strides;
   std::int64_t offset = 0;
+
+  friend bool operator==(const Layout&, const Layout&) = default;
 };
 
 /// One input of a pending node. It is also an entry in a list of readers: that of the input's buffer if the
@@ -91,8 +93,10 @@ struct Node {
   /// Whether a pending node will be stored, in a buffer of its own, under the strides that `layout` has
   /// already. Only then can it be viewed or updated.
   bool has_storage = false;
-  bool was_fused = false;          ///< Whether a kernel has computed it in passing, without storing it.
-  bool varies = false;             ///< Whether it depends on a loop variable. This never changes.
+  bool was_fused = false;  ///< Whether a kernel has computed it in passing, without storing it.
+  bool varies = false;     ///< Whether it depends on a loop variable. This never changes.
+  bool is_weak = false;  ///< Whether it is promoted as a plain number is. Only a recording makes such nodes.
+  const TapeNumber origin = current_tape();
   Device pin = Device::automatic;  ///< As it was when the operation was called.
   std::uint8_t input_count = 0;
   const std::int64_t size;
@@ -107,7 +111,7 @@ struct Node {
   ElementBits value;
   Op op = Op::load;
   AxisMask reduced = 0;
-  std::unique_ptr<const Primitive> primitive;
+  std::shared_ptr<const Primitive> primitive;
 
   // The last walk of the graph that reached it, and its place there.
   std::uint64_t visit = 0;

@@ -1,6 +1,7 @@
 // An operation that is one call to a back end, rather than part of a fused kernel.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -11,7 +12,7 @@ namespace ambidex::engine {
 
 /// The engine stores its inputs, chooses a device, brings them there, and allocates the result in row-major
 /// order. So a primitive only says what it costs, and makes the call.
-class Primitive {
+class Primitive : public std::enable_shared_from_this<Primitive> {
  public:
   /// `name` is for errors and reports, and must outlive the primitive.
   Primitive(std::string_view name, const Work& work) : name_(name), work_(work) {}

@@ -27,9 +27,17 @@ bool is_soon_at_hand(const Array& x) {
   constexpr double most_bytes_read = 128 << 10;
   const Node& node = node_of(x);
   if (!node.has_inputs()) return is_at_hand(node);
+  if (current_tape() != 0) return false;  // It may depend on an argument, and then fusing is better.
   const Lock lock;
   return !node.varies && stays_on_host(x) &&
          node.bounds.held_bytes + node.bounds.backlog_bytes <= most_bytes_read;
+}
+
+bool combines_plain_numbers(std::span<const Array> operands) {
+  const auto is_weak = [](const Array& x) { return node_of(x).is_weak; };
+  return std::ranges::any_of(operands, is_weak) && std::ranges::all_of(operands, [&](const Array& x) {
+           return is_weak(x) || node_of(x).kind() == Kind::constant;
+         });
 }
 
 void evaluate_pending(std::span<const Array> arrays) {
@@ -91,6 +99,7 @@ Array map(Op op, DType dtype, const Shape& shape, std::span<Array> operands) {
   if (can_run_immediately(size, pin, operands)) return map_immediately(op, dtype, shape, operands);
   Array array = new_node(Kind::map, dtype, shape, pin);
   node_of(array).op = op;
+  node_of(array).is_weak = shape.empty() && op != Op::cast && combines_plain_numbers(operands);
   return record(std::move(array), operands);
 }
 

@@ -4,6 +4,7 @@
 
 #include "engine/graph/lock.hpp"
 #include "engine/runtime/run_plan.hpp"
+#include "engine/runtime/tape.hpp"
 
 namespace ambidex::engine {
 
@@ -18,6 +19,7 @@ void evaluate(std::span<const Array> roots, bool wanted_on_host) {
   if (std::ranges::all_of(roots, [](const Array& root) { return node_of(root).is_data(); })) return;
   if (std::ranges::any_of(roots, [](const Array& root) { return node_of(root).varies; }))
     refuse_loop_variable();
+  std::ranges::for_each(roots, refuse_if_captured);
   const Lock lock;
   run_request(runtime(), {.values = roots, .wanted_on_host = wanted_on_host});
 }
@@ -26,6 +28,7 @@ void evaluate_into(const Array& target, const Array& value, bool wanted_on_host)
   if (target.size() == 0) return;
   const Lock lock;
   if (node_of(value).varies) refuse_loop_variable();
+  refuse_if_captured(value);
   run_request(runtime(), {{&value, 1}, {&target, 1}, pin_for_writing(value), 0, wanted_on_host});
 }
 
@@ -52,6 +55,7 @@ Array packed(const Array& x) {
 
 Array on_host(const Array& x) {
   evaluate({&x, 1}, true);
+  refuse_if_taped("reading on the host", x);
   const Node& node = node_of(x);
   const bool lies_elsewhere = node.buffer->is_exposed() && node.buffer->home() == Device::gpu;
   if (!lies_elsewhere && node.buffer->is_on(Device::cpu)) return x;

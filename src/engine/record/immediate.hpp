@@ -5,6 +5,7 @@
 #include <span>
 
 #include "engine/graph/node.hpp"
+#include "engine/runtime/tape.hpp"
 
 namespace ambidex::engine {
 
@@ -13,6 +14,8 @@ inline constexpr std::int64_t immediate_size = 1024;
 /// Whether the node's elements can be read on the host right now.
 inline bool is_at_hand(const Node& node) {
   const Kind kind = node.kind();
+  if (current_tape() != 0 && (is_captured(node) || (kind == Kind::data && is_taped(*node.buffer))))
+    return false;
   return kind == Kind::data ? node.buffer->is_on(Device::cpu) && node.buffer->home() == Device::cpu
                             : !has_inputs(kind);
 }

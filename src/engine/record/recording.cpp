@@ -5,6 +5,7 @@
 #include "engine/graph/lock.hpp"
 #include "engine/record/evaluate.hpp"
 #include "engine/record/limits.hpp"
+#include "engine/runtime/tape.hpp"
 #include "engine/schedule/fusion.hpp"
 
 namespace ambidex::engine {
@@ -16,6 +17,7 @@ Array new_node(Kind kind, DType dtype, const Shape& shape, Device pin) {
 }
 
 void link_node(Node& node, std::span<Array> inputs) {
+  if (current_tape() != 0) std::ranges::for_each(inputs, refuse_if_captured);
   node.sequence = ++runtime().recorded_nodes;
   set_inputs(node, inputs);
 }

@@ -103,7 +103,8 @@ void update(Array& target, std::unique_ptr<const Primitive> primitive, std::span
   all.back() = target;
   if (runs_now) {
     for (Array& input : all.first(inputs.size())) input = packed(input);
-    return run_primitive(runtime(), *primitive, all, target, current_device(), false);
+    return run_primitive(runtime(), *std::shared_ptr(std::move(primitive)), all, target, current_device(),
+                         false);
   }
   Array next = new_node(Kind::primitive, target.dtype(), target.shape(), current_device());
   node_of(next).primitive = std::move(primitive);

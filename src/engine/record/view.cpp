@@ -86,6 +86,7 @@ std::optional<Array> view_under(Node& node, Relayout change) {
 std::optional<Array> view(const Array& x, Relayout change) {
   Node& node = node_of(x);
   if (node.is_data()) return view_under(node, change);
+  refuse_if_captured(x);
   if (node.varies) refuse_loop_variable();
   const Lock lock;
   if (node.kind() == Kind::map && !node.has_storage) {

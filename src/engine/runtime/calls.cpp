@@ -4,6 +4,7 @@
 #include "engine/runtime/execute.hpp"
 #include "engine/runtime/span.hpp"
 #include "engine/runtime/streaming.hpp"
+#include "engine/runtime/tape.hpp"
 #include "engine/schedule/fusion.hpp"
 
 namespace ambidex::engine {
@@ -30,6 +31,7 @@ bool try_to_stream(Runtime& runtime, const MatrixProduct& product, Job& job) {
 }  // namespace
 
 void run_kernel(Runtime& runtime, Job& job, const Kernel& kernel, backend::Launch& launch) {
+  if (Recorder* recorder = Recorder::open()) recorder->note_kernel(job, kernel, launch);
   job.kernel = &kernel;
   job.launch = &launch;
   execute(runtime, job, [&](const Site& site) {
@@ -46,22 +48,12 @@ void run_kernel(Runtime& runtime, Job& job, const Kernel& kernel, backend::Launc
 
 void copy_region(Runtime& runtime, const Array& source, const Layout& from, const Array& target,
                  const Layout& to, Device pin) {
-  const DType dtype = source.dtype();
-  const auto count = static_cast<double>(element_count(to.shape));
-  Kernel kernel = {
-      .launch = {.program = {{{Op::load, dtype, dtype}}, {{0, Op::add}}},
-                 .shape = to.shape,
-                 .inputs = {{unbound_address(), from.offset, dtype, from.strides}},
-                 .outputs = {{unbound_address(), to.offset, dtype, to.strides}},
-                 .tables = {},
-                 .constants = {},
-                 .interruptible = node_of(target).buffer->is_blank()},
-      .shape = to.shape,
-      .work = {Work::Kind::elementwise, dtype, 2 * count * static_cast<double>(itemsize(dtype)), count}};
-  backend::simplify(kernel.launch);
+  Kernel kernel = copy_kernel(source.dtype(), from, to);
+  kernel.launch.interruptible = node_of(target).buffer->is_blank();
   Job job = {"copy", kernel.work, {source}, {target}, pin};
   run_kernel(runtime, job, kernel, kernel.launch);
-  runtime.counters.copied_bytes += static_cast<std::uint64_t>(count) * itemsize(dtype);
+  runtime.counters.copied_bytes +=
+      static_cast<std::uint64_t>(element_count(to.shape)) * itemsize(source.dtype());
 }
 
 Array copy_under(Runtime& runtime, const Array& x, const Strides& strides, Device pin) {
@@ -72,6 +64,7 @@ Array copy_under(Runtime& runtime, const Array& x, const Strides& strides, Devic
 
 void run_primitive(Runtime& runtime, const Primitive& primitive, std::span<const Array> inputs,
                    const Array& result, Device pin, bool wanted_on_host) {
+  if (Recorder* recorder = Recorder::open()) recorder->note_primitive(primitive, inputs, result, pin);
   const std::size_t read_count = inputs.size() - (primitive.overwrites_last_input() ? 1 : 0);
   Job job = {primitive.name(), primitive.work(), {inputs.begin(), inputs.begin() + read_count}, {result}, pin,
              wanted_on_host};

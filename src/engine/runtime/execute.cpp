@@ -9,6 +9,7 @@
 #include "engine/graph/lock.hpp"
 #include "engine/runtime/choice.hpp"
 #include "engine/runtime/span.hpp"
+#include "engine/runtime/tape.hpp"
 #include "engine/runtime/transfer.hpp"
 
 namespace ambidex::engine {
@@ -55,6 +56,13 @@ Status call_on_cpu(const Runtime& runtime, FunctionRef<Status(const Site&)> call
   std::optional<cpu::BlasThreadLimit> limit;
   if (runtime.history.overlaps_start) limit.emplace(std::max(cpu::thread_count() - starting_threads, 1));
   return call({Device::cpu, cpu::table()});
+}
+
+/// A tape can repeat only kernels and primitives.
+void refuse_if_taped(const Job& job) {
+  for (const std::vector<Array>* arrays : {&job.reads, &job.writes}) {
+    for (const Array& array : *arrays) engine::refuse_if_taped(job.name, array);
+  }
 }
 
 Status attempt_on(Runtime& runtime, Device side, const Buffers& buffers,
@@ -111,6 +119,7 @@ std::optional<Device> execute(Runtime& runtime, const Job& job, FunctionRef<Stat
 }
 
 bool execute(const Job& job, FunctionRef<Status(const Site&)> call) {
+  refuse_if_taped(job);
   const Lock lock;
   return execute(runtime(), job, call).has_value();
 }
@@ -123,6 +132,7 @@ Choice choose_device(const Job& job) {
 }
 
 void run_as_one(const Job& job, FunctionRef<void()> algorithm) {
+  refuse_if_taped(job);
   Span span(runtime(), job);
   const auto run_on = [&](Device device) {
     const Use use(device);

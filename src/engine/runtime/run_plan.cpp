@@ -8,6 +8,7 @@
 #include "engine/runtime/calls.hpp"
 #include "engine/runtime/choice.hpp"
 #include "engine/runtime/frame.hpp"
+#include "engine/runtime/tape.hpp"
 #include "engine/schedule/fusion.hpp"
 
 namespace ambidex::engine {
@@ -136,10 +137,11 @@ class PlanRun {
     }
     for (const Slot table : kernel.tables) job.reads.push_back(share(nodes_[table]));
     for (std::size_t i = 0; i < kernel.constants.size(); ++i) {
-      const Node& node = nodes_[kernel.constants[i]];
+      Node& node = nodes_[kernel.constants[i]];
       launch_.constants[i] = node.is_data() ? ElementBits() : node.value;
-      if (node.is_data())
-        std::memcpy(launch_.constants[i].bytes, node.address(Device::cpu), itemsize(node.dtype));
+      if (!node.is_data()) continue;
+      std::memcpy(launch_.constants[i].bytes, node.address(Device::cpu), itemsize(node.dtype));
+      if (Recorder* recorder = Recorder::open()) recorder->note_constant(i, node);
     }
     for (const Member& member : step.members) {
       if (member.input_count > 0) nodes_[member.slot].was_fused = true;

@@ -67,7 +67,8 @@ void Capture::describe(const Node& node) {
     if (std::exchange(buffer.visit, graph_.visit()) != graph_.visit()) buffer.slot = slot;
     facts.storage = buffer.slot;
     facts.storage_bytes = buffer.bytes();
-    facts.is_host_number = node.size == 1 && buffer.is_on(Device::cpu);
+    facts.is_host_number = node.size == 1 && buffer.is_on(Device::cpu) &&
+                           (buffer.is_tape_number || !buffer.tape_storage || buffer.origin != current_tape());
     return;
   }
   facts.op = node.op;

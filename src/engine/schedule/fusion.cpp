@@ -169,6 +169,21 @@ bool walk_alike(const Shape& shape, const Strides& a, const Strides& b) {
   return true;
 }
 
+Kernel copy_kernel(DType dtype, const Layout& from, const Layout& to) {
+  const auto count = static_cast<double>(element_count(to.shape));
+  Kernel kernel = {
+      .launch = {.program = {{{Op::load, dtype, dtype}}, {{0, Op::add}}},
+                 .shape = to.shape,
+                 .inputs = {{unbound_address(), from.offset, dtype, from.strides}},
+                 .outputs = {{unbound_address(), to.offset, dtype, to.strides}},
+                 .tables = {},
+                 .constants = {}},
+      .shape = to.shape,
+      .work = {Work::Kind::elementwise, dtype, 2 * count * static_cast<double>(itemsize(dtype)), count}};
+  backend::simplify(kernel.launch);
+  return kernel;
+}
+
 void* unbound_address() {
   static char mark = 0;
   return &mark;

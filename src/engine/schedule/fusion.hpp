@@ -61,4 +61,7 @@ bool walk_alike(const Shape& shape, const Strides& a, const Strides& b);
 /// Marks a stream as one of memory, before it has an address.
 void* unbound_address();
 
+/// Copies between two regions of one shape.
+Kernel copy_kernel(DType dtype, const Layout& from, const Layout& to);
+
 }  // namespace ambidex::engine

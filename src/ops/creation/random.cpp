@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "ambidex/compile.hpp"
 #include "ambidex/elementwise.hpp"
 #include "ambidex/indexing.hpp"
 #include "ambidex/manipulation.hpp"
@@ -35,6 +36,11 @@ class Draw {
  public:
   Draw(std::string_view name, const Generator& generator, const Shape& shape)
       : name_(name), generator_(generator), shape_(shape) {
+    if (is_recording()) {
+      throw CompileError(
+          "compile: each replay would draw the same random numbers. Draw outside the function, and pass the "
+          "numbers in");
+    }
     const auto count = static_cast<std::uint64_t>(checked_count(name, shape));
     if (count > last_offset - generator.offset()) {
       throw OverflowError(text("{}: {} elements from offset {} pass the end of the stream. Use another seed",

@@ -8,6 +8,7 @@
 #include "engine/record/evaluate.hpp"
 #include "engine/record/immediate.hpp"
 #include "engine/runtime/execute.hpp"
+#include "engine/runtime/tape.hpp"
 #include "ops/elementwise/loop_trace.hpp"
 #include "ops/operands.hpp"
 
@@ -77,6 +78,20 @@ Array indices_checked_in_loop(std::string_view operation, const Array& indices, 
   return where(inside, where(wide < 0, wide + extent, wide), 0);
 }
 
+/// The least of the indices, once all are known to be in range.
+std::int64_t checked_lowest(std::string_view operation, const Array& indices, std::int64_t extent,
+                            std::size_t axis) {
+  engine::refuse_if_captured(indices);
+  const engine::Untaped untaped;
+  const std::array<Array, 2> ends = {min(indices), max(indices)};
+  engine::evaluate(ends, true);
+  if (ends[1].item<double>() >= 0 && ends[1].item<std::uint64_t>() >= static_cast<std::uint64_t>(extent))
+    refuse_index(operation, text("{}", ends[1].item<std::uint64_t>()), extent, axis);
+  const auto lowest = ends[0].item<std::int64_t>();
+  if (lowest < -extent) refuse_index(operation, text("{}", lowest), extent, axis);
+  return lowest;
+}
+
 }  // namespace
 
 Array true_positions(const Array& mask) { return compact(mask, nullptr); }
@@ -99,13 +114,10 @@ Array checked_indices(std::string_view operation, const Array& indices, std::int
   // Other code could change borrowed indices between the check and their use.
   const Array fixed = engine::is_exposed(indices) ? engine::packed_copy(indices) : indices;
   if (lie_within(fixed, extent)) return fixed;
-  const std::array<Array, 2> ends = {min(fixed), max(fixed)};
-  engine::evaluate(ends, true);
-  if (ends[1].item<double>() >= 0 && ends[1].item<std::uint64_t>() >= static_cast<std::uint64_t>(extent)) {
-    refuse_index(operation, text("{}", ends[1].item<std::uint64_t>()), extent, axis);
-  }
-  const auto lowest = ends[0].item<std::int64_t>();
-  if (lowest < -extent) refuse_index(operation, text("{}", lowest), extent, axis);
+  engine::Recorder* recorder = engine::Recorder::open();
+  const bool may_change = recorder != nullptr && engine::is_taped(*node_of(engine::stored(fixed)).buffer);
+  const std::int64_t lowest = checked_lowest(operation, fixed, extent, axis);
+  if (may_change) recorder->require_range(fixed, lowest < 0 ? -extent : 0, extent - 1);
   const Array wide = cast(fixed, DType::int64);
   return lowest < 0 ? where(wide < 0, wide + extent, wide) : wide;
 }

@@ -72,6 +72,7 @@ Array settled_on(std::string_view operation, const Array& x, Device side) {
   const Use use(Device::gpu);
   const bool lies_elsewhere = engine::is_exposed(x) && node_of(x).buffer->home() != side;
   Array result = lies_elsewhere ? engine::packed_copy(x) : engine::stored(x);
+  engine::refuse_if_taped("sharing memory", result);
   engine::bring(operation, result, side);
   return result;
 }
@@ -163,6 +164,7 @@ Memory lend(Array& array, Device device) {
              to_string(node_of(array).buffer->home()), to_string(side)));
   }
   engine::evaluate({&array, 1}, side == Device::cpu);
+  engine::refuse_if_taped("sharing memory", array);
   if (!engine::is_writable_in_place(array)) array = engine::packed_copy(array);
   engine::bring("lend", array, side);
   node_of(array).buffer->begin_loan(side);

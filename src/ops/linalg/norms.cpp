@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "ambidex/compile.hpp"
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
 #include "ambidex/manipulation.hpp"
@@ -28,7 +29,7 @@ Array power_norm(const Array& x, const Axes& axes, double order) {
   const double least_normal = single ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
   const Array total = engine::stored(sum_of_powers(x, axes, order));
   const Array out_of_range = (total < least_normal / epsilon(x.dtype())) | isinf(total);
-  if (x.size() == 0 || !any(out_of_range).item<bool>()) return root(total);
+  if (x.size() == 0 || (!is_recording() && !any(out_of_range).item<bool>())) return root(total);
   const Array extreme = order > 0 ? max(abs(x), axes, true) : min(abs(x), axes, true);
   const Array unit = where(isfinite(extreme) & (extreme > 0), extreme, 1);
   return where(out_of_range, unit * root(sum_of_powers(abs(x) / unit, axes, order)), root(total));
