@@ -53,7 +53,7 @@ void refuse_if_taped(std::string_view operation, const Array& array) {
 }
 
 Recorder::Recorder(std::span<Array> arguments, Copy copy) : copy_(copy) {
-  if (of_thread_ != nullptr) throw CompileError("compile: this thread is recording another function");
+  if (of_this_thread != nullptr) throw CompileError("compile: this thread is recording another function");
   const Lock lock;
   const TapeNumber number = ++last_tape;
   for (Array& argument : arguments) {
@@ -68,11 +68,11 @@ Recorder::Recorder(std::span<Array> arguments, Copy copy) : copy_(copy) {
   }
   ++open_tapes;
   tape_of_thread = number;
-  of_thread_ = this;
+  of_this_thread = this;
 }
 
 Recorder::~Recorder() {
-  of_thread_ = nullptr;
+  of_this_thread = nullptr;
   tape_of_thread = 0;
   --open_tapes;
 }

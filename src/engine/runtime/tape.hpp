@@ -89,7 +89,7 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
 
   /// This thread's, or null.
-  static Recorder* open() { return current_tape() != 0 ? of_thread_ : nullptr; }
+  static Recorder* open() { return current_tape() != 0 ? of_this_thread : nullptr; }
 
   /// A 0-d array for a number that may differ at each replay.
   Array add_number(const Scalar& value, DType dtype, bool is_weak);
@@ -122,7 +122,7 @@ class Recorder {
   void spare_arguments();
   void share_scratch();
 
-  static inline thread_local Recorder* of_thread_ = nullptr;
+  static inline thread_local Recorder* of_this_thread = nullptr;
 
   Copy copy_;
   Tape tape_;
