@@ -7,6 +7,7 @@ option(AMBIDEX_PREBUILD_KERNELS "Compile the fused kernels of library algorithms
 option(AMBIDEX_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_PYTHON "Build the Python package for Python_EXECUTABLE" OFF)
 option(AMBIDEX_OCTAVE "Build gpuArray if Octave is present" ${PROJECT_IS_TOP_LEVEL})
+option(AMBIDEX_MPI "Build the distributed matrices if MPI and ScaLAPACK are present" ON)
 option(AMBIDEX_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(AMBIDEX_WERROR "Treat compiler warnings as errors" OFF)
@@ -35,6 +36,11 @@ add_custom_target(ambidex_products)
 add_dependencies(ambidex_products ambidex)
 if(TARGET ambidex_cuda)
   add_dependencies(ambidex_products ambidex_cuda)
+endif()
+
+# A self-contained wheel carries no MPI, and MPI's own leaks would fail a sanitizer.
+if(AMBIDEX_MPI AND NOT AMBIDEX_PREFIXED_BLAS AND NOT AMBIDEX_SANITIZE)
+  add_subdirectory(src/distributed)
 endif()
 
 if(AMBIDEX_PROGRAMS OR AMBIDEX_TESTS)

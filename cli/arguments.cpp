@@ -290,6 +290,11 @@ void add_commands(CLI::App& app, Request& request) {
       .files({"IN"});
   for (const char* name : {"solve", "matmul", "convert"})
     Command(*app.get_subcommand(name), request).takes_sparse();
+  for (const char* name : {"inv", "solve", "matmul", "cholesky", "lstsq"}) {
+    Command(*app.get_subcommand(name), request)
+        .flag("--distributed", request.distributed,
+              "Share the work and the .npy files among the ranks of mpirun");
+  }
   Command(app, request, "info",
           "An array's shape, type, range, symmetry and sparsity; without FILE, this machine")
       .may_read("FILE")

@@ -58,6 +58,7 @@ struct Request {
   bool logarithm = false;
   bool quiet = false;
   bool json = false;
+  bool distributed = false;
   GridRequest grid;
   SparseRequest sparse;
   LoadOptions loading;

@@ -79,9 +79,12 @@ std::optional<double> require_trust(const Request& request, const Array& rcond, 
   }
   const auto smallest = min(rcond).item<double>();
   if (request.allow_singular || !any(doubtful).item<bool>()) return smallest;
+  refuse_ill_conditioned(request, which(doubtful), smallest);
+}
+
+void refuse_ill_conditioned(const Request& request, const std::string& matrix, double rcond) {
   throw SingularMatrix(
-      request.command + ": " + which(doubtful) + " is singular to working precision: rcond is " +
-      rounded(smallest) +
+      request.command + ": " + matrix + " is singular to working precision: rcond is " + rounded(rcond) +
       " after scaling, so the result may have no correct digits. Pass --allow-singular to write it anyway");
 }
 
@@ -143,6 +146,10 @@ std::string rounded(double number) {
   stream.precision(3);
   stream << number;
   return stream.str();
+}
+
+std::string duration_of(double seconds) {
+  return seconds < 0.999 ? rounded(1000 * seconds) + " ms" : rounded(seconds) + " s";
 }
 
 }  // namespace ambidex::cli

@@ -33,6 +33,23 @@ Result finish(const Array& value, std::chrono::steady_clock::time_point start);
 std::optional<double> require_trust(const Request& request, const Array& rcond, const Array& status,
                                     const std::function<void()>& explain);
 
+[[noreturn]] void refuse_ill_conditioned(const Request& request, const std::string& matrix, double rcond);
+
+/// Runs `work`, and names the files in its errors, which the library's messages about shapes and numbers
+/// cannot.
+template <class Work>
+auto naming_files(const Request& request, const Work& work) {
+  const std::string files =
+      " (A is " + request.inputs[0] + (request.inputs.size() > 1 ? ", B is " + request.inputs[1] : "") + ")";
+  try {
+    return work();
+  } catch (const ShapeError& error) {
+    throw ShapeError(error.what() + files);
+  } catch (const NumericalError& error) {
+    throw NumericalError(error.what() + files);
+  }
+}
+
 /// The index of the first true element.
 std::string first_place(const Array& mask);
 
@@ -44,5 +61,8 @@ std::string without_operation(const std::string& message);
 
 /// To three significant digits.
 std::string rounded(double number);
+
+/// Such as "12 ms" or "1.5 s".
+std::string duration_of(double seconds);
 
 }  // namespace ambidex::cli

@@ -28,18 +28,25 @@ std::string digits_of_factors(const Array& rcond) {
 /// The library reads one triangle, but a file whose triangles differ by more than rounding is a mistake.
 void refuse_if_not_hermitian(const Array& given, const Array& factor) {
   const Array a = astype(given, factor.dtype());
-  const double epsilon = epsilon_of(a.dtype());
   const Array sizes = sqrt(abs(linalg::diagonal(a)));
   const Array differs =
-      abs(a - conj(matrix_transpose(a))) >
-      8 * epsilon * static_cast<double>(a.shape().back()) * expand_dims(sizes, -1) * expand_dims(sizes, -2);
-  if (!all(isfinite(a)).item<bool>() || !any(differs).item<bool>()) return;
-  throw NumericalError(std::string("cholesky: A is not ") +
-                       (is_complex(a.dtype()) ? "Hermitian" : "symmetric") + " at " + first_place(differs) +
-                       ". Use lu");
+      is_asymmetric(a, matrix_transpose(a), expand_dims(sizes, -1), expand_dims(sizes, -2), a.shape().back());
+  if (all(isfinite(a)).item<bool>() && any(differs).item<bool>())
+    refuse_asymmetry(a.dtype(), first_place(differs));
 }
 
 }  // namespace
+
+Array is_asymmetric(const Array& entry, const Array& mirrored, const Array& row_size,
+                    const Array& column_size, std::int64_t order) {
+  return abs(entry - conj(mirrored)) >
+         8 * epsilon_of(entry.dtype()) * static_cast<double>(order) * row_size * column_size;
+}
+
+void refuse_asymmetry(DType dtype, const std::string& place) {
+  throw NumericalError(std::string("cholesky: A is not ") + (is_complex(dtype) ? "Hermitian" : "symmetric") +
+                       " at " + place + ". Use lu");
+}
 
 Result compute_lu(const Request& request, const Array& a) {
   // P, L and U are written side by side, so they need the same number of rows.

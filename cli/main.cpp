@@ -10,6 +10,8 @@
 #include "arguments.hpp"
 #include "compute.hpp"
 #include "describe.hpp"
+#include "distributed_launch.hpp"
+#include "failure.hpp"
 #include "grids.hpp"
 #include "info.hpp"
 #include "machine.hpp"
@@ -44,31 +46,20 @@ void summarise(const Request& request, const Result& result) {
   if (request.quiet) return;
   std::cerr << request.command << ": " << extents_of(result.value, " x ") << ' '
             << to_string(result.value.dtype()) << " on " << to_string(result.device) << " in "
-            << (result.seconds < 0.999 ? rounded(1000 * result.seconds) + " ms"
-                                       : rounded(result.seconds) + " s")
-            << (result.rcond ? ", rcond " + rounded(*result.rcond) : "")
+            << duration_of(result.seconds) << (result.rcond ? ", rcond " + rounded(*result.rcond) : "")
             << (result.rank ? ", rank " + std::to_string(*result.rank) : "") << '\n';
 }
 
-/// Names the files, which the library's messages about shapes and numbers cannot.
 Result compute_on_device(const Request& request, const std::vector<Array>& inputs) {
   const Use use(request.device.value_or(current_device()));
-  const std::string files =
-      " (A is " + request.inputs[0] + (inputs.size() > 1 ? ", B is " + request.inputs[1] : "") + ")";
   std::optional<Profiler> profiler;
   if (request.explain) profiler.emplace();
-  try {
-    Result result = compute(request, inputs);
-    if (profiler) {
-      inspect(result.value, Device::cpu);
-      std::cerr << profiler->report();
-    }
-    return result;
-  } catch (const ShapeError& error) {
-    throw ShapeError(error.what() + files);
-  } catch (const NumericalError& error) {
-    throw NumericalError(error.what() + files);
+  Result result = naming_files(request, [&] { return compute(request, inputs); });
+  if (profiler) {
+    inspect(result.value, Device::cpu);
+    std::cerr << profiler->report();
   }
+  return result;
 }
 
 std::string digits_on_device(const Result& result) {
@@ -137,6 +128,7 @@ ExitCode run(int count, char** arguments) {
     return run(has_topic ? 3 : 2, asked.data());
   }
   if (count > 1 && std::string_view(arguments[1]) == "bench") become_bench(arguments + 1);
+  if (asks_for_distribution(count, arguments)) become_distributed(arguments);
   const std::variant<Request, ExitCode> parsed = parse_arguments(count, arguments);
   if (const auto* code = std::get_if<ExitCode>(&parsed)) return *code;
   const auto& request = std::get<Request>(parsed);
@@ -158,20 +150,5 @@ ExitCode run(int count, char** arguments) {
 int main(int count, char** arguments) {
   namespace cli = ambidex::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then gives an error, as a full disk does.
-  // A message names the command that was typed, or else no function at all.
-  const auto report = [&](const std::string& message) {
-    const bool names_command = count > 1 && message.starts_with(std::string(arguments[1]) + ": ");
-    std::cerr << "ambidex: " << (names_command ? message : cli::without_operation(message)) << '\n';
-  };
-  try {
-    return cli::run(count, arguments);
-  } catch (const ambidex::NumericalError& error) {
-    report(error.what());
-    return cli::numerical_failure;
-  } catch (const std::bad_alloc&) {
-    std::cerr << "ambidex: out of memory\n";
-  } catch (const std::exception& error) {
-    report(error.what());
-  }
-  return cli::bad_request;
+  return cli::report_failure(cli::run, count, arguments);
 }

@@ -44,4 +44,7 @@ set_tests_properties(linalg PROPERTIES COST 3)
 set_tests_properties(cli engine sparse PROPERTIES COST 2)
 set_tests_properties(pde vocabulary PROPERTIES COST 1)
 
+if(TARGET ambidex_distributed)
+  add_subdirectory(distributed)
+endif()
 add_subdirectory(package)

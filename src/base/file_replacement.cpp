@@ -40,12 +40,18 @@ bool FileReplacement::claim_name(FunctionRef<bool(const char*)> create) {
   return true;
 }
 
+std::string FileReplacement::handle() const { return text("/proc/{}/fd/{}", getpid(), file_.number()); }
+
+const std::string& FileReplacement::name() {
+  const std::string own = text("/proc/self/fd/{}", file_.number());
+  claim_name([&](const char* name) {
+    return linkat(AT_FDCWD, own.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+  });
+  return temporary_;
+}
+
 bool FileReplacement::commit() {
-  const std::string handle = text("/proc/self/fd/{}", file_.number());
-  const auto link = [&](const char* name) {
-    return linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-  };
-  if (!claim_name(link) || std::rename(temporary_.c_str(), target_.c_str()) != 0) return false;
+  if (name().empty() || std::rename(temporary_.c_str(), target_.c_str()) != 0) return false;
   temporary_.clear();
   return true;
 }

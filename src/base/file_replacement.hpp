@@ -28,6 +28,12 @@ class FileReplacement {
 
   const Descriptor& file() const { return file_; }
 
+  /// A path by which this user's other processes on this machine can open the file, although it has no name.
+  std::string handle() const;
+
+  /// Gives the file a hidden name if it has none yet, and returns its name. Empty if that fails.
+  const std::string& name();
+
   /// Call `fsync` first if the contents must survive a power cut.
   [[nodiscard]] bool commit();
 

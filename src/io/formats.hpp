@@ -36,6 +36,9 @@ void write_matrix_market(Destination& destination, const sparse::CsrArray& a);
 Array read_table(Source& source);
 void write_table(Destination& destination, const Array& array, char delimiter);
 
+/// Where `converted` fails to hold the value of `array`, which is not boolean.
+Array losses(const Array& array, const Array& converted);
+
 /// The place of `member` among the names in a file, which needs no `member` if it holds one array.
 std::size_t choose_member(Source& source, const std::vector<std::string>& names, const Member& member);
 

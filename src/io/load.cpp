@@ -73,19 +73,6 @@ Contents read_any(Source& source, const Address& address) {
   return read_table(source);
 }
 
-/// Where `converted` fails to hold the value of `array`.
-Array losses(const Array& array, const Array& converted) {
-  if (is_floating(converted.dtype())) {
-    Array overflows = isfinite(array) & !isfinite(converted);
-    return is_complex(converted.dtype()) ? overflows : overflows | (imag(array) != 0);
-  }
-  Array lost = (astype(converted, array.dtype()) != array) | ((converted < 0) != (real(array) < 0));
-  // The power of two above a wide type's largest value saturates to it, and rounds back.
-  const int value_bits =
-      8 * static_cast<int>(itemsize(converted.dtype())) - is_signed_integer(converted.dtype());
-  return is_floating(array.dtype()) ? lost | (real(array) >= std::ldexp(1.0, value_bits)) : lost;
-}
-
 Array convert(const Source& source, Array array, DType dtype) {
   if (array.dtype() == dtype) return array;
   require_room(source, array.shape(), dtype);
@@ -146,6 +133,18 @@ Contents load_contents(const std::string& path, const LoadOptions& options,
 }
 
 }  // namespace
+
+Array losses(const Array& array, const Array& converted) {
+  if (is_floating(converted.dtype())) {
+    Array overflows = isfinite(array) & !isfinite(converted);
+    return is_complex(converted.dtype()) ? overflows : overflows | (imag(array) != 0);
+  }
+  Array lost = (astype(converted, array.dtype()) != array) | ((converted < 0) != (real(array) < 0));
+  // The power of two above a wide type's largest value saturates to it, and rounds back.
+  const int value_bits =
+      8 * static_cast<int>(itemsize(converted.dtype())) - is_signed_integer(converted.dtype());
+  return is_floating(array.dtype()) ? lost | (real(array) >= std::ldexp(1.0, value_bits)) : lost;
+}
 
 std::size_t choose_member(Source& source, const std::vector<std::string>& names, const Member& member) {
   if (names.empty()) source.fail("it holds no arrays");

@@ -25,15 +25,6 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::int64_t longest_header = 1 << 20;
 
-struct Header {
-  DType dtype = DType::float64;
-  bool is_half = false;  ///< The file holds float16, and `dtype` is float32.
-  bool big_endian = false;
-  bool fortran_order = false;
-  Shape shape;
-  std::int64_t data_offset = 0;
-};
-
 /// Such as "f8".
 std::string type_code(DType dtype) {
   constexpr std::string_view kinds = "biiiiuuuuffcc";
@@ -45,7 +36,7 @@ class HeaderParser {
  public:
   HeaderParser(const Source& source, std::string_view dictionary) : source_(source), rest_(dictionary) {}
 
-  Header parse() {
+  NpyHeader parse() {
     std::vector<std::string_view> wanted = {"descr", "fortran_order", "shape"};
     expect("{");
     while (!accept("}")) {
@@ -121,10 +112,10 @@ class HeaderParser {
 
   const Source& source_;
   std::string_view rest_;
-  Header header_;
+  NpyHeader header_;
 };
 
-Header read_header(const Source& source, const NpyBytes& bytes) {
+NpyHeader read_header(const Source& source, const NpyBytes& bytes) {
   std::int64_t offset = 0;
   const auto take = [&](std::int64_t count) {
     if (count > std::min(bytes.size - offset, longest_header)) {
@@ -141,7 +132,7 @@ Header read_header(const Source& source, const NpyBytes& bytes) {
   if (version < 1 || version > 3)
     source.fail(text("it is in .npy version {}, and only 1 to 3 are known", version));
   const std::uint32_t length = word_at(version == 1 ? take(2).append(2, '\0') : take(4), 0);
-  Header header = HeaderParser(source, take(length)).parse();
+  NpyHeader header = HeaderParser(source, take(length)).parse();
   header.data_offset = offset;
   return header;
 }
@@ -156,8 +147,9 @@ float from_half(std::uint16_t bits) {
   return bits >> 15 != 0 ? -magnitude : magnitude;
 }
 
-/// Turns the file's bytes into elements where they lie. Halves need twice the room.
-void make_native(const Header& header, std::span<char> bytes) {
+}  // namespace
+
+void make_native(const NpyHeader& header, std::span<char> bytes) {
   const std::size_t width = header.is_half ? 2 : itemsize(real_type(header.dtype));
   if (header.big_endian) {
     for (std::size_t at = 0; at < bytes.size(); at += width) std::reverse(&bytes[at], &bytes[at] + width);
@@ -173,22 +165,26 @@ void make_native(const Header& header, std::span<char> bytes) {
   }
 }
 
-}  // namespace
-
 bool is_npy(const Source& source) { return source.peek(0, std::ssize(magic)) == magic; }
 
-Array read_npy(Source& source, const NpyBytes& bytes) {
-  const Header header = read_header(source, bytes);
-  const std::int64_t widening = header.is_half ? 2 : 1;
-  const double claimed = bytes_of(header.shape, header.dtype) / static_cast<double>(widening);
+NpyHeader read_npy_header(const Source& source, const NpyBytes& bytes) {
+  NpyHeader header = read_header(source, bytes);
+  const double claimed = bytes_of(header.shape, header.dtype) / (header.is_half ? 2 : 1);
   const std::int64_t present = bytes.size - header.data_offset;
   if (claimed > static_cast<double>(present)) {
     source.fail(text("its header declares shape {}, which takes {}, but only {} follow",
                      to_string(header.shape), describe_bytes(claimed),
                      describe_bytes(static_cast<double>(present))));
   }
+  return header;
+}
+
+Array read_npy(Source& source, const NpyBytes& bytes) {
+  const NpyHeader header = read_npy_header(source, bytes);
   require_room(source, header.shape, header.dtype);
-  const auto total = static_cast<std::int64_t>(claimed);
+  const std::int64_t widening = header.is_half ? 2 : 1;
+  const std::int64_t total = static_cast<std::int64_t>(bytes_of(header.shape, header.dtype)) / widening;
+  const std::int64_t present = bytes.size - header.data_offset;
   if (header.is_half) source.note("widened float16 to float32");
   if (total < present) source.note(text("skipped {} after the array", counted(present - total, "byte")));
 
@@ -216,8 +212,10 @@ Array read_npy(Source& source) {
   return read_npy(source, {source.size(), read, false});
 }
 
-std::string npy_header(const Array& array) {
-  return npy_header((itemsize(array.dtype()) == 1 ? '|' : '<') + type_code(array.dtype()), array.shape());
+std::string npy_header(const Array& array) { return npy_header(array.dtype(), array.shape()); }
+
+std::string npy_header(DType dtype, const Shape& shape) {
+  return npy_header((itemsize(dtype) == 1 ? '|' : '<') + type_code(dtype), shape);
 }
 
 std::string npy_header(std::string_view type, const Shape& shape) {

@@ -29,6 +29,9 @@ class Destination {
   /// The bulk of a text file: `make(i, bytes)` fills `count` pieces in parallel, which are written in order.
   void write_pieces(std::int64_t count, FunctionRef<void(std::int64_t, std::string&)> make);
 
+  /// The file that will take the target's place, unless the target is written directly.
+  std::optional<FileReplacement>& replacement() { return replacement_; }
+
   void commit();
 
   [[noreturn]] void fail(std::string_view problem) const;
