@@ -25,6 +25,9 @@ set_target_properties(ambidex_cli PROPERTIES OUTPUT_NAME ambidex)
 target_link_libraries(ambidex_cli PRIVATE ambidex_commands nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_sources(ambidex_check PRIVATE sparse_check.cpp)
 target_sources(ambidex_cli PRIVATE sparse_commands.cpp)
+target_sources(ambidex_cli PRIVATE run.cpp)
+target_include_directories(ambidex_cli PRIVATE ${PROJECT_SOURCE_DIR}/src/blas)  # For the tally's layout.
+add_dependencies(ambidex_cli ambidex_blas)
 add_dependencies(ambidex_products ambidex_cli)
 
 # Loaded only to write a picture, so that the program starts without Cairo, Pango and all that they need.
