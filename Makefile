@@ -1,10 +1,11 @@
 # Shortcuts over CMake's presets. Each first installs any Debian or Ubuntu packages that are missing.
 #
-#   make         the library, the command line and the examples, optimised, in build/; gpuArray too with Octave
+#   make         the library, the command line and the examples, optimised, in build/; gpuArray too with Octave,
+#                and distributed matrices with MPI
 #   make demo    multiplies and inverts a matrix on each device, and builds no more than that takes
 #   make wheel   writes self-contained wheels to dist/, for the interpreters in PYTHONS
 #   make octave  installs Octave, and builds gpuArray in build/matlab and as a package for `pkg install`
-#   make test    builds and runs the tests, for the CMake preset in AMBIDEX_PRESET
+#   make test    installs MPI, and builds and runs the tests, for the CMake preset in AMBIDEX_PRESET
 #   make lint    checks the format, the order of includes, and clang-tidy's findings
 
 .PHONY: all demo wheel octave test lint clean packages
@@ -36,7 +37,8 @@ octave:
 	@cmake --preset release
 	@cmake --build --preset release --target ambidex_octave ambidex_octave_package
 
-test: packages
+test:
+	@tools/install-packages build mpi
 	@cmake --preset $(AMBIDEX_PRESET) --log-level=WARNING
 	@cmake --build --preset $(AMBIDEX_PRESET)
 	@ctest --preset $(AMBIDEX_PRESET)

@@ -2,6 +2,7 @@
 #include <system_error>
 
 #include "bind.hpp"
+#include "bridge.hpp"
 #include "numpy/host.hpp"
 
 namespace ambidex::python {
@@ -69,6 +70,20 @@ void add_signatures(nb::handle example) {
   PyType_Modified(type);
 }
 
+constexpr Bridge bridge = {.to_array =
+                               [](nb::handle object) {
+                                 Array value = convert<Array>(object);
+                                 const Call call(is_small(value));
+                                 return independent(std::move(value));
+                               },
+                           .from_array = to_python,
+                           .to_dtype = convert<DType>,
+                           .call =
+                               [](const std::function<void()>& work) {
+                                 const Call call;
+                                 work();
+                               }};
+
 void bind_module(nb::module_& module) {
   nb::set_leak_warnings(false);  // Programs may hold arrays until they exit.
   nb::register_exception_translator(translate);
@@ -80,6 +95,7 @@ void bind_module(nb::module_& module) {
 
   module.attr("__version__") = AMBIDEX_VERSION;
   module.attr("__array_api_version__") = "2024.12";
+  module.attr("_bridge") = nb::capsule(&bridge);
 
   nb::class_<ArrayObject> type(module, "Array", nb::is_final(), nb::is_weak_referenceable(), nb::pooled(),
                                "An N-dimensional array. Make one with asarray, zeros, arange or the like.");

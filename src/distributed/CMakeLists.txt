@@ -1,19 +1,21 @@
 # Distributed matrices: a library of its own, so that nothing else loads MPI.
 
-find_package(MPI QUIET COMPONENTS C)
+set(MPI_CXX_SKIP_MPICXX ON)  # The C++ bindings that MPI 3 removed would need a library of their own.
+find_package(MPI QUIET COMPONENTS CXX)
 find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack DOC "ScaLAPACK, built for the MPI in use")
 if(NOT (MPI_FOUND AND SCALAPACK_LIBRARY))
   message(STATUS "MPI or ScaLAPACK is missing (tools/install-packages mpi): building without distributed matrices")
   return()
 endif()
-set_target_properties(MPI::MPI_C PROPERTIES IMPORTED_GLOBAL TRUE)
+set_target_properties(MPI::MPI_CXX PROPERTIES IMPORTED_GLOBAL TRUE)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(ambidex_distributed SHARED ${sources} $<TARGET_OBJECTS:ambidex_common>)
 add_library(ambidex::distributed ALIAS ambidex_distributed)
-target_link_libraries(ambidex_distributed PUBLIC ambidex MPI::MPI_C PRIVATE ambidex_internals ${SCALAPACK_LIBRARY})
-# Without these, mpi.h declares the C++ bindings that MPI 3 removed, which need a library of their own.
-target_compile_definitions(ambidex_distributed PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+# ScaLAPACK's calls reach the drop-in BLAS only if it comes before every other BLAS in the order of loading.
+# This library makes no call of its own to it, so the linker must be told to keep it.
+target_link_libraries(ambidex_distributed PRIVATE -Wl,--no-as-needed ambidex_blas)
+target_link_libraries(ambidex_distributed PRIVATE ambidex_internals ${SCALAPACK_LIBRARY} PUBLIC ambidex MPI::MPI_CXX)
 # The time goes in ScaLAPACK and the core.
 target_compile_options(ambidex_distributed PRIVATE ${ambidex_quick_build})
 target_link_options(ambidex_distributed PRIVATE LINKER:--no-undefined

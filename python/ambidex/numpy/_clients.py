@@ -54,6 +54,11 @@ def _teach_superlu(package: Any) -> None:
     _core._replace_method(package.SuperLU, "solve", solve_ours)
 
 
+def _teach_dask(chunk_types: Any) -> None:
+    """Dask's arrays leave an operation to any operand that is not of a type that they can hold."""
+    chunk_types.register_chunk_type(ndarray)
+
+
 def _teach_numba(_: Any) -> None:
     importlib.import_module("ambidex.numpy._numba")
 
@@ -61,6 +66,7 @@ def _teach_numba(_: Any) -> None:
 _lessons: dict[str, Callable[[Any], None]] = {
     "pandas.core.common": _teach_pandas,
     "einops._backends": _teach_einops,
+    "dask.array.chunk_types": _teach_dask,
     "numba": _teach_numba,
     "scipy.sparse.linalg._dsolve": _teach_superlu,
 }

@@ -12,7 +12,7 @@ import numpy
 
 from ambidex import _core
 from ambidex._origins import is_users
-from ambidex.numpy import _host, _printing
+from ambidex.numpy import _dask, _host, _printing
 from ambidex.numpy._flags import flagsobj
 from ambidex.numpy._function import counterpart
 
@@ -213,7 +213,9 @@ class ndarray(_core._Ndarray, metaclass=StandIn):
         return _core._lend(self).__reduce__()
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        """NumPy's own pickle, which opens without Ambidex."""
+        """NumPy's own pickle, which opens without Ambidex. But a chunk stays ours on its way to a worker."""
+        if _dask.is_sending():
+            return _dask.receive, (_core._snapshot(self),)
         return _core._lend(self).__reduce_ex__(protocol)
 
     def __sizeof__(self) -> int:

@@ -154,7 +154,8 @@ nb::object to_numpy_array(const Memory& memory) {
 }
 
 nb::object outline_of(const Window& window, bool writable) {
-  static const nb::handle no_fields = nb::module_::import_("numpy").attr("dtype")(nb::list()).release();
+  static nb::handle no_fields;
+  if (!no_fields) no_fields = nb::module_::import_("numpy").attr("dtype")(nb::list()).release();
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   void* address = reinterpret_cast<void*>(outline_origin + window.offset());
   return array_over(reinterpret_cast<PyArray_Descr*>(no_fields.inc_ref().ptr()), window.shape(),

@@ -200,8 +200,9 @@ PyObject* translated(const std::function<nb::object()>& body) noexcept {
   } catch (...) {
     // Only a bound function can reach nanobind's translators.
     static std::exception_ptr thrown;
-    static const nb::handle rethrow =
-        nb::cpp_function([] { std::rethrow_exception(std::exchange(thrown, nullptr)); }).release();
+    static nb::handle rethrow;
+    if (!rethrow)
+      rethrow = nb::cpp_function([] { std::rethrow_exception(std::exchange(thrown, nullptr)); }).release();
     if (PyErr_Occurred() != nullptr) return nullptr;
     thrown = std::current_exception();
     return PyObject_CallNoArgs(rethrow.ptr());
@@ -210,7 +211,9 @@ PyObject* translated(const std::function<nb::object()>& body) noexcept {
 }
 
 nb::object general_function(const char* name) {
-  static const nb::handle module = nb::module_::import_("ambidex.numpy._general").release();
+  // An import lets other threads run. One that waited for an initialiser here would never give the GIL back.
+  static nb::handle module;
+  if (!module) module = nb::module_::import_("ambidex.numpy._general").release();
   return module.attr(name);
 }
 

@@ -96,7 +96,8 @@ nb::object from_numbers(const Arguments& given) {
     return {};
   PyObject* first = PySequence_Fast_GET_ITEM(list, 0);
   if (!PyFloat_Check(first) && !PyLong_Check(first)) return {};
-  static const nb::handle asarray = nb::object(nb::module_::import_("numpy").attr("asarray")).release();
+  static nb::handle asarray;
+  if (!asarray) asarray = nb::object(nb::module_::import_("numpy").attr("asarray")).release();
   std::optional<Array> value = copy_of_numpy_array(asarray(nb::handle(list)));
   return value ? to_ndarray(ArrayObject(std::move(*value))) : nb::object();
 }
