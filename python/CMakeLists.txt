@@ -47,7 +47,7 @@ foreach(part ambidex_blas ambidex_cuda ambidex_hdf5 ambidex_sparse_solver ambide
   endif()
 endforeach()
 if(TARGET ambidex_distributed)
-  nanobind_add_module(ambidex_python_distributed NB_SUPPRESS_WARNINGS NB_DOMAIN ambidex distributed/module.cpp)
+  nanobind_add_module(ambidex_python_distributed NB_SUPPRESS_WARNINGS NB_DOMAIN ambidex mpi/module.cpp)
   set_target_properties(ambidex_python_distributed PROPERTIES
     OUTPUT_NAME _distributed LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN")
   target_compile_options(ambidex_python_distributed PRIVATE ${ambidex_quick_build})

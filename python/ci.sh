@@ -31,5 +31,5 @@ cmake --install "$build" --component python --prefix "$installed" >/dev/null
 "$python" -m ruff format --check python bench/python bench/programs examples tests/released tools
 MYPYPATH=$installed "$python" -m mypy "$installed/ambidex" python/_ambidex_command.py tools/*.py examples/applications
 tools/tidy "$build" python/src/*.cpp python/src/*/*.cpp
-! grep -q python/distributed/ "$build/compile_commands.json" || tools/tidy "$build" python/distributed/*.cpp
+! grep -q python/mpi/ "$build/compile_commands.json" || tools/tidy "$build" python/mpi/*.cpp
 PYTHONPATH=$installed "$python" -m pytest --quiet --numprocesses auto

@@ -1,4 +1,4 @@
-"""The extension module of python/distributed/module.cpp, which exists only in a build with MPI."""
+"""The extension module of python/mpi/module.cpp, which exists only in a build with MPI."""
 
 import enum
 from typing import Any

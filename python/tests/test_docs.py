@@ -11,6 +11,7 @@ ROOT = Path(__file__).parents[2]
 EXAMPLES = {
     f"{page.stem}-{number}": source
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if page.name != "distributed.md"  # test_distributed.py and test_dask.py start its processes.
     for number, source in enumerate(
         re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S), 1
     )

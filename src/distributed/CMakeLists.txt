@@ -12,10 +12,11 @@ set_target_properties(MPI::MPI_CXX PROPERTIES IMPORTED_GLOBAL TRUE)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(ambidex_distributed SHARED ${sources} $<TARGET_OBJECTS:ambidex_common>)
 add_library(ambidex::distributed ALIAS ambidex_distributed)
-# ScaLAPACK's calls reach the drop-in BLAS only if it comes before every other BLAS in the order of loading.
-# This library makes no call of its own to it, so the linker must be told to keep it.
-target_link_libraries(ambidex_distributed PRIVATE -Wl,--no-as-needed ambidex_blas)
-target_link_libraries(ambidex_distributed PRIVATE ambidex_internals ${SCALAPACK_LIBRARY} PUBLIC ambidex MPI::MPI_CXX)
+# ScaLAPACK's calls reach the drop-in BLAS only if that is loaded before every other BLAS. So this library and
+# its users link it directly, and stop the linker from dropping it as a library that they never call.
+target_link_libraries(ambidex_distributed PUBLIC ambidex_blas ambidex MPI::MPI_CXX
+  PRIVATE ambidex_internals ${SCALAPACK_LIBRARY})
+target_link_options(ambidex_distributed PRIVATE LINKER:--no-as-needed INTERFACE LINKER:--undefined=dgemm_)
 # The time goes in ScaLAPACK and the core.
 target_compile_options(ambidex_distributed PRIVATE ${ambidex_quick_build})
 target_link_options(ambidex_distributed PRIVATE LINKER:--no-undefined

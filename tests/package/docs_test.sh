@@ -16,6 +16,7 @@ export PATH=$build/bin:$PATH AMBIDEX_DEVICE=cpu
 awk '/^```/ { page = FILENAME; gsub(/.*\/|\.md$/, "", page)
               block = length($0) > 3 ? page "-" FNR "." substr($0, 4) : ""; next }
      block { print >block }' "$root/README.md" "$root"/docs/*.md
+rm distributed-* # They need MPI, and tests/distributed runs them.
 
 without_times() { sed -E 's/ in [0-9.e+-]+ m?s/ in TIME/'; }
 for block in *.console; do

@@ -26,4 +26,6 @@ def is_sending() -> bool:
 
 def receive(elements: Any) -> Any:
     """Work on borrowed memory could neither fuse nor stay on the GPU, so this copies them once."""
-    return _core._import(elements)
+    if elements.flags.f_contiguous and not elements.flags.c_contiguous:
+        return receive(elements.T).T
+    return _core._own(_core._copy_from(elements))  # It takes any alignment, which a message may have.
