@@ -39,7 +39,7 @@ add_dependencies(ambidex_cli ambidex_drawing)
 # `ambidex --distributed` becomes this program, so that `ambidex` itself starts without MPI.
 if(TARGET ambidex_distributed)
   add_executable(ambidex_distributed_cli distributed_main.cpp)
-  set_target_properties(ambidex_distributed_cli PROPERTIES OUTPUT_NAME ambidex-distributed)
+  set_target_properties(ambidex_distributed_cli PROPERTIES OUTPUT_NAME ambidex-distributed INSTALL_RPATH_USE_LINK_PATH ON)
   target_link_libraries(ambidex_distributed_cli PRIVATE ambidex_distributed ambidex_commands)
   add_dependencies(ambidex_cli ambidex_distributed_cli)
 endif()

@@ -49,7 +49,7 @@ endforeach()
 if(TARGET ambidex_distributed)
   nanobind_add_module(ambidex_python_distributed NB_SUPPRESS_WARNINGS NB_DOMAIN ambidex mpi/module.cpp)
   set_target_properties(ambidex_python_distributed PROPERTIES
-    OUTPUT_NAME _distributed LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN")
+    OUTPUT_NAME _distributed LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
   target_compile_options(ambidex_python_distributed PRIVATE ${ambidex_quick_build})
   target_include_directories(ambidex_python_distributed PRIVATE src)
   target_link_libraries(ambidex_python_distributed PRIVATE ambidex_distributed)

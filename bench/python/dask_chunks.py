@@ -11,33 +11,35 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import dask
 import dask.array as da
 import numpy
-from distributed import Client, LocalCluster, wait
-from harness import Case, Contender, chain, report
+from dask.graph_manipulation import clone
+from distributed import Client, LocalCluster
 
 import ambidex.numpy
+from harness import Case, Contender, chain, report
 
 TARGET = 3
 
 
 def start_worker(threads: int, blas_threads: int) -> Client:
-    cluster = LocalCluster(
-        host="127.0.0.1",
-        dashboard_address=None,
-        n_workers=1,
-        threads_per_worker=threads,
-        memory_limit=None,
-        env={"OPENBLAS_NUM_THREADS": str(blas_threads), "OMP_NUM_THREADS": str(blas_threads)},
-    )
+    with dask.config.set({"distributed.nanny.pre-spawn-environ.OPENBLAS_NUM_THREADS": blas_threads}):
+        cluster = LocalCluster(
+            host="127.0.0.1",
+            dashboard_address=None,
+            n_workers=1,
+            threads_per_worker=threads,
+            memory_limit=None,
+        )
     return Client(cluster, set_as_default=False)
 
 
 def contender(client: Client, work: Callable[..., Any], whole: Any, side: int, convert: Any) -> Contender:
-    """The operands lie on the worker before the clock starts. The result is small, and comes to the client."""
+    """The operand lies on the worker before the clock starts. Each run has new keys, so none is cached."""
     x = client.persist(whole.rechunk(side).map_blocks(convert))
-    wait(x)
-    return Contender(lambda: client.compute(work(x)).result())
+    client.compute(x.sum()).result()
+    return Contender(lambda: client.compute(clone(work(x), omit=x)).result())
 
 
 def cases(n: int) -> Iterator[Case]:

@@ -1,7 +1,7 @@
 """The targets of distributed matrices. It starts mpirun itself.
 
-    ranks.py memory [N]   each rank's peak memory in `ambidex inv --distributed`, on 1 rank and on 4
-    ranks.py solve [N]    the time of `solve` on 4 ranks that share the GPU, and on the same ranks without it
+ranks.py memory [N]   each rank's peak memory in `ambidex inv --distributed`, on 1 rank and on 4
+ranks.py solve [N]    the time of `solve` on 4 ranks that share the GPU, and on the same ranks without it
 """
 
 import os
@@ -22,7 +22,17 @@ def on_ranks(count: int, *arguments: str, **variables: str) -> list[float]:
     """The numbers that this script prints when it runs on that many ranks, which divide the cores."""
     threads = str(max(1, len(os.sched_getaffinity(0)) // count))
     output = subprocess.run(
-        ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(count), sys.executable, __file__, *arguments],
+        [
+            "mpirun",
+            "--oversubscribe",
+            "--bind-to",
+            "none",
+            "-n",
+            str(count),
+            sys.executable,
+            __file__,
+            *arguments,
+        ],
         env={**os.environ, "OPENBLAS_NUM_THREADS": threads, "AMBIDEX_THREADS": threads, **variables},
         stdout=subprocess.PIPE,
         text=True,
@@ -77,7 +87,9 @@ def compare_speed(n: int) -> None:
     if not has_gpu:
         sys.exit("there is no GPU to compare with")
     verdict = "" if without / seconds >= SPEED_TARGET else "  missed"
-    print(f"{seconds:.2f} s with the GPU: {without / seconds:.2f}x, with a target of {SPEED_TARGET}x{verdict}")
+    print(
+        f"{seconds:.2f} s with the GPU: {without / seconds:.2f}x, with a target of {SPEED_TARGET}x{verdict}"
+    )
 
 
 if __name__ == "__main__":

@@ -8,15 +8,17 @@ import math
 import operator
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
-from mpi4py import MPI
 
 from ambidex import _core
 from ambidex._core import Array
 from ambidex._typing import ArrayLike, DTypeLike, PathLike
 from ambidex.linalg import Status
+
+if TYPE_CHECKING:
+    from mpi4py import MPI
 
 try:
     import ambidex._distributed as _distributed
@@ -38,8 +40,10 @@ class Grid:
     """
 
     def __init__(
-        self, comm: MPI.Comm, *, rows: int = 0, columns: int = 0, block: int = 64, panel: int = 0
+        self, comm: "MPI.Comm", *, rows: int = 0, columns: int = 0, block: int = 64, panel: int = 0
     ) -> None:
+        from mpi4py import MPI  # Importing it starts MPI, which is for the program to do.
+
         if not isinstance(comm, MPI.Comm):
             raise TypeError(f"Grid: expected a communicator such as MPI.COMM_WORLD, but got {comm!r}")
         self._handle = _distributed.make_grid(comm.py2f(), rows, columns, block, panel)

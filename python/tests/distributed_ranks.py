@@ -29,9 +29,13 @@ def check_elementwise_work(grid):
     assert (a.shape, a.dtype) == ((11, 11), np.float64)
     assert_close(np.exp(-abs(a)) / 2 + A[0] * a**2 - 1, np.exp(-abs(A)) / 2 + A[0] * A**2 - 1)
     assert_close(ax.asarray(A[:, :1]) - ambidex.numpy.sin(a), A[:, :1] - np.sin(A))
-    assert_close(ambidex.numpy.asarray(A) * axd.map(ax.where, (a > 0) & ~(a > 9), a, 0), A * A * (A > 0) * (A <= 9))
+    assert_close(
+        ambidex.numpy.asarray(A) * axd.map(ax.where, (a > 0) & ~(a > 9), a, 0), A * A * (A > 0) * (A <= 9)
+    )
     assert (a.astype(np.float32) * 0.5).dtype == np.float32
-    assert_close(a.sum(0) + a.max(axis=-1) + a.min() + a.diagonal(), A.sum(0) + A.max(1) + A.min() + A.diagonal())
+    assert_close(
+        a.sum(0) + a.max(axis=-1) + a.min() + a.diagonal(), A.sum(0) + A.max(1) + A.min() + A.diagonal()
+    )
     for order in ("fro", 1, np.inf):
         assert_close(axd.norm(a, order), np.linalg.norm(A, order))
     assert_close(axd.from_function(grid, (4, 7), lambda i, j: 7.0 * i + j), np.arange(28.0).reshape(4, 7))

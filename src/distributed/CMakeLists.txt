@@ -21,6 +21,7 @@ target_link_options(ambidex_distributed PRIVATE LINKER:--no-as-needed INTERFACE 
 target_compile_options(ambidex_distributed PRIVATE ${ambidex_quick_build})
 target_link_options(ambidex_distributed PRIVATE LINKER:--no-undefined
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_target_properties(ambidex_distributed PROPERTIES EXPORT_NAME distributed INSTALL_RPATH $ORIGIN
+set_target_properties(ambidex_distributed PROPERTIES EXPORT_NAME distributed
+  INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON  # Python installs a plain copy.
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_dependencies(ambidex_products ambidex_distributed)

@@ -11,10 +11,10 @@ import distributed
 import numpy
 import pytest
 from distributed.protocol import deserialize, serialize
-from processes import output_of
 
 import ambidex as ax
 import ambidex.numpy as np
+from processes import output_of
 
 VALUES = numpy.random.default_rng(0).random((40, 30))
 CHUNKS = (15, 11)
@@ -71,8 +71,12 @@ def test_chunks_stay_ours_between_two_workers():
             assert_stays_ours(WORK[name])
         assert_stays_ours(lambda x: x.map_overlap(numpy.roll, shift=1, axis=0, depth=1, boundary=0.5))
         first, second = client.nthreads()
-        made = client.submit(numpy.multiply, client.scatter(np.arange(1e5), workers=[first]), 2, workers=[first])
-        arrived = client.submit(lambda x: (type(x).__module__, x.flags.writeable, x.sum()), made, workers=[second])
+        made = client.submit(
+            numpy.multiply, client.scatter(np.arange(1e5), workers=[first]), 2, workers=[first]
+        )
+        arrived = client.submit(
+            lambda x: (type(x).__module__, x.flags.writeable, x.sum()), made, workers=[second]
+        )
         assert arrived.result() == ("ambidex.numpy", True, 1e5 * (1e5 - 1))
 
 
