@@ -100,7 +100,7 @@ class Matrix:
 
     @property
     def T(self) -> "Matrix":
-        return _wrap(self.grid, _distributed.transpose(self._handle))
+        return _wrap(_distributed.transpose(self._handle), self)
 
     def astype(self, dtype: DTypeLike) -> "Matrix":
         return map(lambda x: x.astype(dtype), self)
@@ -168,9 +168,9 @@ class Outcome(NamedTuple):
     message: str
 
 
-def _wrap(grid: Grid, handle: _distributed.Matrix) -> Matrix:
+def _wrap(handle: _distributed.Matrix, home: Grid | Matrix) -> Matrix:
     result = Matrix.__new__(Matrix)
-    result.grid, result._handle = grid, handle
+    result.grid, result._handle = home.grid if isinstance(home, Matrix) else home, handle
     return result
 
 
@@ -181,14 +181,14 @@ def _handles(operation: str, *operands: Matrix) -> list[_distributed.Matrix]:
     return [x._handle for x in operands]
 
 
-def _outcome(grid: Grid, parts: tuple[_distributed.Matrix, float, int, str]) -> Outcome:
+def _outcome(parts: tuple[_distributed.Matrix, float, int, str], operand: Matrix) -> Outcome:
     value, rcond, status, message = parts
-    return Outcome(_wrap(grid, value), rcond, Status(status), message)
+    return Outcome(_wrap(value, operand), rcond, Status(status), message)
 
 
 def distribute(grid: Grid, whole: ArrayLike) -> Matrix:
     """This rank's part of an array that is the same on all ranks."""
-    return _wrap(grid, _distributed.distribute(grid._handle, whole))
+    return _wrap(_distributed.distribute(grid._handle, whole), grid)
 
 
 def from_function(grid: Grid, shape: Sequence[int], element: Callable[..., ArrayLike]) -> Matrix:
@@ -197,7 +197,7 @@ def from_function(grid: Grid, shape: Sequence[int], element: Callable[..., Array
     indices = [_core.arange(extent) for extent in shape]
     if len(indices) == 2:
         indices[0] = indices[0][:, None]
-    return _wrap(grid, model._handle.with_aligned(element(*(model._handle.align_array(i) for i in indices))))
+    return _wrap(model._handle.with_aligned(element(*(model._handle.align_array(i) for i in indices))), grid)
 
 
 def map(function: Callable[..., ArrayLike], *operands: Any) -> Matrix:
@@ -212,12 +212,12 @@ def map(function: Callable[..., ArrayLike], *operands: Any) -> Matrix:
             return handle.align_matrix(x._handle)
         return x if isinstance(x, int | float | complex) else handle.align_array(x)
 
-    return _wrap(model.grid, handle.with_aligned(function(*(aligned(x) for x in operands))))
+    return _wrap(handle.with_aligned(function(*(aligned(x) for x in operands))), model)
 
 
 def load(grid: Grid, path: PathLike, *, dtype: DTypeLike | None = None) -> Matrix:
     """Reads a .npy file, of which each rank reads a share."""
-    return _wrap(grid, _distributed.load(grid._handle, os.fsencode(path), dtype))
+    return _wrap(_distributed.load(grid._handle, os.fsencode(path), dtype), grid)
 
 
 def save(path: PathLike, x: Matrix) -> None:
@@ -235,53 +235,46 @@ def norm(x: Matrix, ord: str | float = "fro") -> float:
 
 def matmul(a: Matrix, b: Matrix) -> Matrix:
     """The matrix product. One operand may be a vector."""
-    product = _distributed.matmul(*_handles("matmul", a, b))
-    return _wrap(a.grid, product)
+    return _wrap(_distributed.matmul(*_handles("matmul", a, b)), a)
 
 
 def inv(a: Matrix) -> Matrix:
     """Raises and warns as `ambidex.linalg.inv` does."""
-    inverse = _distributed.inv(*_handles("inv", a))
-    return _wrap(a.grid, inverse)
+    return _wrap(_distributed.inv(*_handles("inv", a)), a)
 
 
 def solve(a: Matrix, b: Matrix) -> Matrix:
     """Raises and warns as `ambidex.linalg.solve` does."""
-    solution = _distributed.solve(*_handles("solve", a, b))
-    return _wrap(a.grid, solution)
+    return _wrap(_distributed.solve(*_handles("solve", a, b)), a)
 
 
 def cholesky(a: Matrix, *, upper: bool = False) -> Matrix:
     """The factor of one triangle, from that triangle of `a` alone."""
     (handle,) = _handles("cholesky", a)
-    return _wrap(a.grid, _distributed.cholesky(handle, bool(upper)))
+    return _wrap(_distributed.cholesky(handle, bool(upper)), a)
 
 
 def lstsq(a: Matrix, b: Matrix) -> Matrix:
     """The shortest x that brings `a @ x` nearest to `b`. Raises SingularMatrix unless `a` has full rank."""
-    solution = _distributed.lstsq(*_handles("lstsq", a, b))
-    return _wrap(a.grid, solution)
+    return _wrap(_distributed.lstsq(*_handles("lstsq", a, b)), a)
 
 
 def try_inv(a: Matrix) -> Outcome:
     """`inv` that neither raises nor warns over the values. A failure's value is NaN."""
-    parts = _distributed.try_inv(*_handles("inv", a))
-    return _outcome(a.grid, parts)
+    return _outcome(_distributed.try_inv(*_handles("inv", a)), a)
 
 
 def try_solve(a: Matrix, b: Matrix) -> Outcome:
     """The same for `solve`."""
-    parts = _distributed.try_solve(*_handles("solve", a, b))
-    return _outcome(a.grid, parts)
+    return _outcome(_distributed.try_solve(*_handles("solve", a, b)), a)
 
 
 def try_cholesky(a: Matrix, *, upper: bool = False) -> Outcome:
     """The same for `cholesky`."""
     (handle,) = _handles("cholesky", a)
-    return _outcome(a.grid, _distributed.try_cholesky(handle, bool(upper)))
+    return _outcome(_distributed.try_cholesky(handle, bool(upper)), a)
 
 
 def try_lstsq(a: Matrix, b: Matrix) -> Outcome:
     """The same for `lstsq`."""
-    parts = _distributed.try_lstsq(*_handles("lstsq", a, b))
-    return _outcome(a.grid, parts)
+    return _outcome(_distributed.try_lstsq(*_handles("lstsq", a, b)), a)

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "distributed/collective.hpp"
 
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 using Fortran = void();
 Fortran psgeadd_, pdgeadd_, pcgeadd_, pzgeadd_, psgemm_, pdgemm_, pcgemm_, pzgemm_;
@@ -17,7 +18,9 @@ Fortran psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_, psgetrf_, pdgetrf_, pcgetrf_, pz
 Fortran pslaset_, pdlaset_, pclaset_, pzlaset_, psormqr_, pdormqr_, pcunmqr_, pzunmqr_;
 Fortran pslacpy_, pdlacpy_, pclacpy_, pzlacpy_;
 Fortran pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_, pstrtri_, pdtrtri_, pctrtri_, pztrtri_;
+int pilaenv_(const int* context, const char* type);
 }
+// NOLINTEND(readability-identifier-naming)
 
 namespace ambidex::distributed {
 
@@ -166,7 +169,4 @@ void call(const Routine& routine, std::initializer_list<Argument> arguments) {
 
 /// PBLAS asks this for the inner dimension of its local products, and means it to be replaced. Its own answer
 /// of 32 would keep every product below the size at which a GPU gains.
-extern "C" int pilaenv_(const int* /*context*/,
-                        const char* /*type*/) {  // NOLINT(readability-identifier-naming)
-  return ambidex::distributed::current_panel;
-}
+int pilaenv_(const int* /*context*/, const char* /*type*/) { return ambidex::distributed::current_panel; }

@@ -5,8 +5,10 @@
 #include "ambidex/detail/for_distributed.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
+#include "base/dtypes.hpp"
 #include "base/scalar/elimination.hpp"
 #include "base/text.hpp"
+#include "distributed/collective.hpp"
 #include "distributed/factors.hpp"
 #include "distributed/trust.hpp"
 
@@ -58,7 +60,19 @@ Outcome invert(const Problem& problem) {
   return conclude(problem, inverse, std::isnan(condition) ? 0 : 1 / condition);
 }
 
+/// A mixture of many columns hides one that is wrong. A mixture of the rows gives a number for each column.
+bool has_small_residual_in_each_column(const Scaled& a, double size, const Scaled& b, const Matrix& x) {
+  const Array limits = sum(map(abs, x), 0) * (size * scalar::left_allowance * epsilon(x.dtype()) / 2);
+  for (const int which : {0, 1}) {
+    const Array v = detail::probe_vector(x.shape()[0], which, x.dtype());
+    const Array image = times(x, times(a(), v, true), true);
+    if (agreed(x.grid(), all(abs(times(b(), v, true) - image) <= limits)) == 0) return false;
+  }
+  return true;
+}
+
 bool has_small_residual(const Scaled& a, double size, const Scaled& b, const Matrix& x) {
+  if (x.shape()[1] > 1 && !has_small_residual_in_each_column(a, size, b, x)) return false;
   const Array weights = detail::probe_vector(x.shape()[1], 0, x.dtype());
   const Array image = times(a(), times(x, weights));
   const Array residual = times(b(), weights) - image;

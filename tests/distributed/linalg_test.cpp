@@ -109,6 +109,18 @@ TEST(Trust, TurnsToQrWhenPivotsGrow) {
   EXPECT_LT(inverse_ratio(a, gather(inv(distribute(grid, a)))), limit);
 }
 
+TEST(Trust, SeesSlightGrowthAmongManyRightHandSides) {
+  const Grid& grid = square_grid();
+  for (const std::int64_t n : {14, 16, 18}) {
+    Array a = eye(n) - tril(ones({n, n}), -1);
+    a.set({whole, -1}, random::Generator(1).uniform({n}, 0.5, 1));
+    // Only the first suffers from the growth.
+    const Array b = concat({random_array({n, 1}), broadcast_to(a(whole, Slice{0, 1}), {n, 200})}, 1);
+    const Array x = gather(solve(distribute(grid, a), distribute(grid, b)));
+    EXPECT_LT(solution_ratio(a, b(whole, 0), x(whole, 0)), limit);
+  }
+}
+
 TEST(Trust, KeepsTheLeftResidualOfAnIllConditionedInverse) {
   const Array x = linspace(0, 1, 50);
   const Array a = exp(-square(expand_dims(x, 1) - x) / 0.02) + 1e-10 * eye(50);

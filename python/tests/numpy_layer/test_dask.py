@@ -66,6 +66,7 @@ def test_positions_pass_through_numpys_records():
 
 def test_chunks_stay_ours_between_two_workers():
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1, "n_workers": 2}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # Its status pages take any free port.
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         for name in ("element-wise", "std", "matmul", "rechunk"):
             assert_stays_ours(WORK[name])
