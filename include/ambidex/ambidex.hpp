@@ -6,6 +6,7 @@
 #include "ambidex/contraction.hpp"
 #include "ambidex/creation.hpp"
 #include "ambidex/device.hpp"
+#include "ambidex/distance.hpp"
 #include "ambidex/dtype.hpp"
 #include "ambidex/elementwise.hpp"
 #include "ambidex/error.hpp"

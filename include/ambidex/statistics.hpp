@@ -69,6 +69,10 @@ Array cov(const Array& x, double correction = 1, const std::optional<Array>& wei
 /// Pearson's correlation of each pair of rows.
 Array corrcoef(const Array& x);
 
+/// The same two for each row of `x` with each row of `y`.
+Array cross_cov(const Array& x, const Array& y, double correction = 1);
+Array cross_corrcoef(const Array& x, const Array& y);
+
 /// At each of `x`, the broken line through `values` at the ascending `points`, in double precision. Outside
 /// the points it is `left` and `right`, or else the nearest value.
 Array interp(const Array& x, const Array& points, const Array& values,

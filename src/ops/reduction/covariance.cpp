@@ -30,6 +30,26 @@ Array hermitian_product(const Array& a, const Array& b) {
   return half + conj(transpose(half));
 }
 
+/// Centred rows of unit length keep their products within range, whatever their scale.
+Array unit_rows(std::string_view operation, const Array& x) {
+  const Array rows = centred_rows(operation, x, std::nullopt);
+  return engine::stored(rows / linalg::vector_norm(rows, 1, true));
+}
+
+Array clip_cosines(const Array& cosines) {
+  if (!is_complex(cosines.dtype())) return clip(cosines, -1, 1);
+  return make_complex(clip(real(cosines), -1, 1), clip(imag(cosines), -1, 1));
+}
+
+/// a bᴴ.
+Array row_products(std::string_view operation, const Array& a, const Array& b) {
+  if (a.shape()[1] != b.shape()[1]) {
+    throw ShapeError(text("{}: shapes {} and {} need the same number of columns, one for each observation",
+                          operation, to_string(a.shape()), to_string(b.shape())));
+  }
+  return matmul(a, conj(transpose(b)));
+}
+
 }  // namespace
 
 Array cov(const Array& x, double correction, const std::optional<Array>& weights) {
@@ -50,12 +70,19 @@ Array cov(const Array& x, double correction, const std::optional<Array>& weights
 }
 
 Array corrcoef(const Array& x) {
-  const Array rows = centred_rows("corrcoef", x, std::nullopt);
-  // Rows of unit length keep the product within range, whatever their scale.
-  const Array unit = engine::stored(rows / linalg::vector_norm(rows, 1, true));
-  const Array cosines = hermitian_product(unit, unit);
-  if (!is_complex(x.dtype())) return clip(cosines, -1, 1);
-  return make_complex(clip(real(cosines), -1, 1), clip(imag(cosines), -1, 1));
+  const Array unit = unit_rows("corrcoef", x);
+  return clip_cosines(hermitian_product(unit, unit));
+}
+
+Array cross_cov(const Array& x, const Array& y, double correction) {
+  const Array products = row_products("cross_cov", centred_rows("cross_cov", x, std::nullopt),
+                                      centred_rows("cross_cov", y, std::nullopt));
+  return products / std::max(static_cast<double>(x.shape()[1]) - correction, 0.0);
+}
+
+Array cross_corrcoef(const Array& x, const Array& y) {
+  return clip_cosines(
+      row_products("cross_corrcoef", unit_rows("cross_corrcoef", x), unit_rows("cross_corrcoef", y)));
 }
 
 }  // namespace ambidex
