@@ -3,6 +3,7 @@
 
 #include "ambidex/array.hpp"
 #include "ambidex/calculus.hpp"
+#include "ambidex/collection.hpp"
 #include "ambidex/contraction.hpp"
 #include "ambidex/creation.hpp"
 #include "ambidex/device.hpp"

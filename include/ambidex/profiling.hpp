@@ -69,10 +69,6 @@ class [[nodiscard]] Profiler {
   std::unique_ptr<State> state_;
 };
 
-/// The bytes that arrays hold on both devices, apart from host arrays of under 64 KiB. A front end whose
-/// language collects garbage can tell from it when a collection is due. It never starts CUDA.
-std::size_t memory_in_use();
-
 /// The callbacks run on the calling thread, and may throw to stop the work.
 struct TuneOptions {
   /// Is told, a sentence at a time, what was found.

@@ -82,14 +82,11 @@ setMethod("rep", "gpuArray", function(x, ...) {
 
 setGeneric("diag")
 setMethod("diag", "gpuArray", function(x, nrow, ncol, names = TRUE) {
-  if (is.matrix(x) && missing(nrow) && missing(ncol)) return(diagonal_of(x, names))
-  if (!missing(nrow) || !missing(ncol) || length(x) == 1 || is.array(x)) {
-    return(do.call(on_host, c(list(base::diag, x), if (!missing(nrow)) list(nrow = nrow),
-                              if (!missing(ncol)) list(ncol = ncol), names = names)))
-  }
+  sizes <- c(if (!missing(nrow)) list(nrow = nrow), if (!missing(ncol)) list(ncol = ncol))
+  if (is.matrix(x) && is.null(sizes)) return(diagonal_of(x, names))
+  if (!is.null(sizes) || length(x) == 1 || is.array(x)) return(do.call(on_host, c(list(base::diag, x), sizes)))
   extents <- rep(size(x), 2)
-  labels <- if (names && !is.null(names(x))) list(names(x), names(x))
-  new_matrix(core("where", identity_matrix(extents), flat(x), 0), x@type, extents, labels, x@bound)
+  new_matrix(core("where", identity_matrix(extents), flat(x), 0), x@type, extents, NULL, x@bound)
 })
 
 identity_matrix <- function(extents) new_matrix(core("identity", as.double(extents)), "double", extents)

@@ -1,6 +1,7 @@
 // The one entry point from R: .Call(C_call, operation, arguments).
 #include <new>
 
+#include "ambidex/collection.hpp"
 #include "ambidex/creation.hpp"
 #include "ambidex/device.hpp"
 #include "ambidex/profiling.hpp"
@@ -62,20 +63,28 @@ Argument to_argument(SEXP value) {
                    " and length " + std::to_string(length));
 }
 
-cpp11::sexp to_object(const Result& result) {
+SEXP to_object(const Result& result) {
   if (const auto* text = std::get_if<std::string>(&result)) return cpp11::safe[Rf_mkString](text->c_str());
   const Array* array = std::get_if<Array>(&result);
   if (array == nullptr) return make_handle(std::get<std::shared_ptr<Snapshot>>(result));
   return array->ndim() == 0 ? to_host(*array) : make_handle(std::make_shared<Snapshot>(*array));
 }
 
-cpp11::sexp to_list(const Results& results) {
+SEXP to_list(const Results& results) {
   cpp11::sexp list = cpp11::safe[Rf_allocVector](VECSXP, std::ssize(results));
   for (R_xlen_t i = 0; i < std::ssize(results); ++i) SET_VECTOR_ELT(list, i, to_object(results[i]));
   return list;
 }
 
-cpp11::sexp run(const std::string& name, SEXP arguments) {
+std::vector<Array> operands_of(const Call& call) {
+  std::vector<Array> operands;
+  for (const Argument& argument : call.arguments) {
+    if (const auto* stored = std::get_if<Stored>(&argument)) operands.push_back(stored->snapshot->held());
+  }
+  return operands;
+}
+
+SEXP run(const std::string& name, SEXP arguments) {
   static const Operations operations = all_operations();
   std::optional<Use> pin;
   if (pinned_device) pin.emplace(*pinned_device);
@@ -86,6 +95,7 @@ cpp11::sexp run(const std::string& name, SEXP arguments) {
     Snapshot& snapshot = *call.stored(0).snapshot;
     return to_host(snapshot.sparse() ? snapshot.array({-1}) : call.array(0));
   }
+  collect_before_storing(operands_of(call), collect);
   const Results results = operations.at(name)(call);
   return results.size() == 1 ? to_object(results[0]) : to_list(results);
 }
@@ -112,7 +122,7 @@ SEXP serve(SEXP name, SEXP arguments) {
   if (!Rf_isString(name) || Rf_xlength(name) != 1 || TYPEOF(arguments) != VECSXP)
     throw ValueError("this entry point is internal. See help(gpuArray)");
   collect_if_due();
-  cpp11::sexp value;
+  SEXP value = R_NilValue;
   try {
     value = run(CHAR(STRING_ELT(name, 0)), arguments);
   } catch (const cpp11::unwind_exception&) {
@@ -120,14 +130,11 @@ SEXP serve(SEXP name, SEXP arguments) {
   } catch (const std::exception& error) {
     conditions.insert(conditions.end(), {std::string(kind_of(error)), std::string(error.what())});
   }
-  if (R_interrupts_pending != 0) {
-    const Results held = std::exchange(conditions, {});
-    cpp11::check_user_interrupt();
-    conditions = held;
-  }
   if (conditions.empty()) return value;
+  const cpp11::sexp result = value;
   const cpp11::sexp signals = to_list(std::exchange(conditions, {}));
-  return cpp11::safe[Rf_list2](value, signals);
+  cpp11::check_user_interrupt();
+  return cpp11::safe[Rf_list2](result, signals);
   END_CPP11
 }
 

@@ -1,13 +1,14 @@
 #include "handles.hpp"
 
 #include <R_ext/Altrep.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 
+#include "ambidex/collection.hpp"
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
 #include "ambidex/interop.hpp"
-#include "ambidex/profiling.hpp"
 
 namespace ambidex::r {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 using cpp11::safe;
 
 constexpr int format_version = 1;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
 /// `memory_in_use` leaves out arrays below this size.
 constexpr std::size_t small_array_bytes = std::size_t{64} << 10;
 /// A quick collection takes about a millisecond, which is little beside the work of filling this much memory.
@@ -97,7 +99,7 @@ void register_handle_classes(DllInfo* library) {
   }
 }
 
-cpp11::sexp make_handle(std::shared_ptr<Snapshot> snapshot) {
+SEXP make_handle(std::shared_ptr<Snapshot> snapshot) {
   const R_altrep_class_t handle_class = is_complex(snapshot->dtype()) ? complex_class : real_class;
   auto owner = std::make_unique<Owner>(std::move(snapshot));
   return cpp11::unwind_protect([&] {
@@ -125,28 +127,35 @@ Stored stored_in(SEXP object) {
   return {snapshot, shape};
 }
 
-cpp11::sexp to_host(const Array& array) {
+SEXP to_host(const Array& array) {
   const bool has_parts = is_complex(array.dtype());
-  cpp11::sexp values = safe[Rf_allocVector](has_parts ? CPLXSXP : REALSXP, array.size());
-  if (has_parts) {
-    array.copy_to(COMPLEX(values), DType::complex128);
-  } else {
-    array.copy_to(REAL(values), DType::float64);
-  }
+  const DType dtype = has_parts ? DType::complex128 : DType::float64;
+  const SEXP values = safe[Rf_allocVector](has_parts ? CPLXSXP : REALSXP, array.size());
+  void* const data = has_parts ? static_cast<void*>(COMPLEX(values)) : REAL(values);
+  // Faulting in small pages would take several times as long as the copy.
+  void* aligned = data;
+  std::size_t bytes = static_cast<std::size_t>(array.size()) * itemsize(dtype);
+  if (std::align(huge_page, huge_page, aligned, bytes))
+    madvise(aligned, bytes - bytes % huge_page, MADV_HUGEPAGE);
+  array.copy_to(data, dtype);
   return values;
+}
+
+void collect(bool thorough) {
+  cpp11::unwind_protect([thorough] {
+    const SEXP no = Rf_ScalarLogical(FALSE);
+    Rf_eval(PROTECT(Rf_lang4(Rf_install("gc"), no, no, Rf_ScalarLogical(thorough))), R_BaseEnv);
+    UNPROTECT(1);
+  });
 }
 
 void collect_if_due() {
   static std::size_t threshold = least_threshold;
   if (bytes_held() <= threshold) return;
-  // Most dead arrays are young, and a full collection takes fifty times as long.
-  cpp11::unwind_protect([] {
-    const SEXP no = Rf_ScalarLogical(FALSE);
-    Rf_eval(PROTECT(Rf_lang4(Rf_install("gc"), no, no, no)), R_BaseEnv);
-    UNPROTECT(1);
-  });
+  // Most dead arrays are young, and a thorough collection takes fifty times as long.
+  collect(false);
   if (bytes_held() <= threshold / 4 * 3) return;
-  safe[R_gc]();
+  collect(true);
   threshold = std::max(2 * bytes_held(), least_threshold);
 }
 

@@ -25,6 +25,8 @@ class Snapshot {
 
   /// The elements in `shape`. Those of a sparse matrix are its row starts, its columns and its values.
   Array array(const Shape& shape);
+  /// The array as it is held, in any shape. It is empty if it is sparse, or has been handed on.
+  const Array& held() const { return array_; }
   const std::optional<sparse::CsrArray>& sparse() const { return sparse_; }
   std::int64_t size() const { return size_; }
   DType dtype() const { return dtype_; }

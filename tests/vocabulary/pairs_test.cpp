@@ -54,5 +54,17 @@ TEST_P(RowPairs, OnlyTheDistancesStayInMemory) {
   EXPECT_LT(memory_in_use() - before, 3 * bytes);
 }
 
+TEST(Collection, DeadTemporariesAreNotStored) {
+  Array x = copy(ones({1 << 16}));
+  const std::size_t before = memory_in_use();
+  std::vector<Array> garbage;
+  for (int step = 0; step < 200; ++step) {
+    collect_before_storing({&x, 1}, [&](bool) { garbage.clear(); });
+    garbage.push_back(std::exchange(x, x + 1));
+    ASSERT_LE(memory_in_use() - before, std::size_t{2} << 20);
+  }
+  EXPECT_TRUE(same(x, full({1 << 16}, 201.0)));
+}
+
 }  // namespace
 }  // namespace ambidex::testing

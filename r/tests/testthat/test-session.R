@@ -36,6 +36,17 @@ test_that("the collector runs when dead arrays pile up", {
   expect_lt(gpuMemory(), before - 30e6)
 })
 
+test_that("the temporaries of a long loop are not stored", {
+  x <- gpuArray(double(1e6))
+  gc()
+  before <- gpuMemory()
+  for (i in 1:100) {
+    x <- x * 1 + 1
+    if (gpuMemory() - before > 10 * 8e6) break
+  }
+  expect_identical(range(x), c(100, 100))
+})
+
 test_that("an interrupt stops long work, and the session goes on", {
   x <- gpuArray(c(1, 2))
   previous <- gpuDevice("cpu")
