@@ -4,10 +4,11 @@
 #   make demo    multiplies and inverts a matrix on each device, and builds no more than that takes
 #   make wheel   writes self-contained wheels to dist/, for the interpreters in PYTHONS
 #   make octave  installs Octave, and builds gpuArray in build/matlab and as a package for `pkg install`
+#   make r       installs R, writes the source package to build/, and installs it in the library build/r
 #   make test    builds and runs the tests, for the CMake preset in AMBIDEX_PRESET
 #   make lint    checks the format, the order of includes, and clang-tidy's findings
 
-.PHONY: all demo wheel octave test lint clean packages
+.PHONY: all demo wheel octave r test lint clean packages
 
 AMBIDEX_PRESET ?= release
 PYTHONS ?= python3.11 python3.12
@@ -35,6 +36,11 @@ octave:
 	@tools/install-packages build octave
 	@cmake --preset release
 	@cmake --build --preset release --target ambidex_octave ambidex_octave_package
+
+r: build/build.ninja
+	@tools/install-packages r
+	@r/stage.sh build
+	@cd build && mkdir -p r && rm -f ambidex_*.tar.gz && R CMD build r-source && R CMD INSTALL -l r ambidex_*.tar.gz
 
 test: packages
 	@cmake --preset $(AMBIDEX_PRESET) --log-level=WARNING

@@ -61,8 +61,12 @@ gpuArray <- function(x) {
     fail("type", "gpuArray: expected logical, integer, double or complex values, or a sparse Matrix, but got ",
          describe(x), ". Convert it with as.matrix() or as.numeric()")
   }
-  layout <- as.list(attributes(x)[intersect(c("dim", "dimnames", "names"), names(attributes(x)))])
-  if (length(layout) == 0) layout <- list()
+  from_host(x)
+}
+
+from_host <- function(x) {
+  kept <- intersect(c("dim", "dimnames", "names"), names(attributes(x)))
+  layout <- if (length(kept) > 0) attributes(x)[kept] else list()
   values <- if (is.double(x) || is.complex(x)) x else as.double(x)
   bound <- if (is.integer(x)) max(-min(x, 0, na.rm = TRUE), max(x, 0, na.rm = TRUE)) else Inf
   copied_in(new_array(values, typeof(x), if (is.array(x)) dim(x) else length(x), layout, bound))

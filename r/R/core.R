@@ -7,7 +7,7 @@ fail <- function(kind, ...) {
 
 warn <- function(...) warning(warningCondition(paste0(...), class = "ambidex_warning"))
 
-# Runs an operation from src/. Its arguments are arrays, doubles, text or NULL.
+# Runs an operation from src/bridge/. Its arguments are arrays, doubles, text or NULL.
 core <- function(operation, ...) {
   arguments <- list(...)
   result <- .Call(C_call, operation, arguments)

@@ -36,6 +36,10 @@ conform <- function(operator, a, b) {
   if (identical(a@extents, b@extents) && identical(a@layout, b@layout)) {
     return(list(extents = a@extents, layout = a@layout))
   }
+  conform_by_recycling(operator, a, b)
+}
+
+conform_by_recycling <- function(operator, a, b) {
   count <- recycled_length(size(a), size(b))
   arrays <- Filter(is.array, list(a, b))
   if (length(arrays) == 2 && !identical(dim(a), dim(b))) refuse_operands(operator, a, b)

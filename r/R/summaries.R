@@ -15,13 +15,20 @@ condensed <- function(x, name, na.rm) {
   if (!is_gpu(x)) return(x)
   x <- dense(x)
   if (size(x) == 0) return(vector(x@type))
-  if (name %in% c("any", "all")) {
-    x <- as_condition(x)
-    return(c(as.logical(reduce(if (name == "any") "max" else "min", x, TRUE)), if (!na.rm && anyNA(x)) NA))
-  }
-  if (name == "range") return(c(condensed(x, "min", na.rm), condensed(x, "max", na.rm)))
+  switch(name,
+    any = condensed_condition("max", as_condition(x), na.rm),
+    all = condensed_condition("min", as_condition(x), na.rm),
+    range = c(condensed_number("min", x, na.rm), condensed_number("max", x, na.rm)),
+    condensed_number(name, x, na.rm)
+  )
+}
+
+condensed_condition <- function(extreme, x, na.rm) c(as.logical(reduce(extreme, x, TRUE)), if (!na.rm && anyNA(x)) NA)
+
+condensed_number <- function(name, x, na.rm) {
   result <- reduce_keeping_na(name, x, na.rm)
-  if (name %in% c("sum", "prod") && is.na(result) && na.rm) return(c(Inf, if (name == "sum") -Inf else 0))
+  # Base R would remove a NaN that the arithmetic itself made, so it gets numbers that make another.
+  if (is.na(result) && na.rm) return(switch(name, sum = c(Inf, -Inf), prod = c(Inf, 0), vector(x@type)))
   fits <- x@type %in% c("logical", "integer") && !isTRUE(abs(result) > .Machine$integer.max)
   if (fits) as.integer(result) else result
 }

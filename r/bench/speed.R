@@ -30,7 +30,8 @@ if (match.arg(arguments[1], c("fused", "matrices")) == "fused") {
                      sum((x - y)^2 / (1 + abs(y)))),
           list(x = rnorm(1e7), y = rnorm(1e7)), 9)
   tiny <- gpuArray(1:3 / 2)
-  cat("One operator on a tiny array:", 100 * least_time(quote(for (i in 1:1e4) tiny + tiny), list(), identity, 5), "us\n")
+  seconds <- least_time(quote(for (i in 1:1e4) tiny + tiny), list(), identity, 5)
+  cat("One operator on a tiny array:", 100 * seconds, "us\n")
 } else {
   n <- if (length(arguments) > 1) as.integer(arguments[2]) else 5000
   compare(expression(a %*% a, solve(a), cor(a), dist(points)),

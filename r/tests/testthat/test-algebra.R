@@ -8,8 +8,8 @@ matrices <- c(samples, list(
 
 test_that("products agree", {
   agree(matrices, expressions = calls(
-    c("%*%", "crossprod"), f(a, m), f(v, m), f(a, v), f(v, v), f(m, m), f(v, 1:3), f(holes, 1:3), f(z, a), f(diag(4), a),
-    f(v, 2), f(2, v)
+    c("%*%", "crossprod"), f(a, m), f(v, m), f(a, v), f(v, v), f(m, m), f(v, 1:3), f(holes, 1:3), f(z, a),
+    f(diag(4), a), f(v, 2), f(2, v)
   ), v %*% t(v), crossprod(m), crossprod(v), crossprod(complex), tcrossprod(m), tcrossprod(v), tcrossprod(v, 1:3),
   tcrossprod(m, holes), tcrossprod(v, a), m[, 0] %*% t(m[, 0]), outer(v, 1:3), outer(1:2, m, "+"), outer(int, int),
   v %o% v)
@@ -28,7 +28,8 @@ test_that("singular values and eigenvalues agree, and their vectors fit", {
   agree(matrices, svd(m)$d, abs(svd(m)$v), rebuilt(svd(t(m))), rebuilt(svd(complex)), dim(svd(m, 4, 1)$u),
         names(svd(m, 0)), svd(m, 0, 0), svd(holes), eigen(positive)$values, abs(eigen(crossprod(m))$vectors),
         eigen(positive, only.values = TRUE), Mod(eigen(a)$values), eigen(a * upper.tri(a, TRUE))$values,
-        misfit(positive), misfit(a), misfit(complex), misfit(complex + Conj(t(complex))), misfit(a * upper.tri(a, TRUE)),
+        misfit(positive), misfit(a), misfit(complex), misfit(complex + Conj(t(complex))),
+        misfit(a * upper.tri(a, TRUE)),
         eigen(a, TRUE)$values, eigen(m), eigen(a * NA), isSymmetric(a), isSymmetric(positive), tolerance = 1e-10)
 })
 

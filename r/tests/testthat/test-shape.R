@@ -10,7 +10,8 @@ test_that("values and attributes come back as they went", {
 test_that("shapes and names can be changed", {
   agree(samples, `dim<-`(m, c(2, 6)), `dim<-`(t(m), NULL), `dim<-`(v, 3), `names<-`(v, NULL), `names<-`(int, 1:2),
         `colnames<-`(holes, 3:1), unname(m), aperm(cube, c(2, 3, 1)), aperm(m, c("column", "row")), aperm(m, c(1, 1)),
-        drop(cube[, 1, , drop = FALSE]), rep(v, 2), rep(int, each = 2, length.out = 5), diag(v[1], 2), diag(int[1]), apply(m, 1, sum))
+        drop(cube[, 1, , drop = FALSE]), rep(v, 2), rep(int, each = 2, length.out = 5), diag(v[1], 2),
+        diag(int[1]), apply(m, 1, sum))
 })
 
 test_that("joining agrees", {

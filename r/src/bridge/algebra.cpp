@@ -51,7 +51,7 @@ Results combine_sparse(const Call& call) {
   const CsrArray& a = compressed(call, 1);
   if (call.holds<Numbers>(2)) return give_sparse(name == "*" ? a * call.number(2) : a / call.number(2));
   const CsrArray& b = compressed(call, 2);
-  return give_sparse(name == "+" ? a + b : name == "-" ? a - b : a * b);
+  return give_sparse(name == "+" ? a + b : a - b);
 }
 
 }  // namespace
