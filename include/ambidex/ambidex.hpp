@@ -3,10 +3,12 @@
 
 #include "ambidex/array.hpp"
 #include "ambidex/calculus.hpp"
+#include "ambidex/collection.hpp"
 #include "ambidex/compile.hpp"
 #include "ambidex/contraction.hpp"
 #include "ambidex/creation.hpp"
 #include "ambidex/device.hpp"
+#include "ambidex/distance.hpp"
 #include "ambidex/dtype.hpp"
 #include "ambidex/elementwise.hpp"
 #include "ambidex/error.hpp"
