@@ -34,6 +34,9 @@ bool can_merge(Launch& launch, std::size_t outer, std::size_t inner) {
   bool evenly_spaced = has_axis(launch.reduced, outer) == has_axis(launch.reduced, inner);
   for_each_stream(launch, [&](const Stream& stream) {
     evenly_spaced = evenly_spaced && stream.strides[outer] == stream.strides[inner] * launch.shape[inner];
+    if (stream.shift.empty()) return;
+    const auto& [boundary, axes] = stream.shift;
+    evenly_spaced = evenly_spaced && !axes[inner] && (!axes[outer] || boundary != Boundary::clamp);
   });
   return evenly_spaced;
 }
@@ -52,7 +55,13 @@ void reorder_axes(Launch& launch, const Shape& order) {
   }
   launch.reduced = reduced;
   reorder(launch.shape);
-  for_each_stream(launch, [&](Stream& stream) { reorder(stream.strides); });
+  for_each_stream(launch, [&](Stream& stream) {
+    reorder(stream.strides);
+    if (stream.shift.empty()) return;
+    std::vector<AxisShift> axes;
+    for (const std::int64_t axis : order) axes.push_back(stream.shift.axes[axis]);
+    stream.shift.axes = std::move(axes);
+  });
 }
 
 void simplify(Launch& launch) {
@@ -65,6 +74,12 @@ void simplify(Launch& launch) {
   }
   for (std::size_t i = order.size(); i-- > 1;) {
     if (!can_merge(launch, order[i - 1], order[i])) continue;
+    for (Stream& input : launch.inputs) {
+      if (input.shift.empty()) continue;
+      const AxisShift outer = input.shift.axes[order[i - 1]];
+      const std::int64_t run = launch.shape[order[i]];
+      input.shift.axes[order[i]] = {outer.first * run, outer.extent * run};
+    }
     launch.shape[order[i]] *= launch.shape[order[i - 1]];
     order.erase(i - 1);
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "backend/shift.hpp"
 #include "base/op_table.hpp"
 #include "base/shapes.hpp"
 
@@ -38,6 +39,7 @@ struct Stream {
   std::int64_t origin = 0;
   DType dtype = DType::int64;
   Strides strides;
+  Shift shift = {};  ///< Only for an input in memory.
 };
 
 /// Consecutive elements that `gather` and the searches read at any place.

@@ -6,46 +6,10 @@
 #include <vector>
 
 #include "backend/program.hpp"
-#include "cpu/fused/simd/kernels.hpp"
-#include "cpu/fused/tiles.hpp"
+#include "cpu/fused/schedule.hpp"
 #include "cpu/runtime/memory.hpp"
 
 namespace ambidex::cpu {
-
-/// What all threads share: each instruction's kernel, and the block that holds its value.
-struct Schedule {
-  struct Step {
-    Kernel kernel = nullptr;
-    Kernel word_run = nullptr;      ///< Replaces `kernel` in a tile whose positions are consecutive.
-    bool only_starts_runs = false;  ///< Whether all its readers have a `word_run`, which needs one element.
-    std::int64_t block = 0;         ///< The block's place in the workspace, in bytes per tile element.
-  };
-
-  explicit Schedule(const backend::Launch& launch);
-
-  std::vector<Step> steps;
-  std::int64_t bytes_per_element = 0;
-  std::int64_t capacity = 0;        ///< The most elements that a tile should have.
-  std::int64_t cost = 0;            ///< Of one element, roughly in additions.
-  std::int64_t fetching_steps = 0;  ///< The steps that can fetch the next tile between them.
-  bool fetches = false;             ///< Whether the inputs may come from beyond the caches.
-  /// If not 0, a tile is some whole rows, and its values lie this far from row to row. See `spanning_pitch`.
-  std::int64_t row_pitch = 0;
-
-  /// The elements from the first of the tile to its last, with any gaps.
-  std::int64_t span_of(const Tile& tile) const {
-    if (row_pitch == 0) return tile.size();
-    return (*(tile.extents.end() - 2) - 1) * row_pitch + tile.extents.back();
-  }
-  /// Whether the tile's elements lie under `strides` as its values do.
-  bool lies_as_values(const Tile& tile, const Strides& strides) const {
-    if (row_pitch == 0) return is_row_major(tile.extents, strides);
-    return strides.back() == 1 && *(strides.end() - 2) == row_pitch;
-  }
-
-  /// How many tiles of `tile_size` elements are worth handing to another thread.
-  std::int64_t tiles_per_task(std::int64_t tile_size) const;
-};
 
 /// One thread's workspace.
 class Interpreter {
@@ -75,6 +39,7 @@ class Interpreter {
 
   void load(std::size_t index, const Tile& tile);
   void plan_fetches(const Tile& tile, const Tile& next);
+  void run_chain(const Schedule::Step& last, std::size_t count);
   char* block(std::size_t index) const { return workspace_.data() + schedule_.steps[index].block * pitch_; }
 
   const backend::Launch& launch_;
@@ -82,6 +47,7 @@ class Interpreter {
   std::int64_t pitch_;
   Scratch workspace_;
   std::vector<Value> values_;
+  std::vector<Link> links_;
   std::vector<Fetch> fetches_;
 };
 

@@ -15,6 +15,8 @@ constexpr std::int64_t streaming_bytes = 16 << 20;
 // Tasks per thread: enough to even out the load, few enough that each runs through whole huge pages.
 constexpr std::int64_t tasks_per_thread = 16;
 constexpr std::int64_t longest_task = 256;  // In units of the shortest; bounds the wait for an interrupt.
+// A row this long is a tile by itself, if that saves copying it. One of twice the length spans no gaps either.
+constexpr std::int64_t long_row = 256;
 
 bool should_stream(const backend::Launch& launch) {
   const backend::Stream& output = launch.outputs.front();
@@ -27,11 +29,14 @@ bool should_stream(const backend::Launch& launch) {
 /// The slices of a stencil have short gaps between their rows. If a tile computes on the gaps too, and drops
 /// those results, it reads several rows where they lie. This gives their distance if that saves copies, or 0.
 std::int64_t spanning_pitch(const backend::Launch& launch, std::int64_t capacity) {
-  const auto is_position = [](const backend::Stream& input) { return input.data == nullptr; };
+  const auto is_computed = [](const backend::Stream& input) {
+    return input.data == nullptr || !input.shift.empty();
+  };
   if (launch.shape.size() < 2 || launch.rounds > 0 || !launch.tables.empty() ||
-      std::ranges::any_of(launch.inputs, is_position))
+      std::ranges::any_of(launch.inputs, is_computed))
     return 0;
   const std::int64_t width = launch.shape.back();
+  if (width >= 2 * long_row) return 0;
   const auto pitch_of = [](const backend::Stream& stream) {
     return stream.strides.back() == 1 ? *(stream.strides.end() - 2) : 0;
   };
@@ -46,8 +51,25 @@ std::int64_t spanning_pitch(const backend::Launch& launch, std::int64_t capacity
   return 0;
 }
 
+/// Whether the rows are long and lie along memory, but those of some stream do not follow one another.
+bool goes_row_by_row(const backend::Launch& launch) {
+  const std::int64_t width = launch.shape.back();
+  if (launch.shape.size() < 2 || width < long_row) return false;
+  bool has_gaps = false;
+  for (const auto* streams : {&launch.inputs, &launch.outputs}) {
+    for (const backend::Stream& stream : *streams) {
+      if (std::abs(stream.strides.back()) > 1) return false;
+      const std::int64_t pitch = *(stream.strides.end() - 2);
+      has_gaps = has_gaps || (stream.strides.back() == 1 && pitch != 0 && pitch != width);
+    }
+  }
+  return has_gaps;
+}
+
 Shape extents_of_tiles(const backend::Launch& launch, const Schedule& schedule) {
-  if (schedule.row_pitch == 0) return choose_tile_extents(launch, schedule.capacity);
+  if (schedule.row_pitch == 0) {
+    return choose_tile_extents(launch, goes_row_by_row(launch) ? std::min(schedule.capacity, launch.shape.back()) : schedule.capacity);
+  }
   const std::int64_t rows = std::min(*(launch.shape.end() - 2), schedule.capacity / schedule.row_pitch);
   return joined(Shape::filled(launch.shape.size() - 2, 1), {rows, launch.shape.back()});
 }

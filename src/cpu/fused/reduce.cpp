@@ -217,7 +217,7 @@ class Reducer {
   const char* elements_ahead(const Tile& next) const {
     if (!nest_.schedule.fetches || nest_.schedule.fetching_steps > 1) return nullptr;
     for (const backend::Stream& input : nest_.launch.inputs) {
-      if (input.data != nullptr && std::ranges::count(input.strides, 0) == 0 &&
+      if (input.data != nullptr && input.shift.empty() && std::ranges::count(input.strides, 0) == 0 &&
           is_row_major(next.extents, input.strides))
         return static_cast<const char*>(input.data) +
                next.offset_in(input.strides) * static_cast<std::int64_t>(itemsize(input.dtype));

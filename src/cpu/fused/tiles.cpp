@@ -41,9 +41,10 @@ void copy_loops(char* to, const char* from, const CopyLoop* loop, const CopyLoop
                itemsize);
 }
 
-/// The dense side is in cache, so the inner loop follows the strided side, unless it would be too short.
-void copy_box(void* to, const void* from, const Shape& extents, const Strides& strides, std::size_t itemsize,
-              std::int64_t row_pitch, bool to_dense) {
+/// The dense side is part of a box of extents `whole`. It is in cache, so the inner loop follows the strided
+/// side, unless it would be too short.
+void copy_box(void* to, const void* from, const Shape& extents, const Shape& whole, const Strides& strides,
+              std::size_t itemsize, std::int64_t row_pitch, bool to_dense) {
   CopyLoop loops[max_ndim];
   std::size_t count = 0;
   std::int64_t dense_step = 1;
@@ -51,7 +52,7 @@ void copy_box(void* to, const void* from, const Shape& extents, const Strides& s
     if (extents[axis] > 1)
       loops[count++] = to_dense ? CopyLoop{extents[axis], dense_step, strides[axis]}
                                 : CopyLoop{extents[axis], strides[axis], dense_step};
-    dense_step = row_pitch > 0 ? row_pitch : dense_step * extents[axis];
+    dense_step = row_pitch > 0 ? row_pitch : dense_step * whole[axis];
   }
   std::reverse(loops, loops + count);
   while (count < 2) loops[count++] = {1, 1, 1};
@@ -101,12 +102,17 @@ void TileWalk::seek(Tile& tile, std::int64_t index) const {
 
 void pack(void* dense, const void* strided, const Shape& extents, const Strides& strides,
           std::size_t itemsize, std::int64_t row_pitch) {
-  copy_box(dense, strided, extents, strides, itemsize, row_pitch, true);
+  copy_box(dense, strided, extents, extents, strides, itemsize, row_pitch, true);
 }
 
 void unpack(void* strided, const void* dense, const Shape& extents, const Strides& strides,
             std::size_t itemsize, std::int64_t row_pitch) {
-  copy_box(strided, dense, extents, strides, itemsize, row_pitch, false);
+  copy_box(strided, dense, extents, extents, strides, itemsize, row_pitch, false);
+}
+
+void pack_part(void* dense, const void* strided, const Shape& extents, const Shape& whole,
+               const Strides& strides, std::size_t itemsize) {
+  copy_box(dense, strided, extents, whole, strides, itemsize, 0, true);
 }
 
 void fetch_crosswise(const void* strided, const Shape& extents, const Strides& strides,

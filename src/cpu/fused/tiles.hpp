@@ -8,6 +8,8 @@
 
 namespace ambidex::cpu {
 
+inline std::int64_t signed_itemsize(DType dtype) { return static_cast<std::int64_t>(itemsize(dtype)); }
+
 /// Extents for tiles of at most `capacity` elements, which follow the memory order of the streams.
 Shape choose_tile_extents(const backend::Launch& launch, std::int64_t capacity);
 
@@ -67,6 +69,10 @@ void pack(void* dense, const void* strided, const Shape& extents, const Strides&
           std::size_t itemsize, std::int64_t row_pitch = 0);
 void unpack(void* strided, const void* dense, const Shape& extents, const Strides& strides,
             std::size_t itemsize, std::int64_t row_pitch = 0);
+
+/// `pack` into a part of a dense box of extents `whole`.
+void pack_part(void* dense, const void* strided, const Shape& extents, const Shape& whole,
+               const Strides& strides, std::size_t itemsize);
 
 /// Asks for the cache lines of a box that lies across memory, where the hardware sees no pattern to follow.
 void fetch_crosswise(const void* strided, const Shape& extents, const Strides& strides, std::size_t itemsize);

@@ -25,7 +25,13 @@ constexpr std::size_t most_source_inputs = 8;
 bool needs_wide_index(const Launch& launch) {
   const auto is_far = [&](const Stream& stream) {
     if (stream.data == nullptr) return false;
-    const OffsetRange range = offset_range(launch.shape, stream.strides);
+    Shape reach = launch.shape;
+    for (std::size_t axis = 0; axis < stream.shift.axes.size(); ++axis) {
+      const auto [first, extent] = stream.shift.axes[axis];
+      if (std::abs(first) + reach[axis] > narrow_limit || extent > narrow_limit) return true;
+      reach[axis] = std::max(reach[axis], extent);
+    }
+    const OffsetRange range = offset_range(reach, stream.strides);
     return range.begin < -narrow_limit || range.end > narrow_limit;
   };
   return element_count(launch.shape) > narrow_limit ||
@@ -46,8 +52,16 @@ int affordable_copies(const backend::Program& program) {
   return copies;
 }
 
-Access access_of(const Stream& stream, const Form& form) {
+/// The way to read single elements, which suits any strides.
+Access general_access(const Stream& stream) {
   if (stream.data == nullptr) return Access::position;
+  if (stream.shift.empty()) return Access::strided;
+  if (stream.shift.boundary == backend::Boundary::wrap) return Access::wrapped;
+  return stream.shift.boundary == backend::Boundary::clamp ? Access::clamped : Access::zeroed;
+}
+
+Access access_of(const Stream& stream, const Form& form) {
+  if (general_access(stream) != Access::strided) return general_access(stream);
   if (stream.strides[form.vector_axis] == 0) return Access::repeated;
   const std::size_t alignment = std::min<std::size_t>(form.lanes * itemsize(stream.dtype), pack_bytes);
   bool packed =
@@ -78,7 +92,7 @@ int widest_element(const std::vector<Stream>& streams, std::size_t vector_axis) 
 }
 
 bool runs_across(const Stream& input, std::size_t axis) {
-  return input.data != nullptr && std::abs(input.strides[axis]) == 1 &&
+  return general_access(input) == Access::strided && std::abs(input.strides[axis]) == 1 &&
          std::abs(input.strides.back()) >= shortest_tiled_extent;
 }
 
@@ -102,10 +116,8 @@ void choose_transposing_map(Form& form, Launch& launch, std::size_t cross) {
   backend::reorder_axes(launch, order);
   form.skeleton = Form::Skeleton::transposing_map;
   form.lanes = fused_tile_side * fused_tile_side / fused_block_threads;
-  for (const Stream& input : launch.inputs) {
-    const Access plain = input.data == nullptr ? Access::position : Access::strided;
-    form.inputs.push_back(runs_across(input, last - 1) ? Access::crosswise : plain);
-  }
+  for (const Stream& input : launch.inputs)
+    form.inputs.push_back(runs_across(input, last - 1) ? Access::crosswise : general_access(input));
   form.outputs.assign(launch.outputs.size(), Access::strided);
 }
 
@@ -124,6 +136,7 @@ std::vector<std::uint16_t> find_sources(const Launch& launch, std::size_t kept_r
   const auto moves = [](std::int64_t stride) { return stride != 0; };
   std::vector<std::uint16_t> sources;
   for (std::size_t i = 0; i < launch.inputs.size(); ++i) {
+    if (!launch.inputs[i].shift.empty()) return {};
     const Strides& strides = launch.inputs[i].strides;
     if (std::none_of(strides.begin() + kept_rank, strides.end(), moves)) continue;
     if (std::any_of(strides.begin(), strides.begin() + kept_rank, moves)) return {};
@@ -181,7 +194,10 @@ void choose_reduction(Form& form, Launch& launch, int copies) {
   if (reduced_shape(launch.shape, launch.reduced, false).empty()) {
     launch.shape.push_back(1);
     for (auto* streams : {&launch.inputs, &launch.outputs}) {
-      for (Stream& stream : *streams) stream.strides.push_back(0);
+      for (Stream& stream : *streams) {
+        stream.strides.push_back(0);
+        if (!stream.shift.empty()) stream.shift.axes.emplace_back();
+      }
     }
   }
   Shape order;

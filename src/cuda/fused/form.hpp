@@ -11,7 +11,7 @@
 namespace ambidex::cuda {
 
 /// device/streams.cuh explains these, and the constants of `Form`.
-enum class Access : std::uint8_t { packed, repeated, strided, crosswise, position };
+enum class Access : std::uint8_t { packed, repeated, strided, crosswise, position, wrapped, clamped, zeroed };
 
 inline constexpr std::int64_t fused_block_threads = 256;
 inline constexpr std::int64_t fused_tile_side = 32;

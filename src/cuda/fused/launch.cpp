@@ -160,6 +160,10 @@ void pack_arguments(std::vector<std::int64_t>& words, const Launch& launch, cons
     for (const backend::Stream& stream : *streams) {
       words.push_back(stream.data != nullptr ? word(stream.data) : stream.origin);
       words.insert(words.end(), stream.strides.begin(), stream.strides.end());
+      for (std::size_t axis = 0; axis < stream.shift.axes.size(); ++axis) {
+        const backend::AxisShift shift = stream.shift.axes[axis];
+        words.insert(words.end(), {shift.first, shift ? shift.extent : launch.shape[axis]});
+      }
     }
   }
   for (const backend::Table& table : launch.tables) words.insert(words.end(), {word(table.data), table.size});

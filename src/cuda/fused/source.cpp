@@ -24,8 +24,8 @@ std::string_view type_name(DType dtype) {
 }
 
 std::string_view access_name(Access access) {
-  constexpr std::array<std::string_view, 5> names = {"packed", "repeated", "strided", "crosswise",
-                                                     "position"};
+  constexpr std::array<std::string_view, 8> names = {"packed",   "repeated", "strided", "crosswise",
+                                                     "position", "wrapped",  "clamped", "zeroed"};
   return names[static_cast<std::size_t>(access)];
 }
 

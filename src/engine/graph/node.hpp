@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "ambidex/array.hpp"
+#include "backend/shift.hpp"
 #include "base/op_table.hpp"
 #include "base/shapes.hpp"
 #include "engine/graph/buffer.hpp"
@@ -22,6 +23,7 @@ enum class Kind : std::uint8_t {
   variable,   ///< The state of a loop, whose storage is input 0. See record/loop.hpp.
   view,       ///< The elements that `layout` picks from the memory that input 0 will have.
   map,        ///< `op` of the broadcast inputs. For an operation that reads a table, that is input 1.
+              ///< A `load` is the memory of input 0 under `shift`.
   reduce,     ///< Input 0 combined by `op` along the axes of `reduced`.
   update,     ///< Input 0, with input 2 broadcast over the region whose positions are input 1.
   primitive,  ///< What `primitive` makes of the inputs.
@@ -111,6 +113,7 @@ struct Node {
   ElementBits value;
   Op op = Op::load;
   AxisMask reduced = 0;
+  std::unique_ptr<const backend::Shift> shift;
   std::shared_ptr<const Primitive> primitive;
 
   // The last walk of the graph that reached it, and its place there.
@@ -148,6 +151,11 @@ void set_inputs(Node& node, std::span<Array> inputs);
 
 /// Makes the pending node data. It does nothing to a node that is data already.
 void publish(Node& node, std::shared_ptr<Buffer> buffer, const Strides& strides, std::int64_t offset = 0);
+
+/// Whether the node is a shifted load that can still fuse into its readers.
+inline bool is_pending_shift(const Node& node) {
+  return node.kind() == Kind::map && node.op == Op::load && !node.has_storage;
+}
 
 /// Whether storing the node would take far more memory than its recipe reads, as for a pairwise term.
 inline bool expands(const Node& node) {

@@ -56,6 +56,7 @@ void give_storage(const Array& map) {
   if (shape.size() > 1) {
     const Graph graph({&map, 1}, Graph::Reach::fused);
     for (const Node* node : graph.nodes()) {
+      if (is_pending_shift(*node)) node = &node_of(node->input(0));
       const Kind kind = node->kind();
       if (node->has_storage || kind == Kind::data || kind == Kind::view || kind == Kind::position)
         inputs.push_back(broadcast_strides(node->shape(), node->layout.strides, shape.size()));

@@ -1,4 +1,5 @@
 // Views of arrays, whether those are data or pending.
+#include <algorithm>
 #include <vector>
 
 #include "engine/graph/graph.hpp"
@@ -8,6 +9,7 @@
 #include "engine/record/immediate.hpp"
 #include "engine/record/limits.hpp"
 #include "engine/record/recording.hpp"
+#include "engine/record/shifts.hpp"
 
 namespace ambidex::engine {
 namespace {
@@ -52,8 +54,15 @@ std::optional<Array> view_of_operand(Node& leaf, const Shape& shape, Relayout ch
 /// The same element-wise work on views of its leaves.
 std::optional<Array> view_of_expression(const Array& x, const Shape& new_shape, Relayout change) {
   const Graph graph({&x, 1}, Graph::Reach::fused);
+  const std::vector<Node*>& nodes = graph.nodes();
+  if (!expands(node_of(x)) &&
+      std::ranges::any_of(nodes, [](const Node* node) { return is_pending_shift(*node); }))
+    return std::nullopt;
+  for (Node* node : nodes) {
+    if (is_pending_shift(*node)) give_storage(*node, row_major_strides(node->shape()));
+  }
   std::vector<Array> copies;
-  for (Node* node : graph.nodes()) {
+  for (Node* node : nodes) {
     if (graph.input_count(*node) == 0) {
       std::optional<Array> leaf = view_of_operand(*node, x.shape(), change);
       if (!leaf) return std::nullopt;
@@ -93,6 +102,8 @@ std::optional<Array> view(const Array& x, Relayout change) {
     const std::optional<Layout> outcome = change({node.shape(), Shape::filled(node.shape().size(), 0)});
     const std::int64_t size = outcome ? element_count(outcome->shape) : 0;
     if (outcome && size == 0) return blank_array(outcome->shape, node.dtype);
+    if (std::optional<Array> result = is_pending_shift(node) ? slice_of_shift(node, change) : std::nullopt)
+      return result;
     // Slices of pending work would each repeat it, so it is stored, unless it is too large for that.
     if (outcome && (size >= node.size || expands(node))) {
       if (std::optional<Array> result = view_of_expression(x, outcome->shape, change)) return result;

@@ -117,8 +117,8 @@ class PlanRun {
     for (std::size_t i = 0; i < launch_.inputs.size(); ++i) {
       const backend::Stream& input = launch_.inputs[i];
       if (input.data != nullptr && lies_in_it(step.kernel.inputs[i]) &&
-          !can_read_while_writing(launch_.shape, {input.origin, input.strides},
-                                  {output.origin, output.strides})) {
+          (!input.shift.empty() || !can_read_while_writing(launch_.shape, {input.origin, input.strides},
+                                                           {output.origin, output.strides}))) {
         return false;
       }
     }

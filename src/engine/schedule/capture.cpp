@@ -71,6 +71,11 @@ void Capture::describe(const Node& node) {
                            (buffer.is_tape_number || !buffer.tape_storage || buffer.origin != current_tape());
     return;
   }
+  if (node.shift != nullptr) {
+    structure_.extents.push_back(static_cast<std::int64_t>(node.shift->boundary));
+    for (const auto [first, extent] : node.shift->axes)
+      structure_.extents.insert(structure_.extents.end(), {first, extent});
+  }
   facts.op = node.op;
   facts.pin = node.pin;
   facts.reduced = node.reduced;

@@ -67,7 +67,7 @@ void Fuser::emit(Slot slot, const backend::Instruction& instruction) {
   if (real_type(instruction.dtype) == DType::float64) kernel.work.dtype = DType::float64;
 }
 
-/// `shown` has the shape of the stream: it is the node itself, or a variable's storage.
+/// `shown` has the shape of the stream: it is the node itself, or what a variable or a shift reads.
 void Fuser::emit_stream(Slot slot, Slot shown, const Strides& strides) {
   const NodeFacts& node = structure_[shown];
   Kernel& kernel = step_.kernel;
@@ -85,9 +85,20 @@ void Fuser::emit_stream(Slot slot, Slot shown, const Strides& strides) {
                           static_cast<double>(node.storage_bytes));
 }
 
+void Fuser::emit_shifted(Slot slot) {
+  const Slot source = structure_[slot].inputs[0];
+  if (members_[source] == absent) add_member(source, stored_[source] ? 0 : structure_[source].input_count);
+  if (members_[slot] == absent) add_member(slot, 1);
+  emit_stream(slot, source, stored_[source] ? *stored_[source] : structure_.strides(source));
+  backend::Shift shift = structure_.shift(slot);
+  shift.axes.insert(shift.axes.begin(), step_.kernel.shape.size() - shift.axes.size(), {});
+  step_.kernel.launch.inputs.back().shift = std::move(shift);
+}
+
 void Fuser::translate(Slot slot) {
   const NodeFacts& node = structure_[slot];
   Kernel& kernel = step_.kernel;
+  if (node.kind == Kind::map && node.op == Op::load && !stored_[slot]) return emit_shifted(slot);
   if (members_[slot] == absent) add_member(slot, stored_[slot] ? 0 : node.input_count);
   if (node.is_host_number || (node.kind == Kind::constant && !stored_[slot])) {
     kernel.constants.push_back(slot);

@@ -41,6 +41,7 @@ class Fuser {
   void add_member(Slot slot, std::size_t input_count);
   void translate(Slot slot);
   void emit(Slot slot, const backend::Instruction& instruction);
+  void emit_shifted(Slot slot);
   void emit_stream(Slot slot, Slot shown, const Strides& strides);
 
   const Structure& structure_;

@@ -12,6 +12,15 @@ std::string_view bytes_of(const std::vector<T>& list) {
 
 }  // namespace
 
+backend::Shift Structure::shift(Slot slot) const {
+  const NodeFacts& node = nodes[slot];
+  const std::int64_t* word =
+      &extents[node.first_extent + std::size_t{node.rank} * (node.has_strides ? 2 : 1)];
+  backend::Shift result = {static_cast<backend::Boundary>(*word++), {}};
+  for (std::size_t axis = 0; axis < node.rank; ++axis, word += 2) result.axes.push_back({word[0], word[1]});
+  return result;
+}
+
 std::uint64_t Structure::hash() const {
   const std::hash<std::string_view> hash_bytes;
   return hash_bytes(bytes_of(nodes)) * 31 + hash_bytes(bytes_of(extents));

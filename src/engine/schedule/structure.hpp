@@ -36,7 +36,7 @@ struct NodeFacts {
   bool has_strides;
   std::array<Slot, most_inputs> inputs;
   Slot storage;  ///< The node whose memory it shows. Arrays in one buffer name the first of them.
-  std::uint64_t first_extent;  ///< Where its shape starts in `extents`. Its strides follow, if it has any.
+  std::uint64_t first_extent;  ///< Where its shape starts in `extents`. Its strides and its shift follow.
   std::uint64_t storage_bytes;
   AxisMask reduced;
 };
@@ -57,6 +57,8 @@ struct Structure {
   Strides strides(Slot slot) const {
     return Shape(std::span(extents).subspan(nodes[slot].first_extent + nodes[slot].rank, nodes[slot].rank));
   }
+  /// Of a map that is a `load`.
+  backend::Shift shift(Slot slot) const;
   std::int64_t size(Slot slot) const { return element_count(shape(slot)); }
   std::size_t bytes(Slot slot) const {
     return static_cast<std::size_t>(size(slot)) * itemsize(nodes[slot].dtype);

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "engine/graph/lock.hpp"
 #include "engine/record/immediate.hpp"
+#include "engine/record/shifts.hpp"
 #include "engine/record/update.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
@@ -68,9 +69,53 @@ Array join(std::string_view operation, const std::vector<Array>& arrays, std::si
   return result;
 }
 
+/// Two or three arrays side by side, as work that fuses into its reader. Each element then costs a choice,
+/// which pays only if the arrays need no pass of their own, and meet in few of the CPU's tiles.
+std::optional<Array> fused_join(const std::vector<Array>& arrays, std::size_t axis) {
+  constexpr std::size_t most_parts = 3;
+  constexpr std::int64_t shortest_run = 2048;
+  const auto is_in_memory = [&](const Array& x) {
+    const engine::Node& node = node_of(x);
+    return x.size() > 0 && x.dtype() == arrays[0].dtype() &&
+           (node.is_data() || node.kind() == engine::Kind::view || node.has_storage);
+  };
+  const engine::Lock lock;
+  if (arrays.size() < 2 || arrays.size() > most_parts || !std::ranges::all_of(arrays, is_in_memory))
+    return std::nullopt;
+  const std::vector<std::int64_t> starts = starts_along("concat", arrays, axis);
+  Shape shape = arrays.front().shape();
+  shape[axis] = starts.back();
+  if (checked_count("concat", shape) / element_count(drop_last(shape, shape.size() - axis)) < shortest_run)
+    return std::nullopt;
+  std::optional<Array> result;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    Shape first = Shape::filled(shape.size(), 0);
+    first[axis] = -starts[i];
+    std::optional<Array> part = engine::shifted(arrays[i], shape, first, backend::Boundary::zero);
+    if (!part) return std::nullopt;
+    if (result) {
+      const Array yes = broadcast_to(asarray(true), arrays[i].shape());
+      const std::optional<Array> is_inside = engine::shifted(yes, shape, first, backend::Boundary::zero);
+      if (!is_inside) return std::nullopt;
+      part = where(*is_inside, std::move(*part), std::move(*result));
+    }
+    result = std::move(part);
+  }
+  return result;
+}
+
+Array concat_along(const std::vector<Array>& arrays, std::size_t axis) {
+  std::optional<Array> fused = fused_join(arrays, axis);
+  return fused ? std::move(*fused) : join("concat", arrays, axis);
+}
+
 Array roll_along(const Array& x, std::int64_t shift, std::size_t axis) {
   if (x.size() == 0 || shift % x.shape()[axis] == 0) return x;
   const std::int64_t cut = -(shift % x.shape()[axis]);
+  Shape first = Shape::filled(x.shape().size(), 0);
+  first[axis] = cut;
+  if (std::optional<Array> fused = engine::shifted(x, x.shape(), first, backend::Boundary::wrap))
+    return std::move(*fused);
   return join("roll",
               {ops::along_axis(x, axis, Slice{.start = cut}), ops::along_axis(x, axis, Slice{.stop = cut})},
               axis);
@@ -93,10 +138,10 @@ Array stretch(std::string_view operation, const Array& x, std::size_t axis, std:
 
 Array concat(const std::vector<Array>& arrays, std::optional<int> axis) {
   require_arrays("concat", arrays);
-  if (axis) return join("concat", arrays, normalize_axis("concat", *axis, arrays.front().shape().size()));
+  if (axis) return concat_along(arrays, normalize_axis("concat", *axis, arrays.front().shape().size()));
   std::vector<Array> vectors = arrays;
   for (Array& vector : vectors) vector = reshape(vector, {-1});
-  return join("concat", vectors, 0);
+  return concat_along(vectors, 0);
 }
 
 Array stack(const std::vector<Array>& arrays, int axis) {

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "engine/graph/lock.hpp"
 #include "engine/record/evaluate.hpp"
+#include "engine/record/shifts.hpp"
 #include "engine/record/update.hpp"
 #include "ops/manipulation/views.hpp"
 
@@ -93,10 +94,21 @@ Array pad(const Array& x, const Shape& before, const Shape& after, PadMode mode,
           text("pad: axis {} of shape {} has no elements to repeat", axis, to_string(x.shape())));
   }
   const Array filling = asarray(value, x.dtype());
+  const bool adds_zeros = mode == PadMode::constant &&
+                          std::ranges::equal(encode("pad", value, x.dtype()).bytes, ElementBits{}.bytes);
+  if (checked_count("pad", shape) > 0 && x.size() > 0 &&
+      (adds_zeros || mode == PadMode::edge || mode == PadMode::wrap)) {
+    using enum backend::Boundary;
+    Shape first = before;
+    for (std::int64_t& index : first) index = -index;
+    if (std::optional<Array> fused = engine::shifted(x, shape, first,
+                                                     adds_zeros              ? zero
+                                                     : mode == PadMode::edge ? clamp
+                                                                             : wrap))
+      return std::move(*fused);
+  }
   Array result = ops::embedded(x, shape, before);
-  if (mode == PadMode::constant &&
-      std::ranges::equal(encode("pad", value, x.dtype()).bytes, ElementBits{}.bytes))
-    return result;
+  if (adds_zeros) return result;
   // The corners get their values with the last axis, from margins that the earlier ones have filled.
   std::vector<Index> margin(shape.size(), whole);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

@@ -6,6 +6,7 @@
 
 #include "base/op_table.hpp"
 #include "base/settings.hpp"
+#include "cpu/fused/simd/chain.hpp"
 
 namespace ambidex::cpu {
 
@@ -44,6 +45,7 @@ struct Kernels {
   Kernel cast[dtype_count][dtype_count];  ///< To, then from.
   /// `philox32` and `philox64` for consecutive words of one stream. They read one element of each operand.
   Kernel word_run[2];
+  ChainKernel chain[dtype_count];          ///< For the real floating types, on targets with vectors.
   FoldKernel fold[op_count][dtype_count];  ///< Whole reductions, whose results are final.
   /// The same in steps, for floating sums, means and products. It is null for the others.
   const Accumulation* accumulation[op_count][dtype_count];
@@ -82,6 +84,7 @@ const Kernels& kernels();
 
 // Each file of this folder contributes its part of the table.
 void add_arithmetic_kernels(Simd simd, Kernels& table);
+void add_chain_kernels(Simd simd, Kernels& table);
 void add_logic_kernels(Simd simd, Kernels& table);
 void add_transcendental_kernels(Simd simd, Kernels& table);
 void add_random_kernels(Simd simd, Kernels& table);

@@ -51,6 +51,10 @@ enum class Access {
   strided,
   crosswise,  ///< Consecutive along the last axis but one.
   position,   ///< There is no memory: an element is its own offset.
+  // These are shifted. Beyond the ends of an axis they read its other end, its nearest element, or zero.
+  wrapped,
+  clamped,
+  zeroed,
 };
 
 template <class T>
@@ -66,7 +70,10 @@ struct Stream {
     T* data;
     Long origin;
   };
-  Long strides[rank];
+  static constexpr bool is_shifted =
+      How == Access::wrapped || How == Access::clamped || How == Access::zeroed;
+  /// A shifted stream also has two numbers for each axis: the index that the loop starts at, and the extent.
+  Long strides[is_shifted ? 3 * rank : rank];
 
   template <class Offset = Index>
   Offset offset(const Place& place) const {
@@ -80,9 +87,27 @@ struct Stream {
     return total;
   }
 
+  T shifted_element(Place place) const {
+    bool is_inside = true;
+#pragma unroll
+    for (int axis = 0; axis < rank; ++axis) {
+      const Index index = place.at[axis] + static_cast<Index>(strides[rank + 2 * axis]);
+      const auto extent = static_cast<Index>(strides[rank + 2 * axis + 1]);
+      is_inside = is_inside && index >= 0 && index < extent;
+      if constexpr (How == Access::wrapped) {
+        place.at[axis] = index < 0 ? index + extent : index < extent ? index : index - extent;
+      } else {
+        place.at[axis] = index < 0 ? 0 : index < extent ? index : extent - 1;
+      }
+    }
+    return How != Access::zeroed || is_inside ? data[offset(place)] : T{};
+  }
+
   T element(const Place& place) const {
     if constexpr (How == Access::position) {
       return origin + offset<Long>(place);
+    } else if constexpr (is_shifted) {
+      return shifted_element(place);
     } else {
       return data[offset(place)];
     }
