@@ -26,6 +26,7 @@ enum class Feature : std::uint32_t {
   hopper,
   pinning,
   memory_pool,
+  wavefront,
 };
 
 enum class Simd { baseline, avx2, avx512 };

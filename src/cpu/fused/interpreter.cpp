@@ -10,14 +10,10 @@ namespace {
 
 using backend::Instruction;
 
-constexpr std::int64_t cache_line = 64;
 // Fetching ahead gains 15% for several steps on data that comes from memory. It loses 20% or more for one
 // step, which the hardware keeps up with unless the tiles leap from row to row.
 constexpr std::int64_t fewest_fetching_steps = 3;
-
-std::optional<std::int64_t> offset_of(const backend::Stream& input, const Tile& tile) {
-  return input.shift.empty() ? tile.offset_in(input.strides) : shifted_offset(input, tile);
-}
+constexpr std::int64_t short_gap = 16;  // In elements. Passing over one is no leap.
 
 }  // namespace
 
@@ -28,6 +24,7 @@ Interpreter::Interpreter(const backend::Launch& launch, const Schedule& schedule
       workspace_(static_cast<std::size_t>(pitch_ * schedule.bytes_per_element)),
       values_(schedule.steps.size()),
       links_(schedule.links.size()) {
+  if (schedule.fetches) fetches_.reserve(launch.inputs.size());
   for (std::size_t i = 0; i < values_.size(); ++i) {
     const Instruction& instruction = launch.program.code[i];
     if (instruction.op != Op::constant) continue;
@@ -44,7 +41,8 @@ Interpreter::Interpreter(const backend::Launch& launch, const Schedule& schedule
 void Interpreter::load(std::size_t index, const Tile& tile) {
   const backend::Stream& input = launch_.inputs[launch_.program.code[index].slot];
   Value& value = values_[index];
-  const std::optional<std::int64_t> place = offset_of(input, tile);
+  const std::optional<std::int64_t> place =
+      input.shift.empty() ? tile.offset_in(input.strides) : shifted_offset(input, tile);
   if (!place) {
     pack_shifted(block(index), input, tile);
     value = {block(index), 0, {}};
@@ -85,15 +83,17 @@ void Interpreter::load(std::size_t index, const Tile& tile) {
 
 void Interpreter::plan_fetches(const Tile& tile, const Tile& next) {
   for (const backend::Stream& input : launch_.inputs) {
-    const std::optional<std::int64_t> offset = offset_of(input, next);
-    if (input.data == nullptr || !offset) continue;
-    const char* start = static_cast<const char*>(input.data) + *offset * signed_itemsize(input.dtype);
+    // A shifted input is mostly a neighbour of one that is read as it is.
+    if (input.data == nullptr || !input.shift.empty()) continue;
+    const char* start =
+        static_cast<const char*>(input.data) + next.offset_in(input.strides) * signed_itemsize(input.dtype);
     if (!schedule_.lies_as_values(next, input.strides)) {
       fetch_crosswise(start, next.extents, input.strides, itemsize(input.dtype));
       continue;
     }
-    const bool leaps = next.offset_in(input.strides) >
-                       tile.offset_in(input.strides) + schedule_.span_of(tile) + schedule_.row_pitch;
+    const bool leaps = next.offset_in(input.strides) > tile.offset_in(input.strides) +
+                                                           schedule_.span_of(tile) + schedule_.row_pitch +
+                                                           short_gap;
     if (schedule_.fetching_steps < (leaps ? 1 : fewest_fetching_steps)) continue;
     const std::int64_t bytes = schedule_.span_of(next) * signed_itemsize(input.dtype);
     fetches_.push_back(

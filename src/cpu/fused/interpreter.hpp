@@ -51,8 +51,7 @@ class Interpreter {
   std::vector<Fetch> fetches_;
 };
 
-/// Runs a launch without reduced axes, and one with them.
-void run_map(const backend::Launch& launch);
+/// Runs a launch with reduced axes.
 void run_reduction(const backend::Launch& launch);
 
 }  // namespace ambidex::cpu

@@ -1,8 +1,9 @@
 // Element-wise launches: threads take runs of consecutive tiles.
+#include "cpu/fused/map.hpp"
+
 #include <algorithm>
 #include <cstring>
 
-#include "cpu/fused/interpreter.hpp"
 #include "cpu/runtime/threads.hpp"
 
 namespace ambidex::cpu {
@@ -15,16 +16,9 @@ constexpr std::int64_t streaming_bytes = 16 << 20;
 // Tasks per thread: enough to even out the load, few enough that each runs through whole huge pages.
 constexpr std::int64_t tasks_per_thread = 16;
 constexpr std::int64_t longest_task = 256;  // In units of the shortest; bounds the wait for an interrupt.
-// A row this long is a tile by itself, if that saves copying it. One of twice the length spans no gaps either.
+// A row this long is a tile by itself, if that saves copying it. One of twice the length spans no gaps
+// either.
 constexpr std::int64_t long_row = 256;
-
-bool should_stream(const backend::Launch& launch) {
-  const backend::Stream& output = launch.outputs.front();
-  const bool in_place = std::any_of(launch.inputs.begin(), launch.inputs.end(),
-                                    [&](const backend::Stream& input) { return input.data == output.data; });
-  return !in_place &&
-         element_count(launch.shape) * static_cast<std::int64_t>(itemsize(output.dtype)) >= streaming_bytes;
-}
 
 /// The slices of a stencil have short gaps between their rows. If a tile computes on the gaps too, and drops
 /// those results, it reads several rows where they lie. This gives their distance if that saves copies, or 0.
@@ -68,7 +62,9 @@ bool goes_row_by_row(const backend::Launch& launch) {
 
 Shape extents_of_tiles(const backend::Launch& launch, const Schedule& schedule) {
   if (schedule.row_pitch == 0) {
-    return choose_tile_extents(launch, goes_row_by_row(launch) ? std::min(schedule.capacity, launch.shape.back()) : schedule.capacity);
+    return choose_tile_extents(launch, goes_row_by_row(launch)
+                                           ? std::min(schedule.capacity, launch.shape.back())
+                                           : schedule.capacity);
   }
   const std::int64_t rows = std::min(*(launch.shape.end() - 2), schedule.capacity / schedule.row_pitch);
   return joined(Shape::filled(launch.shape.size() - 2, 1), {rows, launch.shape.back()});
@@ -108,6 +104,14 @@ void run_rounds(const backend::Launch& launch, Interpreter& interpreter, const T
 
 }  // namespace
 
+bool should_stream(const backend::Launch& launch) {
+  const backend::Stream& output = launch.outputs.front();
+  const bool in_place = std::any_of(launch.inputs.begin(), launch.inputs.end(),
+                                    [&](const backend::Stream& input) { return input.data == output.data; });
+  return !in_place &&
+         element_count(launch.shape) * static_cast<std::int64_t>(itemsize(output.dtype)) >= streaming_bytes;
+}
+
 void run_map(const backend::Launch& launch) {
   Schedule schedule(launch);
   schedule.row_pitch = spanning_pitch(launch, schedule.capacity);
@@ -136,6 +140,30 @@ void run_map(const backend::Launch& launch) {
     }
     if (streamer != nullptr) streamer->finish_streaming();
   });
+}
+
+MapByRows::MapByRows(const backend::Launch& launch, std::int64_t most_rows, bool streams)
+    : launch_(launch), schedule_(launch), streamer_(streams ? &kernels() : nullptr) {
+  // Many launches have their workspaces at once.
+  constexpr std::int64_t largest_tile = 1024;
+  const std::int64_t row_size = element_count(launch.shape) / launch.shape[0];
+  schedule_.capacity = std::min({schedule_.capacity, largest_tile, most_rows * row_size});
+  schedule_.row_pitch = spanning_pitch(launch, schedule_.capacity);
+  extents_ = extents_of_tiles(launch, schedule_);
+}
+
+void MapByRows::run(Interpreter& interpreter, std::int64_t begin, std::int64_t end) const {
+  const TileWalk across(launch_.shape, extents_, 1, extents_.size());
+  const std::int64_t tiles = across.count();
+  Tile tile{extents_, extents_};
+  across.seek(tile, 0);
+  for (std::int64_t row = begin; row < end; row += extents_[0]) {
+    tile.origin[0] = row;
+    tile.extents[0] = std::min(extents_[0], end - row);
+    for (std::int64_t i = 0; i < tiles; ++i, across.advance(tile))
+      run_tile(launch_, interpreter, tile, nullptr, streamer_, schedule_.row_pitch);
+  }
+  if (streamer_ != nullptr) streamer_->finish_streaming();
 }
 
 }  // namespace ambidex::cpu

@@ -13,7 +13,6 @@
 namespace ambidex::cpu {
 namespace {
 
-constexpr std::int64_t line_bytes = 64;
 /// An inner loop shorter than this costs more to start than to run.
 constexpr std::int64_t short_loop = 8;
 
@@ -22,9 +21,9 @@ std::optional<std::size_t> crosswise_axis(const backend::Launch& launch) {
   const std::size_t last = launch.shape.size() - 1;
   for (const backend::Stream& input : launch.inputs) {
     const auto size = static_cast<std::int64_t>(itemsize(input.dtype));
-    if (input.data == nullptr || std::abs(input.strides[last]) * size < line_bytes) continue;
+    if (input.data == nullptr || std::abs(input.strides[last]) * size < cache_line) continue;
     for (std::size_t axis = 0; axis < last; ++axis) {
-      if (input.strides[axis] != 0 && std::abs(input.strides[axis]) * size < line_bytes) return axis;
+      if (input.strides[axis] != 0 && std::abs(input.strides[axis]) * size < cache_line) return axis;
     }
   }
   return std::nullopt;
@@ -123,12 +122,12 @@ void fetch_crosswise(const void* strided, const Shape& extents, const Strides& s
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     if (extents[axis] == 1) continue;
     if (strides[axis] == 1) run = extents[axis] * size;
-    if (std::abs(strides[axis]) * size >= line_bytes) runs = {extents[axis], 0, strides[axis] * size};
+    if (std::abs(strides[axis]) * size >= cache_line) runs = {extents[axis], 0, strides[axis] * size};
   }
   if (run == 0 || runs.count == 1) return;
   for (std::int64_t i = 0; i < runs.count; ++i) {
     const char* start = static_cast<const char*>(strided) + i * runs.from_step;
-    for (std::int64_t done = 0; done < run; done += line_bytes) __builtin_prefetch(start + done, 0, 2);
+    for (std::int64_t done = 0; done < run; done += cache_line) __builtin_prefetch(start + done, 0, 2);
     __builtin_prefetch(start + run - 1, 0, 2);
   }
 }

@@ -8,6 +8,8 @@
 
 namespace ambidex::cpu {
 
+inline constexpr std::int64_t cache_line = 64;
+
 inline std::int64_t signed_itemsize(DType dtype) { return static_cast<std::int64_t>(itemsize(dtype)); }
 
 /// Extents for tiles of at most `capacity` elements, which follow the memory order of the streams.

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "cpu/fused/interpreter.hpp"
+#include "cpu/fused/wavefront.hpp"
 #include "cpu/linalg/blas.hpp"
 #include "cpu/linalg/decompositions.hpp"
 #include "cpu/linalg/gauss_jordan.hpp"
@@ -13,20 +13,10 @@
 #include "cpu/stencil/grids.hpp"
 
 namespace ambidex::cpu {
-namespace {
-
-void run(const backend::Launch& launch) {
-  if (launch.reduced != 0) {
-    run_reduction(launch);
-  } else {
-    run_map(launch);
-  }
-}
-
-}  // namespace
 
 void run_sequence(const backend::Sequence& call) {
-  for (const backend::Launch& launch : call.launches) run(launch);
+  std::size_t done = 0;
+  run_launches(call.launches, done);
 }
 
 #define AMBIDEX_GUARDED_CALL(function, Arguments) .function = guarded<function>,
@@ -34,7 +24,7 @@ void run_sequence(const backend::Sequence& call) {
 const backend::Backend& table() {
   using backend::guarded;
   static const backend::Backend functions = {
-      .run = guarded<run>,
+      .run = guarded<run_launch>,
       .matmul = guarded<matmul>,
       .lu_factor = guarded<lu_factor>,
       .lu_solve = guarded<lu_solve>,

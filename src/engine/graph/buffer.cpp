@@ -29,12 +29,12 @@ Status no_host_memory(std::size_t bytes) {
 }  // namespace
 
 Buffer::Buffer(void* start, std::size_t bytes, const Memory& source, const backend::GpuBackend* gpu)
-    : bytes_(bytes), foreign_(std::make_unique<Memory>(source)), home_(source.device) {
+    : host_{bytes}, foreign_(std::make_unique<Memory>(source)), home_(source.device) {
   if (home_ == Device::gpu) {
     gpu_ = gpu;
     device_ = start;
   } else {
-    host_ = start;
+    host_.data = start;
   }
 }
 
@@ -55,9 +55,9 @@ void Buffer::keep_only(Device side) noexcept {
 
 void Buffer::free_host() noexcept {
   if (foreign_ != nullptr && home_ == Device::cpu) return;
-  void* data = host_.load(std::memory_order_acquire);
-  host_.store(nullptr, std::memory_order_relaxed);
-  if (data != local_) cpu::release(data, bytes_);
+  void* data = host_.data.load(std::memory_order_acquire);
+  host_.data.store(nullptr, std::memory_order_relaxed);
+  if (data != local_ && !(is_queued() && host_queue::keep_memory_of(host_))) cpu::release(data, bytes());
 }
 
 void Buffer::free_device() noexcept {
@@ -65,7 +65,7 @@ void Buffer::free_device() noexcept {
   const ListLock lock;
   if (device_ == nullptr) return;
   unlink();
-  gpu_->release(std::exchange(device_, nullptr), bytes_);
+  gpu_->release(std::exchange(device_, nullptr), bytes());
 }
 
 void Buffer::link_as_newest() {
@@ -80,36 +80,41 @@ void Buffer::unlink() noexcept {
   (older_ != nullptr ? older_->newer_ : oldest) = newer_;
 }
 
-void* Buffer::new_host_memory() { return bytes_ <= local_capacity ? local_ : cpu::allocate(bytes_); }
+void* Buffer::new_host_memory() {
+  constexpr std::size_t little = 64 << 10;
+  if (bytes() <= local_capacity) return local_;
+  if (bytes() > little) host_queue::make_room();
+  return cpu::allocate(bytes());
+}
 
 void* Buffer::allocate_on_host(std::string_view operation) {
   void* data = new_host_memory();
-  if (data == nullptr) throw OutOfMemory(text("{}: {}", operation, no_host_memory(bytes_).message));
-  host_.store(data, std::memory_order_release);
+  if (data == nullptr) throw OutOfMemory(text("{}: {}", operation, no_host_memory(bytes()).message));
+  host_.data.store(data, std::memory_order_release);
   return data;
 }
 
 backend::HostBytes Buffer::host_bytes(const backend::GpuBackend& gpu) const {
-  return for_transfer(address(Device::cpu), bytes_, gpu, foreign_ == nullptr);
+  return for_transfer(address(Device::cpu), bytes(), gpu, foreign_ == nullptr);
 }
 
 Status Buffer::copy_to_host() {
   void* data = new_host_memory();
-  if (data == nullptr) return no_host_memory(bytes_);
+  if (data == nullptr) return no_host_memory(bytes());
   if (device_ != nullptr) {
-    if (Status status = gpu_->download(for_transfer(data, bytes_, *gpu_, true), device_); !status.ok()) {
-      if (data != local_) cpu::release(data, bytes_);
+    if (Status status = gpu_->download(for_transfer(data, bytes(), *gpu_, true), device_); !status.ok()) {
+      if (data != local_) cpu::release(data, bytes());
       return status;
     }
   }
-  host_.store(data, std::memory_order_release);
+  host_.data.store(data, std::memory_order_release);
   return {};
 }
 
 Status Buffer::reserve_on(const backend::GpuBackend& gpu) {
   gpu_ = &gpu;
   void* address = nullptr;
-  if (Status status = gpu.allocate(bytes_, &address); !status.ok()) return status;
+  if (Status status = gpu.allocate(bytes(), &address); !status.ok()) return status;
   const ListLock lock;
   device_ = address;
   link_as_newest();
@@ -144,8 +149,8 @@ int Buffer::evict(std::size_t bytes, FunctionRef<void(Buffer&)> save) {
     if (!buffer.is_on(Device::cpu)) save(buffer);
     if (!buffer.is_on(Device::cpu)) continue;
     buffer.unlink();
-    buffer.gpu_->release(std::exchange(buffer.device_, nullptr), buffer.bytes_);
-    freed += buffer.bytes_;
+    buffer.gpu_->release(std::exchange(buffer.device_, nullptr), buffer.bytes());
+    freed += buffer.bytes();
     ++count;
   }
   return freed > 0 ? count : 0;

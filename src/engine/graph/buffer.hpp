@@ -9,6 +9,7 @@
 
 #include "ambidex/interop.hpp"
 #include "backend/gpu.hpp"
+#include "engine/graph/host_queue.hpp"
 #include "engine/graph/origin.hpp"
 
 namespace ambidex::engine {
@@ -19,19 +20,26 @@ struct Edge;
 /// `address(Device::cpu)`, `is_exposed` and destruction are safe at any time; the rest needs the lock.
 class Buffer {
  public:
-  explicit Buffer(std::size_t bytes) : bytes_(bytes) {}
+  explicit Buffer(std::size_t bytes) : host_{bytes} {}
   /// Over `bytes` of someone else's memory, from `start`. `gpu` may be null for host memory.
   Buffer(void* start, std::size_t bytes, const Memory& source, const backend::GpuBackend* gpu);
   ~Buffer();
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
-  std::size_t bytes() const { return bytes_; }
-  /// The copy on `side`, or null.
+  std::size_t bytes() const { return host_.bytes; }
+  /// The copy on `side`, or null. It first runs any launches that wait for the host copy.
   void* address(Device side) const {
-    return side == Device::gpu ? device_ : host_.load(std::memory_order_acquire);
+    if (side == Device::gpu) return device_;
+    if (is_queued()) host_queue::run();
+    return queued_address();
   }
-  bool is_on(Device side) const { return address(side) != nullptr; }
+  bool is_on(Device side) const { return (side == Device::gpu ? device_ : queued_address()) != nullptr; }
+  /// The host copy, for a launch that joins the host queue.
+  void* queued_address() const { return host_.data.load(std::memory_order_acquire); }
+  bool is_queued() const { return host_.is_queued.load(std::memory_order_acquire); }
+  HostCopy& host_copy() { return host_; }
+  bool can_be_queued() const { return host_.bytes > local_capacity && !is_exposed(); }
   bool is_blank() const { return !is_on(Device::cpu) && !is_on(Device::gpu); }
 
   /// The GPU that has, or once had, a copy.
@@ -93,8 +101,7 @@ class Buffer {
   void link_as_newest();
   void unlink() noexcept;
 
-  std::size_t bytes_;
-  std::atomic<void*> host_ = nullptr;
+  HostCopy host_;
   void* device_ = nullptr;
   const backend::GpuBackend* gpu_ = nullptr;  ///< Set from the first GPU copy on.
   std::unique_ptr<Memory> foreign_;

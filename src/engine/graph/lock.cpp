@@ -16,6 +16,7 @@ namespace {
 std::mutex mutex;
 thread_local int depth = 0;
 std::mutex list_mutex;
+std::mutex queue_mutex;
 std::atomic<bool> readers_locked = false;
 
 void lock_readers() {
@@ -38,10 +39,12 @@ bool register_fork_handlers() {
   constexpr auto before = [] {
     enter();
     list_mutex.lock();
+    queue_mutex.lock();
     lock_readers();
   };
   constexpr auto after = [] {
     unlock_readers();
+    queue_mutex.unlock();
     list_mutex.unlock();
     leave();
   };
@@ -64,6 +67,10 @@ Lock::~Lock() { leave(); }
 ListLock::ListLock() noexcept { list_mutex.lock(); }
 
 ListLock::~ListLock() { list_mutex.unlock(); }
+
+QueueLock::QueueLock() noexcept { queue_mutex.lock(); }
+
+QueueLock::~QueueLock() { queue_mutex.unlock(); }
 
 ReaderLock::ReaderLock() noexcept { lock_readers(); }
 

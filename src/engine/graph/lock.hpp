@@ -29,6 +29,15 @@ class [[nodiscard]] ListLock {
   ListLock& operator=(const ListLock&) = delete;
 };
 
+/// Guards the host queue, which any thread may have to run.
+class [[nodiscard]] QueueLock {
+ public:
+  QueueLock() noexcept;
+  ~QueueLock();
+  QueueLock(const QueueLock&) = delete;
+  QueueLock& operator=(const QueueLock&) = delete;
+};
+
 /// Guards the lists of readers, which a node leaves when it dies. It is held only for moments, so it spins.
 /// No array may be freed under it.
 class [[nodiscard]] ReaderLock {

@@ -28,6 +28,7 @@ bool gpu_available() { return engine::start_gpu() != nullptr; }
 void trim_memory() {
   const engine::Lock lock;
   engine::free_orphans(engine::runtime());
+  engine::host_queue::run();
   cpu::trim_cache();
   if (const backend::GpuBackend* gpu = engine::runtime().gpu().running()) gpu->trim();
 }

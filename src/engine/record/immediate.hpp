@@ -16,7 +16,8 @@ inline bool is_at_hand(const Node& node) {
   const Kind kind = node.kind();
   if (current_tape() != 0 && (is_captured(node) || (kind == Kind::data && is_taped(*node.buffer))))
     return false;
-  return kind == Kind::data ? node.buffer->is_on(Device::cpu) && node.buffer->home() == Device::cpu
+  return kind == Kind::data ? node.buffer->is_on(Device::cpu) && node.buffer->home() == Device::cpu &&
+                                  !node.buffer->is_queued()
                             : !has_inputs(kind);
 }
 

@@ -1,5 +1,6 @@
 #include "engine/runtime/calls.hpp"
 
+#include "cpu/fused/wavefront.hpp"
 #include "engine/graph/product.hpp"
 #include "engine/runtime/execute.hpp"
 #include "engine/runtime/span.hpp"
@@ -10,9 +11,29 @@
 namespace ambidex::engine {
 namespace {
 
-void bind_stream(backend::Stream& stream, const Array& array, Device device) {
-  stream.data = static_cast<char*>(node_of(array).buffer->address(device)) +
+// Arrays that add up to less than this stay in the last-level cache from launch to launch.
+constexpr std::size_t fewest_queued_bytes = 8 << 20;
+
+void bind_stream(backend::Stream& stream, const Array& array, Device device, bool is_queued) {
+  const Buffer& buffer = *node_of(array).buffer;
+  stream.data = static_cast<char*>(is_queued ? buffer.queued_address() : buffer.address(device)) +
                 stream.origin * static_cast<std::int64_t>(itemsize(stream.dtype));
+}
+
+/// A large launch starts a queue, and any other follows its arrays there. A profiler times each by itself.
+bool may_queue(const Runtime& runtime, const Job& job, const backend::Launch& launch) {
+  std::size_t bytes = 0;
+  bool follows = false;
+  bool is_possible = true;
+  each_buffer(job, [&](const Buffer& buffer, bool) {
+    bytes += buffer.bytes();
+    follows = follows || buffer.is_queued();
+    is_possible = is_possible && buffer.can_be_queued();
+  });
+  const bool starts =
+      bytes >= fewest_queued_bytes && element_count(launch.shape) >= cpu::fewest_wavefront_elements;
+  return (starts || follows) && is_possible && runtime.traces.empty() &&
+         settings().enabled(Feature::wavefront) && cpu::can_join_wavefront(launch);
 }
 
 /// Returns false if the product is better run in one piece.
@@ -34,15 +55,21 @@ void run_kernel(Runtime& runtime, Job& job, const Kernel& kernel, backend::Launc
   if (Recorder* recorder = Recorder::open()) recorder->note_kernel(job, kernel, launch);
   job.kernel = &kernel;
   job.launch = &launch;
+  job.may_queue = may_queue(runtime, job, launch);
   execute(runtime, job, [&](const Site& site) {
+    const bool is_queued = job.may_queue && site.device == Device::cpu;
     auto read = job.reads.begin();
     for (backend::Stream& input : launch.inputs) {
-      if (input.data != nullptr) bind_stream(input, *read++, site.device);
+      if (input.data != nullptr) bind_stream(input, *read++, site.device, is_queued);
     }
     for (backend::Table& table : launch.tables) table.data = site.address(*read++);
     for (std::size_t i = 0; i < launch.outputs.size(); ++i)
-      bind_stream(launch.outputs[i], job.writes[i], site.device);
-    return site.backend.run(launch);
+      bind_stream(launch.outputs[i], job.writes[i], site.device, is_queued);
+    if (!is_queued) return site.backend.run(launch);
+    std::vector<HostCopy*> copies;
+    each_buffer(job, [&](Buffer& buffer, bool) { copies.push_back(&buffer.host_copy()); });
+    host_queue::add(launch, copies);
+    return backend::Status();
   });
 }
 

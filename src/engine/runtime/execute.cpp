@@ -92,6 +92,11 @@ std::optional<Device> execute(Runtime& runtime, const Job& job, FunctionRef<Stat
   Span span(runtime, job);
   Choice choice = choose(runtime, job);
   const Buffers buffers(job);
+  if (job.may_queue && choice.device == Device::cpu) {
+    for (const auto& entry : buffers) {
+      if (entry.blank) host_queue::recycle_into(entry.buffer->host_copy());
+    }
+  }
   Status status = attempt_on(runtime, choice.device, buffers, call);
   const bool exposed_on_gpu = std::any_of(buffers.begin(), buffers.end(), [](const Buffers::Entry& entry) {
     return entry.buffer->is_exposed() && entry.buffer->home() == Device::gpu;

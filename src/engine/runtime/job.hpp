@@ -37,6 +37,7 @@ struct Job {
   std::optional<Choice> chosen = std::nullopt;  ///< What `choose_device` has said already.
   const Kernel* kernel = nullptr;               ///< The fused kernel, if it is one,
   const backend::Launch* launch = nullptr;      ///< and its launch with each stream's offset as its `origin`.
+  bool may_queue = false;     ///< Whether the launch joins the host queue if the CPU gets it.
   double promised_bytes = 0;  ///< Of the results that an algorithm of many steps makes on its way.
   int kernels_to_compile =
       0;  ///< About how many of such an algorithm's kernels were not built ahead of time.

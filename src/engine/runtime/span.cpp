@@ -44,7 +44,9 @@ bool can_open_span(const Runtime& runtime) { return !runtime.traces.empty() && !
 
 LiveTrace::LiveTrace() {
   const Lock lock;
-  wait_for_gpu(runtime(), "profiler");  // Or the first step would be charged for earlier work.
+  // Or the first step would be charged for earlier work.
+  host_queue::run();
+  wait_for_gpu(runtime(), "profiler");
   runtime().traces.push_back(this);
 }
 

@@ -141,6 +141,7 @@ Device Array::device() const {
 void eval(std::span<const Array> arrays) {
   const Device pin = current_device();
   engine::evaluate(arrays);
+  engine::host_queue::run();
   for (const Array& array : arrays) {
     const engine::Buffer& buffer = *node_of(array).buffer;
     if (pin == Device::automatic || buffer.is_exposed() || array.size() == 0) continue;
