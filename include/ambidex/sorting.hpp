@@ -17,6 +17,13 @@ Array sort(const Array& x, int axis = -1, Order order = Order::ascending);
 /// The int64 positions along `axis` from which `sort` takes its values.
 Array argsort(const Array& x, int axis = -1, Order order = Order::ascending);
 
+/// Has at each of `ranks` along `axis` the value that `sort` would put there, with none larger before it and
+/// none smaller after it. The order is otherwise unspecified, and may differ between devices.
+Array partition(const Array& x, const std::vector<std::int64_t>& ranks, int axis = -1);
+
+/// The int64 positions along `axis` from which a partition can take its values.
+Array argpartition(const Array& x, const std::vector<std::int64_t>& ranks, int axis = -1);
+
 /// Whether a value is placed before the entries that equal it, or after them.
 enum class Side { left, right };
 

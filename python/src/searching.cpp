@@ -12,6 +12,11 @@ Array in_order(const Array& x, std::optional<int> axis, bool descending, bool /*
                   descending ? Order::descending : Order::ascending);
 }
 
+template <Array (*Function)(const Array&, const std::vector<std::int64_t>&, int)>
+Array selected(const Array& x, const Shape& ranks, std::optional<int> axis) {
+  return Function(axis ? x : reshape(x, {-1}), {ranks.begin(), ranks.end()}, axis.value_or(0));
+}
+
 Array places_in(const Array& sorted, Operand values, std::string_view side,
                 const std::optional<Array>& sorter) {
   if (side != "left" && side != "right")
@@ -46,6 +51,8 @@ void bind_searching(nb::module_& module) {
   module.def("unique_values", bound(unique_values), "x"_a,
              "The distinct values in ascending order. Each NaN is distinct.");
   module.def("_isin", bound(isin));
+  module.def("_partition", bound(selected<partition>));
+  module.def("_argpartition", bound(selected<argpartition>));
   module.def("_lexsort", bound(lexsort));
   module.def("_unique_counts", bound(unique_fields<unique_counts, &Unique::counts>));
   module.def("_unique_inverse", bound(unique_fields<unique_inverse, &Unique::inverse_indices>));

@@ -102,6 +102,8 @@ struct Sort {
   void* values;  ///< The sorted rows, or null.
   std::int64_t*
       positions;  ///< Where in its row each sorted value was, or null. Exactly one of the two is set.
+  /// If there are any, in ascending order, a back end may stop once each row is partitioned at them.
+  std::span<const std::int64_t> ranks = {};
 };
 
 /// Running sums or products along the middle axis of a dense (outer, length, inner) array.

@@ -118,6 +118,19 @@ TEST(Generator, PairsAndLoopsHaveKernelsOfTheirOwn) {
   EXPECT_EQ(cuda::choose_form(loop).feeds.size(), 1);
 }
 
+TEST(Generator, ShiftedInputsCompileInMapsAndReductions) {
+  using enum backend::Boundary;
+  for (const auto& [boundary, dtype, reduced] : {std::tuple(wrap, DType::float32, 0b00),
+                                                 {clamp, DType::int8, 0b01},
+                                                 {zero, DType::complex128, 0b11}}) {
+    Launch launch = simple_launch(dtype, {50, 64}, {1, 50}, reduced);
+    launch.inputs[0].shift = {boundary, {{-1, 50}, {}}};
+    EXPECT_TRUE(compiles(launch));
+    EXPECT_GE(cuda::choose_form(launch).inputs[0], Access::wrapped);
+    EXPECT_EQ(launch.inputs[0].shift.axes.size(), launch.shape.size());
+  }
+}
+
 TEST(Generator, TheFormFollowsTheMemory) {
   Launch plain = simple_launch(DType::float32, {1001}, {1});
   EXPECT_EQ(cuda::choose_form(plain).lanes, 4);

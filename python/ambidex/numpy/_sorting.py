@@ -31,21 +31,20 @@ def _partitioner(arrange: Implementation) -> Implementation:
     def partitioned(
         a: ArrayLike, kth: ArrayLike, axis: int | None = -1, kind: str = "introselect", order: None = None
     ) -> Array:
-        """A sorted run is partitioned at every place."""
         x, places = operand(a), numpy.asarray(kth)
         extent = x.size if axis is None else x.shape[axis]
         require(kind == "introselect" and order is None and places.dtype.kind in "iu" and places.ndim <= 1)
         require(((places >= -extent) & (places < extent)).all())
-        return own(arrange(x, axis))
+        return own(arrange(x, places.ravel().tolist(), axis))
 
     return partitioned
 
 
-sort, partition = _sorter(core.sort), _partitioner(core.sort)
+sort, partition = _sorter(core.sort), _partitioner(core._partition)
 define("sort", sort, computes=False)
 define("argsort", _sorter(core.argsort), computes=False)
 define("partition", partition, computes=False)
-define("argpartition", _partitioner(core.argsort), computes=False)
+define("argpartition", _partitioner(core._argpartition), computes=False)
 
 
 @native(computes=False)

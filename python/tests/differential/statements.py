@@ -187,6 +187,31 @@ class Statements:
         ]
         return self.binding(choice(options), is_exact=is_exact)
 
+    def shifted(self, x):
+        """Rolled, padded and joined arrays, which are read where their sources lie."""
+        a, random = self.twins.value(x), self.random
+        if not a.ndim or not a.size:
+            return None
+        axis = random.randrange(a.ndim)
+        shifts = tuple(random.randint(-3, 3) for _ in a.shape)
+        widths = [(random.randint(0, 2), random.randint(0, 2)) for _ in a.shape]
+        starts = [random.randint(0, sum(pair)) for pair in widths]
+        part = ", ".join(f"{start}:{start + extent}" for start, extent in zip(starts, a.shape, strict=True))
+        mode = random.choice(["constant", "edge", "wrap"])
+        has_pad = self.twins.library != "ambidex"
+        padded = f"xp.pad({x}, {widths}, {mode!r})" if has_pad else f"xp.roll({x}, {shifts[0]})"
+        before, cut = ":, " * axis, random.randint(0, a.shape[axis])
+        options = [
+            f"xp.roll({x}, {shifts}, axis={tuple(range(a.ndim))})",
+            f"{padded}[{part}]" if has_pad else padded,
+            f"xp.concat([{x}[{before}{cut}:], {x}[{before}:{cut}]], axis={axis})",
+        ]
+        moved = random.choice(options)
+        if self.pieces.chance(0.3):
+            shape = a.shape
+            return lambda: self.twins.value(x).shape == shape and self.twins.run(f"{x}[...] = {moved}")
+        return self.binding(random.choice([padded, moved, f"{x} - {moved}"]))
+
     def product(self, x):
         value = self.twins.value
         a = value(x)

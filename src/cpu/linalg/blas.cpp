@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <complex>
 #include <limits>
+#include <numeric>
 #include <optional>
 
 #include "backend/blas_layout.hpp"
@@ -19,6 +20,9 @@ namespace {
 
 // Below this many multiply-adds OpenBLAS's threads gain little, so a batch is better shared among ours.
 constexpr double serial_product = 64.0 * 64 * 64;
+// One thread does this many in some hundredths of a second.
+constexpr double brief_product = 1e9;
+constexpr std::int64_t part_alignment = 16;
 // The longest stretch of a product between two looks at the interrupt check: a second or so on a few cores.
 constexpr double uninterrupted_product = 1e11;
 constexpr std::int64_t narrowest_stretch = 2048;
@@ -144,15 +148,46 @@ void multiply(const Gemm& g) {
   });
 }
 
-/// Computes `width` columns of one product of the batch, from column `first`.
-void multiply_columns(const backend::Product& product, const backend::BlasProduct& p, std::int64_t index,
-                      std::int64_t first, std::int64_t width) {
-  const auto operand = [&](const backend::BlasOperand& source, std::int64_t column) {
-    const std::int64_t skipped = column * source.column_step() * static_cast<std::int64_t>(itemsize(p.dtype));
-    return BlasMatrix{p.matrix(source, index) + skipped, source.leading, source.transposed};
+/// A block of the result.
+struct Part {
+  std::int64_t top;
+  std::int64_t height;
+  std::int64_t left;
+  std::int64_t width;
+};
+
+void multiply_part(const backend::Product& product, const backend::BlasProduct& p, std::int64_t index,
+                   const Part& part) {
+  const auto operand = [&](const backend::BlasOperand& source, std::int64_t row, std::int64_t column) {
+    const std::int64_t skipped = row * source.row_step() + column * source.column_step();
+    return BlasMatrix{p.matrix(source, index) + skipped * static_cast<std::int64_t>(itemsize(p.dtype)),
+                      source.leading, source.transposed};
   };
-  multiply({p.dtype, p.m, width, p.k, operand(p.left, 0), operand(p.right, first), operand(p.result, first),
-            product.alpha, product.beta});
+  multiply({p.dtype, part.height, part.width, p.k, operand(p.left, part.top, 0),
+            operand(p.right, 0, part.left), operand(p.result, part.top, part.left), product.alpha,
+            product.beta});
+}
+
+/// Shares products among our own threads, in nearly square parts. OpenBLAS's threads would spin for a tenth
+/// of a second afterwards, and slow whatever the program does between its products.
+void multiply_in_parts(const backend::Product& product, const backend::BlasProduct& p,
+                       std::int64_t wanted_parts) {
+  std::int64_t down = 1;
+  for (std::int64_t cuts = 2; cuts <= wanted_parts; ++cuts) {
+    const auto perimeter = [&](std::int64_t rows) { return p.m / rows + p.n / (wanted_parts / rows); };
+    if (wanted_parts % cuts == 0 && perimeter(cuts) < perimeter(down)) down = cuts;
+  }
+  const std::int64_t height = round_up(divide_up(p.m, down), part_alignment);
+  const std::int64_t width = round_up(divide_up(p.n, wanted_parts / down), part_alignment);
+  down = divide_up(p.m, height);
+  const std::int64_t parts = down * divide_up(p.n, width);
+  parallel_blas_ranges(element_count(p.batch) * parts, 1, [&](std::int64_t task, std::int64_t) {
+    if (task > 0 && product.beta == 0) poll_interrupt_in_task();
+    const std::int64_t top = task % parts % down * height;
+    const std::int64_t left = task % parts / down * width;
+    multiply_part(product, p, task / parts,
+                  {top, std::min(height, p.m - top), left, std::min(width, p.n - left)});
+  });
 }
 
 }  // namespace
@@ -211,13 +246,22 @@ void matmul(const backend::Product& product) {
   const bool needs_workspace =
       p.m > 1 || p.n > 1 || product.alpha != 1 || product.beta != 0;  // A dot does not.
   if (per_matrix <= serial_product) {
-    if (count == 1 && !needs_workspace) return multiply_columns(product, p, 0, 0, p.n);
+    if (count == 1 && !needs_workspace) return multiply_part(product, p, 0, {0, p.m, 0, p.n});
     const auto grain = static_cast<std::int64_t>(2 * serial_product / (per_matrix + 1024));
     parallel_blas_ranges(count, grain, [&](std::int64_t begin, std::int64_t end) {
       if (begin > 0 && may_stop) poll_interrupt_in_task();
-      for (std::int64_t index = begin; index < end; ++index) multiply_columns(product, p, index, 0, p.n);
+      for (std::int64_t index = begin; index < end; ++index)
+        multiply_part(product, p, index, {0, p.m, 0, p.n});
     });
     return;
+  }
+  // A product of a matrix with its own transpose must stay whole, to be exactly symmetric.
+  const bool is_general = p.m > 1 && p.n > 1 && p.matrix(p.left, 0) != p.matrix(p.right, 0);
+  if (is_general && per_matrix <= brief_product * thread_count()) {
+    const std::int64_t sharers =
+        count >= 4 * thread_count() ? 1 : thread_count() / std::gcd<std::int64_t>(count, thread_count());
+    return multiply_in_parts(product, p,
+                             std::min(sharers, static_cast<std::int64_t>(per_matrix / serial_product)));
   }
   const auto affordable = static_cast<std::int64_t>(uninterrupted_product * thread_count() / per_column);
   const std::int64_t stretches = divide_up(p.n, std::clamp(affordable, narrowest_stretch, longest_extent));
@@ -226,7 +270,7 @@ void matmul(const backend::Product& product) {
     for (std::int64_t first = 0; first < p.n; first += width) {
       if (may_stop) poll_interrupt_in_task();
       if (needs_workspace) prepare_for_blas();
-      multiply_columns(product, p, index, first, std::min(width, p.n - first));
+      multiply_part(product, p, index, {0, p.m, first, std::min(width, p.n - first)});
     }
   }
 }

@@ -1,9 +1,8 @@
 // Each row becomes integers that Highway's vectorised quicksort can order: the values' keys, or each key with
 // its position below it, which makes the order stable. Threads take whole rows. A long row is first dealt
-// into buckets between splitters from a sample, and threads then take whole buckets.
+// into buckets between splitters from a sample, and threads then take whole buckets. A partition selects
+// where a sort would sort.
 #include "cpu/runtime/calls.hpp"
-
-#include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
 #include <array>
@@ -15,7 +14,7 @@
 
 #include "cpu/runtime/memory.hpp"
 #include "cpu/runtime/threads.hpp"
-#include "cpu/sort/networks.hpp"
+#include "cpu/sort/items.hpp"
 #include "cpu/sort/sort_keys.hpp"
 
 namespace ambidex::cpu {
@@ -25,6 +24,8 @@ constexpr std::int64_t sorted_per_task = 1 << 14;
 constexpr std::int64_t shortest_shared_row = 1 << 17;
 // No interrupt is noticed within a bucket, so a longer row is dealt out even for one thread.
 constexpr std::int64_t longest_bucket = 1 << 24;
+// Dealing a row into buckets takes one thread about this many times as long as selecting within it.
+constexpr std::int64_t selection_advantage = 2;
 constexpr std::int64_t buckets_per_thread = 4;
 constexpr std::int64_t most_buckets = 256;
 constexpr std::int64_t most_compared = 16;
@@ -34,42 +35,6 @@ constexpr std::int64_t samples_per_bucket = 64;
 constexpr std::int64_t lanes = 4;
 
 using Counters = std::array<std::array<std::int64_t, lanes>, most_buckets>;
-using Wide = hwy::uint128_t;
-
-template <class Item>
-bool comes_before(Item a, Item b) {
-  if constexpr (std::is_same_v<Item, Wide>) {
-    return (a.hi < b.hi) | ((a.hi == b.hi) & (a.lo < b.lo));
-  } else {
-    return a < b;
-  }
-}
-
-/// Without a branch, which would be taken at random.
-template <class Item>
-void put_in_order(Item& first, Item& second) {
-  const Item a = first;
-  const Item b = second;
-  if constexpr (std::is_same_v<Item, Wide>) {
-    const std::uint64_t mask = -std::uint64_t{comes_before(b, a)};
-    const Wide change = {(a.lo ^ b.lo) & mask, (a.hi ^ b.hi) & mask};
-    first = {a.lo ^ change.lo, a.hi ^ change.hi};
-    second = {b.lo ^ change.lo, b.hi ^ change.hi};
-  } else {
-    first = b < a ? b : a;
-    second = b < a ? a : b;
-  }
-}
-
-template <class Item>
-void sort_items(Item* items, std::int64_t count) {
-  if (count <= longest_network) {
-    for (const Comparator pair : sorting_network(count)) put_in_order(items[pair.first], items[pair.second]);
-    return;
-  }
-  thread_local const hwy::Sorter sorter;
-  sorter(items, static_cast<std::size_t>(count), hwy::SortAscending());
-}
 
 // A codec makes the item for each place of a row, and writes a sorted item's outcome to the result.
 
@@ -104,10 +69,15 @@ struct WideCodec {
   Result result(Item item) const { return static_cast<Result>(item.lo); }
 };
 
-/// Sorts `count` items and writes their outcomes, which may overwrite them.
+/// Orders `count` items from rank `first` on, and writes their outcomes, which may overwrite them.
 template <class Codec>
-void finish(Codec codec, typename Codec::Item* items, std::int64_t count, typename Codec::Result* results) {
-  sort_items(items, count);
+void finish(Codec codec, typename Codec::Item* items, std::int64_t count, typename Codec::Result* results,
+            std::int64_t first, std::span<const std::int64_t> ranks) {
+  if (ranks.empty()) {
+    sort_items(items, count);
+  } else {
+    select_items(items, count, first, ranks);
+  }
   for (std::int64_t i = 0; i < count; ++i) {
     const auto result = codec.result(items[i]);
     std::memcpy(results + i, &result, sizeof result);
@@ -185,7 +155,7 @@ void deal(Codec codec, const T* row, std::int64_t begin, std::int64_t end, const
 
 template <class Codec, class T>
 void sort_in_buckets(Codec codec, const T* row, std::int64_t length, typename Codec::Item* items,
-                     typename Codec::Result* results) {
+                     typename Codec::Result* results, std::span<const std::int64_t> ranks) {
   const auto wanted = std::max(buckets_per_thread * thread_count(), divide_up(length, longest_bucket));
   const std::int64_t buckets = std::min<std::int64_t>(std::bit_ceil<std::uint64_t>(wanted), most_buckets);
   const Splitters<typename Codec::Item> splitters(buckets, length,
@@ -212,7 +182,8 @@ void sort_in_buckets(Codec codec, const T* row, std::int64_t length, typename Co
   });
   parallel_for(buckets, [&](std::int64_t bucket) {
     poll_interrupt_in_task();
-    finish(codec, items + starts[bucket], starts[bucket + 1] - starts[bucket], results + starts[bucket]);
+    finish(codec, items + starts[bucket], starts[bucket + 1] - starts[bucket], results + starts[bucket],
+           starts[bucket], ranks);
   });
 }
 
@@ -233,6 +204,32 @@ void restore_ties(SortKeys<T> keys, const T* row, std::int64_t length, T* sorted
   }
 }
 
+/// The same for a partitioned row, in which they may lie anywhere.
+template <class T>
+void restore_scattered_ties(const T* row, std::int64_t length, T* results) {
+  // Plain zeros need nothing. The test is on integers, so that it vectorises.
+  using Bits = std::make_unsigned_t<typename SortKeys<T>::Key>;
+  constexpr Bits sign = Bits{1} << (8 * sizeof(T) - 1);
+  const auto infinity = scalar::bit_cast<Bits>(std::numeric_limits<T>::infinity());
+  Bits found = 0;
+  for (std::int64_t i = 0; i < length; ++i) {
+    const auto bits = scalar::bit_cast<Bits>(row[i]);
+    found |= (bits & ((bits & ~sign) - 1)) | (infinity - (bits & ~sign));
+  }
+  if ((found & sign) == 0) return;
+  const T* zero = row;
+  const T* nan = row;
+  for (T& result : std::span(results, length)) {
+    if (result == 0) {
+      zero = std::find(zero, row + length, T(0));
+      result = *zero++;
+    } else if (scalar::isnan(result)) {
+      nan = std::find_if(nan, row + length, [](T value) { return scalar::isnan(value); });
+      result = *nan++;
+    }
+  }
+}
+
 template <template <class> class CodecFor, class T>
 void sort_rows(const backend::Sort& call, void* output) {
   using Codec = CodecFor<T>;
@@ -241,8 +238,9 @@ void sort_rows(const backend::Sort& call, void* output) {
   constexpr bool in_place = sizeof(Item) == sizeof(Result);
   const Codec codec = {SortKeys<T>(call.descending)};
   const std::int64_t length = call.length;
-  const bool shared =
-      length > longest_bucket || (length >= shortest_shared_row && call.rows < thread_count());
+  const bool shared = length > longest_bucket ||
+                      (length >= shortest_shared_row &&
+                       call.rows * (call.ranks.empty() ? 1 : selection_advantage) < thread_count());
   parallel_ranges(call.rows, shared ? call.rows : divide_up(sorted_per_task, length),
                   [&, codec, length](std::int64_t begin, std::int64_t end) {
                     if (begin > 0) poll_interrupt_in_task();
@@ -253,12 +251,15 @@ void sort_rows(const backend::Sort& call, void* output) {
                       Result* results = static_cast<Result*>(output) + index * length;
                       Item* items = in_place ? reinterpret_cast<Item*>(results) : scratch->data<Item>();
                       if (shared) {
-                        sort_in_buckets(codec, row, length, items, results);
+                        sort_in_buckets(codec, row, length, items, results, call.ranks);
                       } else {
                         for (std::int64_t i = 0; i < length; ++i) items[i] = codec.item(row[i], i);
-                        finish(codec, items, length, results);
+                        finish(codec, items, length, results, 0, call.ranks);
                       }
-                      if constexpr (scalar::Float<Result>) restore_ties(codec.keys, row, length, results);
+                      if constexpr (scalar::Float<Result>) {
+                        if (call.ranks.empty()) restore_ties(codec.keys, row, length, results);
+                        if (!call.ranks.empty()) restore_scattered_ties(row, length, results);
+                      }
                     }
                   });
 }

@@ -1,4 +1,4 @@
-// Quantiles: sort each run, then interpolate between the two neighbours of each rank.
+// Quantiles: select the two neighbours of each rank in each run, and interpolate between them.
 #include <cmath>
 
 #include "ambidex/creation.hpp"
@@ -18,17 +18,27 @@ namespace {
 
 enum class Nans { propagate, skip };
 
-/// The fractions as a float64 vector, after checking them.
-Array checked_fractions(std::string_view operation, const Array& q) {
+std::vector<double> checked_fractions(std::string_view operation, const Array& q) {
   ops::require_order(operation, q.dtype());
-  const std::vector<double> fractions = q.to_vector<double>();
+  std::vector<double> fractions = q.to_vector<double>();
   for (const double fraction : fractions) {
     if (!(fraction >= 0 && fraction <= 1)) {
       throw ValueError(
           text("{}: the fraction {} is not from 0 to 1. Divide a percentage by 100", operation, fraction));
     }
   }
-  return asarray(fractions);
+  return fractions;
+}
+
+/// The neighbours of each quantile, and the last rank, which holds any NaN.
+std::vector<std::int64_t> needed_ranks(const std::vector<double>& fractions, std::int64_t count) {
+  std::vector<std::int64_t> ranks = {count - 1};
+  for (const double fraction : fractions) {
+    const double rank = fraction * static_cast<double>(count - 1);
+    ranks.insert(ranks.end(),
+                 {static_cast<std::int64_t>(std::floor(rank)), static_cast<std::int64_t>(std::ceil(rank))});
+  }
+  return ranks;
 }
 
 /// The point at `weight`, from 0 to below 1, of the way from `low` to `high`. It steps from the nearer end,
@@ -44,16 +54,19 @@ Array quantiles(std::string_view operation, const Array& x, Operand& q, const Ax
   ops::require_order(operation, x.dtype());
   const AxisMask mask = axis_mask(operation, axes, x.shape().size());
   const Array given = ops::take(operation, q);
-  const Array fractions = checked_fractions(operation, given);
+  const std::vector<double> fractions = checked_fractions(operation, given);
   const Shape shape = joined(given.shape(), reduced_shape(x.shape(), mask, keepdims));
   const DType dtype = ops::mean_type(x.dtype());
   if (x.size() == 0) return full(shape, NAN, dtype);
 
-  const Array sorted = sort(ops::merge_axes_last(x, mask));
+  const Array runs = ops::merge_axes_last(x, mask);
+  // Where NaNs are skipped, each run has ranks of its own.
+  const Array sorted =
+      nans == Nans::skip ? sort(runs) : partition(runs, needed_ranks(fractions, runs.shape().back()));
   const std::size_t last = sorted.shape().size() - 1;
   const Array count = nans == Nans::skip ? count_nonzero(!isnan(sorted), -1, true)
                                          : full(Shape::filled(last + 1, 1), sorted.shape().back());
-  const Array rank = fractions * maximum(count - 1, 0);
+  const Array rank = asarray(fractions) * maximum(count - 1, 0);
   const auto value_at = [&](const Array& whole_rank) {
     return ops::cast(ops::pick_along(sorted, ops::cast(whole_rank, DType::int64), last), DType::float64);
   };

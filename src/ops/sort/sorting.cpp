@@ -1,5 +1,6 @@
 #include "ambidex/sorting.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ambidex/creation.hpp"
@@ -18,13 +19,22 @@ namespace {
 
 enum class Wanted { values, positions };
 
+/// Ascending places at which a partition will do. With none, the order must be complete.
+using Ranks = std::vector<std::int64_t>;
+// Selecting more than this many takes as long as sorting.
+constexpr std::size_t most_ranks = 24;
+
 /// Sorts real values along the last axis.
 class SortRows : public engine::Primitive {
  public:
-  SortRows(const Array& x, Order order, Wanted wanted)
-      : Primitive(wanted == Wanted::values ? "sort" : "argsort", work_of(x, wanted)),
+  SortRows(const Array& x, Order order, Wanted wanted, Ranks ranks)
+      : Primitive(!ranks.empty()             ? "partition"
+                  : wanted == Wanted::values ? "sort"
+                                             : "argsort",
+                  work_of(x, wanted)),
         order_(order),
-        wanted_(wanted) {}
+        wanted_(wanted),
+        ranks_(std::move(ranks)) {}
 
   backend::Status run(const backend::Backend& backend, std::span<const backend::View> inputs,
                       const backend::View& result) const override {
@@ -32,7 +42,7 @@ class SortRows : public engine::Primitive {
     const bool values = wanted_ == Wanted::values;
     return backend.sort({inputs[0].data, inputs[0].dtype, element_count(result.shape) / length, length,
                          order_ == Order::descending, values ? result.data : nullptr,
-                         values ? nullptr : static_cast<std::int64_t*>(result.data)});
+                         values ? nullptr : static_cast<std::int64_t*>(result.data), ranks_});
   }
 
  private:
@@ -46,12 +56,13 @@ class SortRows : public engine::Primitive {
 
   Order order_;
   Wanted wanted_;
+  Ranks ranks_;
 };
 
-Array sort_rows(const Array& x, Order order, Wanted wanted) {
+Array sort_rows(const Array& x, Order order, Wanted wanted, Ranks ranks = {}) {
   const DType dtype = wanted == Wanted::values ? x.dtype() : DType::int64;
   if (x.size() == 0) return engine::blank_array(x.shape(), dtype);
-  return engine::apply(std::make_unique<SortRows>(x, order, wanted), dtype, x.shape(), x);
+  return engine::apply(std::make_unique<SortRows>(x, order, wanted, std::move(ranks)), dtype, x.shape(), x);
 }
 
 /// Stable sorts from the least significant key to the most, which is which parts are NaN.
@@ -66,11 +77,29 @@ Array sort_complex_rows(const Array& x, Order order, Wanted wanted) {
   return wanted == Wanted::values ? ops::pick_along(x, positions, last) : positions;
 }
 
-Array sort_along(std::string_view operation, const Array& x, int axis, Order order, Wanted wanted) {
+Array sort_along(std::string_view operation, const Array& x, int axis, Order order, Wanted wanted,
+                 const Ranks& ranks = {}) {
   const bool is_last = normalize_axis(operation, axis, x.shape().size()) + 1 == x.shape().size();
-  const auto sorter = is_complex(x.dtype()) ? sort_complex_rows : sort_rows;
-  return is_last ? sorter(x, order, wanted)
-                 : moveaxis(sorter(moveaxis(x, axis, -1), order, wanted), -1, axis);
+  const auto sorter = [&](const Array& rows) {
+    return is_complex(x.dtype()) ? sort_complex_rows(rows, order, wanted)
+                                 : sort_rows(rows, order, wanted, ranks);
+  };
+  return is_last ? sorter(x) : moveaxis(sorter(moveaxis(x, axis, -1)), -1, axis);
+}
+
+Array partition_along(std::string_view operation, const Array& x, Ranks ranks, int axis, Wanted wanted) {
+  const std::int64_t extent = x.shape()[normalize_axis(operation, axis, x.shape().size())];
+  for (std::int64_t& rank : ranks) {
+    if (rank < -extent || rank >= extent) {
+      throw IndexError(text("{}: the rank {} is outside axis {} of shape {}", operation, rank, axis,
+                            to_string(x.shape())));
+    }
+    if (rank < 0) rank += extent;
+  }
+  std::ranges::sort(ranks);
+  ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
+  return sort_along(operation, x, axis, Order::ascending, wanted,
+                    ranks.size() <= most_ranks ? ranks : Ranks());
 }
 
 }  // namespace
@@ -81,6 +110,14 @@ Array sort(const Array& x, int axis, Order order) {
 
 Array argsort(const Array& x, int axis, Order order) {
   return sort_along("argsort", x, axis, order, Wanted::positions);
+}
+
+Array partition(const Array& x, const std::vector<std::int64_t>& ranks, int axis) {
+  return partition_along("partition", x, ranks, axis, Wanted::values);
+}
+
+Array argpartition(const Array& x, const std::vector<std::int64_t>& ranks, int axis) {
+  return partition_along("argpartition", x, ranks, axis, Wanted::positions);
 }
 
 Array searchsorted(const Array& sorted, Operand values, Side side, const std::optional<Array>& sorter) {

@@ -1,0 +1,53 @@
+// Runs of cheap arithmetic share one loop on the CPU, and must round as single operations do.
+#include <random>
+
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+
+namespace ambidex::testing {
+namespace {
+
+AMBIDEX_DEVICE_SUITE(Chains);
+
+/// The last and the middle value of a random expression, in which any value may be used again.
+std::vector<Array> random_expression(std::uint64_t seed, std::int64_t size, DType dtype) {
+  std::mt19937_64 random(seed);
+  std::vector<Array> values = {random_array({size}, dtype, 1), random_array({size}, dtype, 2)};
+  const auto pick = [&] { return values[random() % 2 == 0 ? values.size() - 1 : random() % values.size()]; };
+  for (int step = 0; step < 14; ++step) {
+    const Array a = pick();
+    const Array b = pick();
+    switch (random() % 10) {
+      case 0: values.push_back(a + b); break;
+      case 1: values.push_back(a - b); break;
+      case 2: values.push_back(a * b); break;
+      case 3: values.push_back(a / b); break;
+      case 4: values.push_back(0.3 - a); break;
+      case 5: values.push_back(1.7 / a); break;
+      case 6: values.push_back(-a * 3); break;
+      case 7: values.push_back(sqrt(abs(a))); break;
+      case 8: values.push_back(astype(astype(a, DType::float64) + b + 0.1, dtype)); break;
+      default: values.push_back(floor(a) + b);
+    }
+  }
+  std::vector<Array> results = {values.back(), values[values.size() / 2]};
+  values.clear();
+  eval(results);
+  return results;
+}
+
+TEST_P(Chains, GiveTheBitsOfSingleOperations) {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    const DType dtype = seed % 2 == 0 ? DType::float32 : DType::float64;
+    const auto size = static_cast<std::int64_t>(4100 + 11 * seed);  // Every kind of remainder.
+    const std::vector<Array> fused = random_expression(seed, size, dtype);
+    const Settings saved = settings();
+    settings().disable(Feature::fusion);
+    const std::vector<Array> plain = random_expression(seed, size, dtype);
+    settings() = saved;
+    for (std::size_t i = 0; i < fused.size(); ++i) EXPECT_TRUE(same(fused[i], plain[i])) << seed;
+  }
+}
+
+}  // namespace
+}  // namespace ambidex::testing
