@@ -24,7 +24,7 @@ endif()
 # floating-point flags after arithmetic, and saying so lets loops with square roots and selections vectorise.
 set(ambidex_cxx_options
     -Wall -Wextra -Wshadow -Wno-psabi
-    -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+    -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition -fno-plt)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND ambidex_cxx_options -Wno-restrict)  # GCC 12 sees an overlap in "text" + std::string.
 endif()

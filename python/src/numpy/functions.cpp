@@ -153,12 +153,38 @@ nb::object call_core_in_place(const Function& function, std::span<PyObject* cons
   return nb::borrow(objects[0]);
 }
 
+/// For an `out` of the result's own shape and type.
+nb::object call_core_into(const Function& function, std::span<PyObject* const> objects, PyObject* out) {
+  if (Py_TYPE(out) != Ndarray::type || function.core->call == numpy_matmul) return {};
+  Array result;
+  bool is_brief = false;
+  if (Operands operands(function, objects); operands && !std::ranges::all_of(objects, is_number)) {
+    is_brief = operands.are_small();
+    const Call call(is_brief);
+    result = function.core->call(operands.values());
+  } else {
+    return {};
+  }
+  ArrayObject& target = own_array(out);
+  if (result.shape() != target.shape() || result.dtype() != target.dtype() || !target.is_writable())
+    return {};
+  target.update([&](Array& values) { assign(values, std::move(result)); }, is_brief);
+  return nb::borrow(out);
+}
+
 PyObject* call_function(PyObject* self, PyObject* arguments, PyObject* options) noexcept {
   const Function& function = *reinterpret_cast<Function*>(self);
   const auto quick = [&]() -> nb::object {
     if (function.shortcut != nullptr && !(function.computes && traps_floating_errors()))
       return function.shortcut({items_of(arguments), options});
-    if (function.core == nullptr || (options != nullptr && PyDict_GET_SIZE(options) > 0)) return {};
+    if (function.core == nullptr) return {};
+    if (options != nullptr && PyDict_GET_SIZE(options) > 0) {
+      PyObject* out = PyDict_GET_SIZE(options) == 1 ? PyDict_GetItemString(options, "out") : nullptr;
+      return out != nullptr ? call_core_into(function, items_of(arguments), out) : nb::object();
+    }
+    if (PyTuple_GET_SIZE(arguments) == function.core->arity + 1)
+      return call_core_into(function, items_of(arguments).first(function.core->arity),
+                            items_of(arguments).back());
     if (!std::ranges::all_of(items_of(arguments), is_number)) return call_core(function, items_of(arguments));
     return nb::steal(PyObject_Call(function.original, arguments, nullptr));
   };

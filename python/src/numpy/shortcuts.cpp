@@ -1,6 +1,7 @@
 // The plainest calls of the commonest functions. On a small array, their Python code would cost more than the
 // work. A short cut gives nothing, or throws, for any other call.
 #include <map>
+#include <numeric>
 
 #include "numpy/host.hpp"
 #include "numpy/ndarray.hpp"
@@ -110,17 +111,61 @@ nb::object copy_method(const Arguments& given) {
   return only_array(given) != nullptr ? copy_like(given.positional[0], {}) : nb::object();
 }
 
-nb::object reshape_method(const Arguments& given) {
-  if (given.keywords != nullptr || given.positional.size() < 2 || !is_ours(given.positional[0])) return {};
-  Shape shape;
-  if (given.positional.size() == 2 && PyTuple_CheckExact(given.positional[1])) {
-    shape = convert<Shape>(given.positional[1]);
-  } else {
-    for (const nb::handle extent : given.positional.subspan(1))
-      shape.push_back(nb::cast<std::int64_t>(extent, false));
+/// The integers after an array, as separate arguments or as one tuple.
+std::optional<Shape> integers_after_array(const Arguments& given) {
+  if (given.keywords != nullptr || given.positional.size() < 2 || !is_ours(given.positional[0]))
+    return std::nullopt;
+  std::span<PyObject* const> items = given.positional.subspan(1);
+  if (items.size() == 1 && PyTuple_CheckExact(items[0]))
+    items = {PySequence_Fast_ITEMS(items[0]), static_cast<std::size_t>(PyTuple_GET_SIZE(items[0]))};
+  Shape integers;
+  for (const nb::handle item : items) {
+    if (!PyLong_CheckExact(item.ptr())) return std::nullopt;
+    integers.push_back(nb::cast<std::int64_t>(item));
   }
+  return integers;
+}
+
+nb::object rearranged_view(nb::handle x, const std::function<Array(const Array&)>& rearrange) {
+  Window window = own_array(x).window();
+  {
+    const Call call(true);
+    window = window.rearranged(rearrange);
+  }
+  return to_ndarray(ArrayObject::view(x, std::move(window)));
+}
+
+nb::object transpose_method(const Arguments& given) {
+  const std::optional<Shape> axes = integers_after_array(given);
+  if (!axes || axes->empty()) return {};
+  return rearranged_view(given.positional[0], [&](const Array& x) { return permute_dims(x, *axes); });
+}
+
+nb::object swapped_axes(const Arguments& given) {
+  const std::optional<Shape> pair = integers_after_array(given);
+  if (!pair || given.positional.size() != 3) return {};
+  const std::int64_t rank = own_array(given.positional[0]).ndim();
+  if (std::ranges::any_of(*pair, [&](std::int64_t axis) { return axis < -rank || axis >= rank; })) return {};
+  Shape axes = Shape::filled(rank, 0);
+  std::iota(axes.begin(), axes.end(), 0);
+  std::swap(axes[((*pair)[0] + rank) % rank], axes[((*pair)[1] + rank) % rank]);
+  return rearranged_view(given.positional[0], [&](const Array& x) { return permute_dims(x, axes); });
+}
+
+nb::object counting(const Arguments& given) {
+  if (!matched<1>(given, {nullptr}) || !PyLong_CheckExact(given.positional[0])) return {};
+  const auto count = nb::cast<std::int64_t>(nb::handle(given.positional[0]));
+  return to_ndarray(ArrayObject(computed(true, [&] {
+    const Array result = arange(count);
+    return is_small(result) ? copy(result) : result;
+  })));
+}
+
+nb::object reshape_method(const Arguments& given) {
+  const std::optional<Shape> shape = integers_after_array(given);
+  if (!shape) return {};
   ArrayObject& array = own_array(given.positional[0]);
-  std::optional<Window> window = array.window().reshaped(shape);
+  std::optional<Window> window = array.window().reshaped(*shape);
   if (!window || !array.make_fit(*window)) return {};
   return to_ndarray(ArrayObject::view(given.positional[0], std::move(*window)));
 }
@@ -172,7 +217,7 @@ Shortcut find_shortcut(std::string_view name) {
       {"sum", reduction<sum>}, {"prod", reduction<prod>},     {"mean", reduction<mean>},
       {"min", reduction<min>}, {"max", reduction<max>},       {"any", reduction<any>},
       {"all", reduction<all>}, {"argmin", reduction<argmin>}, {"argmax", reduction<argmax>},
-      {"dot", dot_product}};
+      {"dot", dot_product},    {"swapaxes", swapped_axes}};
   static const std::map<std::string_view, Shortcut> others = {{"numpy.empty", constant<0>},
                                                               {"numpy.zeros", constant<0>},
                                                               {"numpy.ones", constant<1>},
@@ -184,6 +229,8 @@ Shortcut find_shortcut(std::string_view name) {
                                                               {"numpy.where", selection},
                                                               {"numpy.concatenate", joined},
                                                               {"numpy.linalg.norm", euclidean_norm},
+                                                              {"numpy.arange", counting},
+                                                              {"ndarray.transpose", transpose_method},
                                                               {"ndarray.copy", copy_method},
                                                               {"ndarray.reshape", reshape_method}};
   if (const auto found = others.find(name); found != others.end()) return found->second;

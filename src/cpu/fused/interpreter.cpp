@@ -101,6 +101,25 @@ void Interpreter::plan_fetches(const Tile& tile, const Tile& next) {
   }
 }
 
+void Interpreter::gather_rows(const Instruction& gather, const Tile& tile, char* out) const {
+  const std::vector<Instruction>& code = launch_.program.code;
+  const Instruction& sum = code[gather.operands[0]];
+  const backend::Stream& starts = launch_.inputs[code[sum.operands[0]].slot];
+  const backend::Stream& positions = launch_.inputs[code[sum.operands[1]].slot];
+  const std::int64_t size = signed_itemsize(gather.dtype);
+  const std::int64_t row_bytes = tile.extents.back() * size;
+  const auto* first_start = static_cast<const std::int64_t*>(starts.data) + tile.offset_in(starts.strides);
+  const std::int64_t first_position = positions.origin + tile.offset_in(positions.strides);
+  const Shape ones = Shape::filled(tile.extents.size(), 1);
+  const TileWalk rows(tile.extents, ones, 0, ones.size() - 1);
+  Tile row = {Shape::filled(ones.size(), 0), ones};
+  for (std::int64_t left = rows.count(); left > 0; --left, rows.advance(row), out += row_bytes) {
+    const std::int64_t offset =
+        first_start[row.offset_in(starts.strides)] + first_position + row.offset_in(positions.strides);
+    std::memcpy(out, static_cast<const char*>(launch_.tables[gather.slot].data) + offset * size, row_bytes);
+  }
+}
+
 void Interpreter::run_chain(const Schedule::Step& last, std::size_t count) {
   for (std::size_t i = last.first_link; i < last.first_link + last.link_count; ++i) {
     const auto [action, value] = schedule_.links[i];
@@ -117,13 +136,14 @@ void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {
   if (next != nullptr && schedule_.fetches) plan_fetches(tile, *next);
   for (std::size_t i = 0; i < code.size(); ++i) {
     const Instruction& instruction = code[i];
-    const Kernel kernel = schedule_.steps[i].kernel;
+    const Schedule::Step& step = schedule_.steps[i];
+    const Kernel kernel = step.kernel;
+    if (step.is_skipped) continue;
     if (kernel == nullptr) {
       if (instruction.op != Op::constant) load(i, tile);
       continue;
     }
     void* out = destination != nullptr && i + 1 == code.size() ? destination : block(i);
-    const Schedule::Step& step = schedule_.steps[i];
     values_[i].data = out;
     if (step.is_chained && step.chain == nullptr) continue;
     // The hardware stops fetching while a step works within the cache, so each step asks for its share.
@@ -134,6 +154,10 @@ void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {
     }
     if (step.is_chained) {
       run_chain(step, count);
+      continue;
+    }
+    if (step.gathers_rows) {
+      gather_rows(instruction, tile, static_cast<char*>(out));
       continue;
     }
     const auto& [a, b, c] = instruction.operands;

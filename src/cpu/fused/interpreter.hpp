@@ -39,6 +39,7 @@ class Interpreter {
 
   void load(std::size_t index, const Tile& tile);
   void plan_fetches(const Tile& tile, const Tile& next);
+  void gather_rows(const backend::Instruction& gather, const Tile& tile, char* out) const;
   void run_chain(const Schedule::Step& last, std::size_t count);
   char* block(std::size_t index) const { return workspace_.data() + schedule_.steps[index].block * pitch_; }
 

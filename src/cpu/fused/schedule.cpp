@@ -56,10 +56,36 @@ void find_word_runs(const backend::Program& program, std::vector<Schedule::Step>
   for (const backend::Result& result : program.results) steps[result.value].only_starts_runs = false;
 }
 
+/// A gather at the sum of a row's start and consecutive positions, as for `x[indices]`, needs no offsets.
+void find_row_gathers(const backend::Launch& launch, std::vector<Schedule::Step>& steps) {
+  constexpr std::int64_t shortest_row = 16;
+  if (launch.tables.empty() || launch.shape.back() < shortest_row || launch.reduced != 0 || launch.rounds > 0)
+    return;
+  const std::vector<Instruction>& code = launch.program.code;
+  std::vector<int> reads(code.size());
+  for (const Instruction& step : code) {
+    for (int k = 0; k < op_info(step.op).arity; ++k) ++reads[step.operands[k]];
+  }
+  for (const backend::Result& result : launch.program.results) ++reads[result.value];
+  const auto is_private_stream = [&](std::uint16_t value, Op op, std::int64_t step) {
+    if (code[value].op != op || reads[value] != 1) return false;
+    const backend::Stream& input = launch.inputs[code[value].slot];
+    return input.strides.back() == step && input.shift.empty();
+  };
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    const std::uint16_t sum = code[i].operands[0];
+    if (code[i].op != Op::gather || code[sum].op != Op::add || reads[sum] != 1) continue;
+    const auto& [start, position, unused] = code[sum].operands;
+    if (!is_private_stream(start, Op::load, 0) || !is_private_stream(position, Op::position, 1)) continue;
+    steps[i].gathers_rows = steps[sum].is_skipped = steps[start].is_skipped = steps[position].is_skipped =
+        true;
+  }
+}
+
 /// Whether the value's block seldom enters the cache. A chain reads a constant's first stretch, and passes
 /// once through an input that lies along memory.
 bool is_idle(const backend::Launch& launch, const Instruction& instruction, const Schedule::Step& step) {
-  if (step.only_starts_runs) return true;
+  if (step.only_starts_runs || (step.is_skipped && is_source(instruction.op))) return true;
   if (!step.is_streamed || launch.reduced != 0) return false;
   if (instruction.op != Op::load) return instruction.op == Op::constant;
   const backend::Stream& input = launch.inputs[instruction.slot];
@@ -75,6 +101,7 @@ Schedule::Schedule(const backend::Launch& launch) : steps(launch.program.code.si
   std::vector<std::size_t> finished;  // Values whose blocks are free.
   std::int64_t idle_bytes = 0;        // Of blocks that seldom enter the cache.
   find_word_runs(launch.program, steps);
+  find_row_gathers(launch, steps);
   if (element_count(launch.shape) >= fewest_chained_elements) find_chains(launch.program, *this);
   for (std::size_t i = 0; i < code.size(); ++i) {
     const Instruction& instruction = code[i];

@@ -17,6 +17,8 @@ struct Schedule {
     Kernel word_run = nullptr;      ///< Replaces `kernel` in a tile whose positions are consecutive.
     bool only_starts_runs = false;  ///< Whether all its readers have a `word_run`, which needs one element.
     std::int64_t block = 0;         ///< The block's place in the workspace, in bytes per tile element.
+    bool gathers_rows = false;      ///< Whether it copies whole rows of a table. See `find_row_gathers`.
+    bool is_skipped = false;        ///< Whether it only makes the offsets for such a step.
     bool is_chained = false;        ///< Whether a chain computes it, in place of `kernel`.
     bool is_streamed = false;       ///< Whether nothing but chains reads it.
     /// For the last instruction of a chain: the chain's kernel, and its place among `links`.

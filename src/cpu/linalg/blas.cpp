@@ -22,6 +22,7 @@ namespace {
 constexpr double serial_product = 64.0 * 64 * 64;
 // One thread does this many in some hundredths of a second.
 constexpr double brief_product = 1e9;
+constexpr double smallest_part = 1 << 20;  // It takes as long as waking a thread.
 constexpr std::int64_t part_alignment = 16;
 // The longest stretch of a product between two looks at the interrupt check: a second or so on a few cores.
 constexpr double uninterrupted_product = 1e11;
@@ -261,7 +262,7 @@ void matmul(const backend::Product& product) {
     const std::int64_t sharers =
         count >= 4 * thread_count() ? 1 : thread_count() / std::gcd<std::int64_t>(count, thread_count());
     return multiply_in_parts(product, p,
-                             std::min(sharers, static_cast<std::int64_t>(per_matrix / serial_product)));
+                             std::min(sharers, static_cast<std::int64_t>(per_matrix / smallest_part) + 1));
   }
   const auto affordable = static_cast<std::int64_t>(uninterrupted_product * thread_count() / per_column);
   const std::int64_t stretches = divide_up(p.n, std::clamp(affordable, narrowest_stretch, longest_extent));

@@ -1,11 +1,14 @@
 // Writes to scattered places, and selection by flags.
 #include "cpu/runtime/calls.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <numeric>
 #include <vector>
 
 #include "cpu/runtime/threads.hpp"
+#include "cpu/sort/flags.hpp"
 
 namespace ambidex::cpu {
 namespace {
@@ -39,7 +42,27 @@ void keep_flagged(T* out, std::int64_t kept, const std::uint8_t* flags, std::int
   }
 }
 
+/// Counters of one byte let a vector take many flags at a time.
+std::int64_t count_on_this_thread(const std::uint8_t* flags, std::int64_t size) {
+  constexpr std::int64_t stretch = 240;
+  std::int64_t total = 0;
+  for (std::int64_t first = 0; first < size; first += stretch) {
+    std::uint8_t count = 0;
+    for (std::int64_t i = first; i < std::min(first + stretch, size); ++i) count += flags[i] != 0 ? 1 : 0;
+    total += count;
+  }
+  return total;
+}
+
 }  // namespace
+
+std::int64_t count_flags(const std::uint8_t* flags, std::int64_t size) {
+  std::atomic<std::int64_t> total = 0;
+  parallel_ranges(size, 16 * compact_grain, [&](std::int64_t begin, std::int64_t end) {
+    total += count_on_this_thread(flags + begin, end - begin);
+  });
+  return total;
+}
 
 void scatter(const backend::Scatter& call) {
   visit_dtype(without_sign(call.dtype), [&]<class T>(T) {
@@ -57,9 +80,7 @@ void scatter(const backend::Scatter& call) {
 void compact(const backend::Compact& call) {
   std::vector<std::int64_t> starts(divide_up(call.size, compact_grain) + 1);
   parallel_ranges(call.size, compact_grain, [&](std::int64_t begin, std::int64_t end) {
-    std::uint32_t kept = 0;
-    for (std::int64_t i = begin; i < end; ++i) kept += call.flags[i] != 0 ? 1 : 0;
-    starts[begin / compact_grain + 1] = kept;
+    starts[begin / compact_grain + 1] = count_on_this_thread(call.flags + begin, end - begin);
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   parallel_ranges(call.size, compact_grain, [&](std::int64_t begin, std::int64_t end) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <optional>
@@ -69,6 +70,17 @@ struct WideCodec {
   Result result(Item item) const { return static_cast<Result>(item.lo); }
 };
 
+/// A long row is shared among the threads, unless they are busy with rows or buckets of their own.
+template <class Body>
+void for_each_place(std::int64_t count, const Body& body) {
+  const auto run = [body](std::int64_t begin, std::int64_t end) {
+    const Body own = body;  // So that no store can seem to change it.
+    for (std::int64_t i = begin; i < end; ++i) own(i);
+  };
+  if (count < shortest_shared_row) return run(0, count);
+  parallel_ranges(count, shortest_shared_row / 2, run);
+}
+
 /// Orders `count` items from rank `first` on, and writes their outcomes, which may overwrite them.
 template <class Codec>
 void finish(Codec codec, typename Codec::Item* items, std::int64_t count, typename Codec::Result* results,
@@ -78,10 +90,10 @@ void finish(Codec codec, typename Codec::Item* items, std::int64_t count, typena
   } else {
     select_items(items, count, first, ranks);
   }
-  for (std::int64_t i = 0; i < count; ++i) {
+  for_each_place(count, [=](std::int64_t i) {
     const auto result = codec.result(items[i]);
     std::memcpy(results + i, &result, sizeof result);
-  }
+  });
 }
 
 /// Finds buckets without branches: by comparing vectors of items with each of a few splitters, or by
@@ -211,11 +223,15 @@ void restore_scattered_ties(const T* row, std::int64_t length, T* results) {
   using Bits = std::make_unsigned_t<typename SortKeys<T>::Key>;
   constexpr Bits sign = Bits{1} << (8 * sizeof(T) - 1);
   const auto infinity = scalar::bit_cast<Bits>(std::numeric_limits<T>::infinity());
-  Bits found = 0;
-  for (std::int64_t i = 0; i < length; ++i) {
-    const auto bits = scalar::bit_cast<Bits>(row[i]);
-    found |= (bits & ((bits & ~sign) - 1)) | (infinity - (bits & ~sign));
-  }
+  std::atomic<Bits> found = 0;
+  parallel_ranges(length, shortest_shared_row, [&](std::int64_t begin, std::int64_t end) {
+    Bits marks = 0;
+    for (const T value : std::span(row + begin, row + end)) {
+      const auto bits = scalar::bit_cast<Bits>(value);
+      marks |= (bits & ((bits & ~sign) - 1)) | (infinity - (bits & ~sign));
+    }
+    found |= marks;
+  });
   if ((found & sign) == 0) return;
   const T* zero = row;
   const T* nan = row;
@@ -253,7 +269,7 @@ void sort_rows(const backend::Sort& call, void* output) {
                       if (shared) {
                         sort_in_buckets(codec, row, length, items, results, call.ranks);
                       } else {
-                        for (std::int64_t i = 0; i < length; ++i) items[i] = codec.item(row[i], i);
+                        for_each_place(length, [=](std::int64_t i) { items[i] = codec.item(row[i], i); });
                         finish(codec, items, length, results, 0, call.ranks);
                       }
                       if constexpr (scalar::Float<Result>) {

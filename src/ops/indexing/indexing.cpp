@@ -123,7 +123,7 @@ Array mask_offsets(const Layout& layout, const Array& mask, std::size_t first) {
   }
   if (mask.size() == 0) return engine::blank_array({0}, DType::int64);
   if (const std::optional<Strides> flat = reshaped_strides(extents, strides, {mask.size()})) {
-    return ops::true_positions(mask) * (*flat)[0];
+    return (*flat)[0] == 1 ? ops::true_positions(mask) : ops::true_positions(mask) * (*flat)[0];
   }
   return ops::keep_where(engine::positions({extents, strides}), mask);
 }

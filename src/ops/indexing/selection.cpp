@@ -4,6 +4,8 @@
 #include "ambidex/reduction.hpp"
 #include "ambidex/window.hpp"
 #include "base/text.hpp"
+#include "cpu/sort/flags.hpp"
+#include "engine/graph/lock.hpp"
 #include "engine/record/build.hpp"
 #include "engine/record/evaluate.hpp"
 #include "engine/record/immediate.hpp"
@@ -18,15 +20,12 @@ namespace {
 using engine::node_of;
 
 std::int64_t count_flags(const Array& flags) {
-  // One thread counts these sooner than a reduction could start another.
-  constexpr std::int64_t most_counted_here = 1 << 18;
+  const engine::Lock lock;
+  const engine::Buffer& buffer = *node_of(flags).buffer;
+  if (buffer.is_queued()) engine::host_queue::run();
   const auto* first =
-      static_cast<const std::uint8_t*>(flags.size() <= most_counted_here ? ready_elements(flags) : nullptr);
-  if (first == nullptr) return sum(flags).item<std::int64_t>();
-  std::uint32_t count = 0;
-  for (const std::uint8_t flag : std::span(first, static_cast<std::size_t>(flags.size())))
-    count += flag != 0 ? 1 : 0;
-  return count;
+      static_cast<const std::uint8_t*>(buffer.is_on(Device::gpu) ? nullptr : ready_elements(flags));
+  return first != nullptr ? cpu::count_flags(first, flags.size()) : sum(flags).item<std::int64_t>();
 }
 
 /// Keeps the flagged elements of `values`, or their positions when that is null.
