@@ -136,32 +136,32 @@ void ArrayObject::become(Array value) {
   order_ = {};
 }
 
-std::optional<std::int64_t> ArrayObject::byte_offset(std::span<const std::int64_t> indices) const {
-  const bool is_cut = has_window();
+std::int64_t ArrayObject::byte_offset(std::span<const std::int64_t> indices) const {
+  const bool is_cut = order_.empty() ? window_.has_value() : has_window();
   const Array& root = whole();
   const Shape& extents = is_cut ? window_->shape() : root.shape();
-  if (indices.size() != extents.size()) return std::nullopt;
+  if (indices.size() != extents.size()) return -1;
   std::int64_t position = is_cut ? window_->offset() : 0;
   for (std::size_t axis = 0; axis < indices.size(); ++axis) {
     const std::int64_t index = indices[axis] < 0 ? indices[axis] + extents[axis] : indices[axis];
-    if (index < 0 || index >= extents[axis]) return std::nullopt;
+    if (index < 0 || index >= extents[axis]) return -1;
     position = is_cut ? position + index * window_->strides()[axis] : position * extents[axis] + index;
   }
-  if (is_cut && position >= root.size()) return std::nullopt;  // The owner has been resized.
+  if (is_cut && position >= root.size()) return -1;  // The owner has been resized.
   const auto size = static_cast<std::int64_t>(itemsize(root.dtype()));
   return position * size + (part_ == Part::imaginary ? size / 2 : 0);
 }
 
 const void* ArrayObject::element(std::span<const std::int64_t> indices) const {
-  const std::optional<std::int64_t> offset = byte_offset(indices);
-  const auto* first = static_cast<const char*>(offset ? ready_elements(owner().value_) : nullptr);
-  return first != nullptr ? first + *offset : nullptr;
+  const std::int64_t offset = byte_offset(indices);
+  const auto* first = static_cast<const char*>(offset >= 0 ? ready_elements(owner().value_) : nullptr);
+  return first != nullptr ? first + offset : nullptr;
 }
 
 void* ArrayObject::writable_element(std::span<const std::int64_t> indices) {
-  const std::optional<std::int64_t> offset = byte_offset(indices);
-  auto* first = static_cast<char*>(offset && writable_ ? writable_elements(owner().value_) : nullptr);
-  return first != nullptr ? first + *offset : nullptr;
+  const std::int64_t offset = byte_offset(indices);
+  auto* first = static_cast<char*>(offset >= 0 && writable_ ? writable_elements(owner().value_) : nullptr);
+  return first != nullptr ? first + offset : nullptr;
 }
 
 std::optional<StridedVector> ArrayObject::short_vector(const Window* part, bool for_writing) {

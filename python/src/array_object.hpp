@@ -84,7 +84,9 @@ class ArrayObject {
   Array value() const;
 
   /// The value that this array owns or is a view of.
-  const Array& whole() const { return owner().settled_value(); }
+  const Array& whole() const {
+    return owner().changing_thread_ == 0 ? owner().value_ : owner().settled_value();
+  }
 
   /// Whether `other` shows exactly the elements that `part` shows of this array's memory.
   bool coincides(const Window& part, const ArrayObject& other) const;
@@ -116,7 +118,8 @@ class ArrayObject {
   ArrayObject& owner() const { return owner_ != nullptr ? *owner_ : const_cast<ArrayObject&>(*this); }
   const Shape& shape_of_whole() const;
   bool has_window() const;
-  std::optional<std::int64_t> byte_offset(std::span<const std::int64_t> indices) const;
+  /// -1 for indices out of range. An optional would cost a tenth of the time of reading an element.
+  std::int64_t byte_offset(std::span<const std::int64_t> indices) const;
   Array read(const Window& window, const Array& root) const;
   void write_through(const Window& window, Array& root, const std::vector<Index>& indices,
                      Operand value) const;

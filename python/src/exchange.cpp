@@ -170,13 +170,16 @@ nb::object to_dlpack(ArrayObject& self, std::optional<std::intptr_t> stream, std
                          (self.is_writable() || (max_version && max_version->first >= 1));
   if (!can_share && must_copy == false)
     refuse_exchange("the array is read-only or held on the other device, but copy=False");
-  std::optional<Memory> shared;
-  if (can_share && must_copy != true) shared = self.memory(side, true);
-  if (shared && runs_backwards(*shared) && must_copy != false) shared.reset();
-  const Memory memory = shared ? *shared : lent_copy(self, side);
+  bool is_shared = can_share && must_copy != true;
+  Memory memory = is_shared ? self.memory(side, true) : lent_copy(self, side);
+  if (is_shared && runs_backwards(memory) && must_copy != false) {
+    is_shared = false;
+    memory = {};
+    memory = lent_copy(self, side);
+  }
   order_consumer(side, stream);
   nb::object capsule = exported(memory).attr("__dlpack__")("max_version"_a = max_version);
-  if (!shared) mark_as_copied(capsule);
+  if (!is_shared) mark_as_copied(capsule);
   return capsule;
 }
 

@@ -44,6 +44,17 @@ TEST_P(Indexing, IndexArraysPlaceTheirAxesAsNumPyDoes) {
   EXPECT_EQ(x(whole, zeros({0}, DType::int64)).shape(), (Shape{2, 0, 4}));
 }
 
+TEST_P(Indexing, WholeRowsAreTakenAlongAnyAxis) {
+  const Array x = random_array({9, 11, 70}, DType::int16, 4)(whole, whole, Slice{3});
+  const Array picks = asarray({8, 0, 8, -1, 3});
+  for (const int axis : {0, 1}) {
+    std::vector<Array> slices;
+    for (const std::int64_t pick : picks.to_vector<std::int64_t>())
+      slices.push_back(moveaxis(x, axis, 0)[pick]);
+    EXPECT_TRUE(same(take(x, picks, axis) + 1, stack(slices, axis) + 1));
+  }
+}
+
 TEST_P(Indexing, MasksSelectInRowMajorOrder) {
   const Array x = counted({3, 2});
   EXPECT_EQ(values(transpose(x)[transpose(x) != 2]), (Longs{0, 4, 1, 3, 5}));

@@ -49,5 +49,26 @@ TEST_P(Chains, GiveTheBitsOfSingleOperations) {
   }
 }
 
+TEST_P(Chains, RunAlongRowsOfAnyLength) {
+  const Array grid = random_array({3, 42, 140}, DType::float32, 3);
+  for (std::int64_t width = 15; width < 138; width += 3) {
+    const auto sweep = [&] {
+      Array x = copy(grid);
+      const std::vector<Index> inside = {whole, Slice{1, -1}, Slice{1, width + 1}};
+      const auto mean = [&] {
+        return (grid(whole, Slice{2}, Slice{0, width}) + grid(0, 0, Slice{2, width + 2})) / 2;
+      };
+      x.set(inside, x.get(inside) * mean() - square(mean()));
+      eval(x);
+      return x;
+    };
+    const Array fused = sweep();
+    const Settings saved = settings();
+    settings().disable(Feature::fusion);
+    EXPECT_TRUE(same(fused, sweep())) << width;
+    settings() = saved;
+  }
+}
+
 }  // namespace
 }  // namespace ambidex::testing

@@ -126,7 +126,22 @@ void Interpreter::run_chain(const Schedule::Step& last, std::size_t count) {
     links_[i] = {action, launch_.program.code[value].op == Op::constant,
                  const_cast<void*>(values_[value].data)};
   }
-  last.chain({&links_[last.first_link], last.link_count}, count);
+  last.chain({&links_[last.first_link], last.link_count}, 1, count);
+}
+
+void Interpreter::run_by_rows(const Tile& tile) {
+  const std::vector<Instruction>& code = launch_.program.code;
+  for (std::size_t i = 0; i < links_.size(); ++i) {
+    const auto [action, value] = schedule_.links[i];
+    links_[i] = {action, code[value].op == Op::constant, block(value)};
+    if (code[value].op != Op::load && value + 1U != code.size()) continue;
+    const backend::Stream& stream =
+        code[value].op == Op::load ? launch_.inputs[code[value].slot] : launch_.outputs.front();
+    links_[i].operand =
+        static_cast<char*>(stream.data) + tile.offset_in(stream.strides) * signed_itemsize(stream.dtype);
+    links_[i].pitch = *(stream.strides.end() - 2);
+  }
+  schedule_.steps.back().chain(links_, *(tile.extents.end() - 2), tile.extents.back());
 }
 
 void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {

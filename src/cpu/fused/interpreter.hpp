@@ -16,9 +16,14 @@ class Interpreter {
  public:
   Interpreter(const backend::Launch& launch, const Schedule& schedule);
 
+  const Schedule& schedule() const { return schedule_; }
+
   /// Computes every value for `tile`, while fetching the inputs of the tile `next`, if there is one. The last
   /// instruction writes to `destination` when that is not null and the instruction computes anything.
   void run(const Tile& tile, const Tile* next, void* destination = nullptr);
+
+  /// For a schedule that `chains_rows`: computes the tile from the inputs straight into the output.
+  void run_by_rows(const Tile& tile);
 
   /// The dense values of the program's result `index`, until the next `run`.
   const void* result(std::size_t index) const { return values_[launch_.program.results[index].value].data; }

@@ -19,6 +19,7 @@ constexpr std::int64_t longest_task = 256;  // In units of the shortest; bounds 
 // A row this long is a tile by itself, if that saves copying it. One of twice the length spans no gaps
 // either.
 constexpr std::int64_t long_row = 256;
+constexpr std::int64_t chained_tile = 8192;  // Starting a tile takes as long as a few hundred elements.
 
 /// The slices of a stencil have short gaps between their rows. If a tile computes on the gaps too, and drops
 /// those results, it reads several rows where they lie. This gives their distance if that saves copies, or 0.
@@ -60,14 +61,38 @@ bool goes_row_by_row(const backend::Launch& launch) {
   return has_gaps;
 }
 
-Shape extents_of_tiles(const backend::Launch& launch, const Schedule& schedule) {
-  if (schedule.row_pitch == 0) {
-    return choose_tile_extents(launch, goes_row_by_row(launch)
-                                           ? std::min(schedule.capacity, launch.shape.back())
-                                           : schedule.capacity);
+/// Whether the program is one chain, and all its streams have rows of some length that lie along memory.
+bool can_chain_rows(const backend::Launch& launch, const Schedule& schedule) {
+  constexpr std::int64_t shortest_row = 16;
+  const auto has_plain_rows = [](const backend::Stream& stream) {
+    return stream.data != nullptr && stream.strides.back() == 1 && stream.shift.empty();
+  };
+  const auto is_chained = [](const Schedule::Step& step) {
+    return step.kernel == nullptr || step.is_chained;
+  };
+  return launch.shape.size() > 1 && launch.shape.back() >= shortest_row && launch.rounds == 0 &&
+         launch.outputs.size() == 1 && launch.program.results.front().value + 1U == schedule.steps.size() &&
+         schedule.steps.back().chain != nullptr && schedule.steps.back().first_link == 0 &&
+         std::ranges::all_of(schedule.steps, is_chained) && has_plain_rows(launch.outputs.front()) &&
+         std::ranges::all_of(launch.inputs, has_plain_rows);
+}
+
+/// Chooses how the tiles lie, notes that in the schedule, and gives their extents.
+Shape plan_tiles(const backend::Launch& launch, Schedule& schedule, bool streams) {
+  const std::int64_t width = launch.shape.back();
+  const auto rows_of = [&](std::int64_t most_rows, std::int64_t length) {
+    return joined(Shape::filled(launch.shape.size() - 2, 1),
+                  {std::min(*(launch.shape.end() - 2), most_rows), length});
+  };
+  schedule.chains_rows = !streams && can_chain_rows(launch, schedule);
+  if (schedule.chains_rows) {
+    schedule.capacity = std::min(schedule.capacity, width);
+    return rows_of(divide_up(chained_tile, schedule.capacity), schedule.capacity);
   }
-  const std::int64_t rows = std::min(*(launch.shape.end() - 2), schedule.capacity / schedule.row_pitch);
-  return joined(Shape::filled(launch.shape.size() - 2, 1), {rows, launch.shape.back()});
+  schedule.row_pitch = spanning_pitch(launch, schedule.capacity);
+  if (schedule.row_pitch > 0) return rows_of(schedule.capacity / schedule.row_pitch, width);
+  return choose_tile_extents(
+      launch, goes_row_by_row(launch) ? std::min(schedule.capacity, width) : schedule.capacity);
 }
 
 char* address_in(const backend::Stream& output, const Tile& tile) {
@@ -76,7 +101,9 @@ char* address_in(const backend::Stream& output, const Tile& tile) {
 }
 
 void run_tile(const backend::Launch& launch, Interpreter& interpreter, const Tile& tile, const Tile* next,
-              const Kernels* streamer, std::int64_t row_pitch = 0) {
+              const Kernels* streamer) {
+  if (interpreter.schedule().chains_rows) return interpreter.run_by_rows(tile);
+  const std::int64_t row_pitch = interpreter.schedule().row_pitch;
   const backend::Stream& first = launch.outputs.front();
   const bool direct = streamer == nullptr && row_pitch == 0 && launch.outputs.size() == 1 &&
                       is_row_major(tile.extents, first.strides);
@@ -114,15 +141,14 @@ bool should_stream(const backend::Launch& launch) {
 
 void run_map(const backend::Launch& launch) {
   Schedule schedule(launch);
-  schedule.row_pitch = spanning_pitch(launch, schedule.capacity);
-  const Shape extents = extents_of_tiles(launch, schedule);
+  const Kernels* streamer = should_stream(launch) ? &kernels() : nullptr;
+  const Shape extents = plan_tiles(launch, schedule, streamer != nullptr);
   const TileWalk walk(launch.shape, extents, 0, extents.size());
   const std::int64_t tiles = walk.count();
   const std::int64_t shortest =
       schedule.tiles_per_task(walk.full_size() * std::max<std::int64_t>(launch.rounds, 1));
   const std::int64_t grain = std::clamp(tiles / (tasks_per_thread * thread_count()), shortest,
                                         shortest * (launch.rounds > 0 ? 1 : longest_task));
-  const Kernels* streamer = should_stream(launch) ? &kernels() : nullptr;
 
   parallel_ranges(tiles, grain, [&](std::int64_t begin, std::int64_t end) {
     if (launch.interruptible && begin > 0) poll_interrupt_in_task();
@@ -135,7 +161,7 @@ void run_map(const backend::Launch& launch) {
       if (launch.rounds > 0) {
         run_rounds(launch, interpreter, tile);
       } else {
-        run_tile(launch, interpreter, tile, index + 1 < end ? &next : nullptr, streamer, schedule.row_pitch);
+        run_tile(launch, interpreter, tile, index + 1 < end ? &next : nullptr, streamer);
       }
     }
     if (streamer != nullptr) streamer->finish_streaming();
@@ -148,8 +174,7 @@ MapByRows::MapByRows(const backend::Launch& launch, std::int64_t most_rows, bool
   constexpr std::int64_t largest_tile = 1024;
   const std::int64_t row_size = element_count(launch.shape) / launch.shape[0];
   schedule_.capacity = std::min({schedule_.capacity, largest_tile, most_rows * row_size});
-  schedule_.row_pitch = spanning_pitch(launch, schedule_.capacity);
-  extents_ = extents_of_tiles(launch, schedule_);
+  extents_ = plan_tiles(launch, schedule_, streams);
 }
 
 void MapByRows::run(Interpreter& interpreter, std::int64_t begin, std::int64_t end) const {
@@ -161,7 +186,7 @@ void MapByRows::run(Interpreter& interpreter, std::int64_t begin, std::int64_t e
     tile.origin[0] = row;
     tile.extents[0] = std::min(extents_[0], end - row);
     for (std::int64_t i = 0; i < tiles; ++i, across.advance(tile))
-      run_tile(launch_, interpreter, tile, nullptr, streamer_, schedule_.row_pitch);
+      run_tile(launch_, interpreter, tile, nullptr, streamer_);
   }
   if (streamer_ != nullptr) streamer_->finish_streaming();
 }

@@ -43,6 +43,9 @@ struct Schedule {
   bool fetches = false;             ///< Whether the inputs may come from beyond the caches.
   /// If not 0, a tile is some whole rows, and its values lie this far from row to row. See `spanning_pitch`.
   std::int64_t row_pitch = 0;
+  /// Whether one chain does all the work, row by row where the rows lie. Only a tile's width then counts
+  /// against `capacity`.
+  bool chains_rows = false;
 
   /// The elements from the first of the tile to its last, with any gaps.
   std::int64_t span_of(const Tile& tile) const {

@@ -41,6 +41,11 @@ class Graph {
     return node.references.load(std::memory_order_acquire) > uses_[node.slot];
   }
 
+  /// Whether a pending node that is not in this graph reads `node`.
+  bool is_read_outside(const Node& node) const {
+    return node.reader_count.load(std::memory_order_relaxed) > uses_[node.slot];
+  }
+
  private:
   struct Step {
     Node* node;

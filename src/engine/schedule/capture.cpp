@@ -82,7 +82,10 @@ void Capture::describe(const Node& node) {
   facts.input_count = node.input_count;
   for (std::size_t i = 0; i < node.input_count; ++i) facts.inputs[i] = slot_of(node.input(i));
   facts.has_storage = node.has_storage;
-  facts.was_fused = node.was_fused;
+  // Other pending work will need it too, and reads so much for it that storing it is cheaper.
+  const bool is_needed_again =
+      graph_.is_read_outside(node) && node.bounds.held_bytes > 3.0 * static_cast<double>(node.bytes());
+  facts.was_fused = node.was_fused || is_needed_again;
   facts.varies = node.varies;
   facts.is_held = graph_.is_held_outside(node);
   facts.is_too_large = kind == Kind::map && expands(node);

@@ -5,6 +5,9 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "cpu/fused/simd/kernels.hpp"
 #include "cpu/runtime/simd_targets.hpp"
 
@@ -21,47 +24,67 @@ constexpr std::size_t most_vectors = 8;
   _Pragma("GCC unroll 8") for (std::size_t i = 0; i < Vectors; ++i) statement; \
   break
 
-/// Runs the links over stretches of `Vectors` vectors from element `done` on, and returns how far it came.
+/// Runs the links over `Vectors` vectors from element `first` of a row. None starts beyond `last_start`, so
+/// the last ones may overlap, which is harmless since each link reads or writes all of them before the next.
 template <std::size_t Vectors, class Tag>
-HWY_INLINE std::size_t run_stretches(Tag tag, std::span<const Link> links, std::size_t done,
-                                     std::size_t count) {
+HWY_INLINE void run_stretch(Tag tag, std::span<const Link> links, std::size_t first, std::size_t last_start) {
   using enum Link::Action;
   constexpr std::size_t lanes = hn::MaxLanes(Tag());
   static_assert(Vectors * lanes * sizeof(hn::TFromD<Tag>) <= chain_stretch);
-  for (; done + Vectors * lanes <= count; done += Vectors * lanes) {
-    hn::Vec<Tag> x[Vectors] = {};
-    for (const Link& link : links) {
-      auto* y = static_cast<hn::TFromD<Tag>*>(link.operand) + (link.is_constant ? 0 : done);
-      switch (link.action) {
-        case load: AMBIDEX_EACH_VECTOR(x[i] = hn::LoadU(tag, y + i * lanes));
-        case store: AMBIDEX_EACH_VECTOR(hn::StoreU(x[i], tag, y + i * lanes));
-        case add: AMBIDEX_EACH_VECTOR(x[i] = x[i] + hn::LoadU(tag, y + i * lanes));
-        case subtract: AMBIDEX_EACH_VECTOR(x[i] = x[i] - hn::LoadU(tag, y + i * lanes));
-        case subtract_from: AMBIDEX_EACH_VECTOR(x[i] = hn::LoadU(tag, y + i * lanes) - x[i]);
-        case multiply: AMBIDEX_EACH_VECTOR(x[i] = x[i] * hn::LoadU(tag, y + i * lanes));
-        case divide: AMBIDEX_EACH_VECTOR(x[i] = x[i] / hn::LoadU(tag, y + i * lanes));
-        case divide_into: AMBIDEX_EACH_VECTOR(x[i] = hn::LoadU(tag, y + i * lanes) / x[i]);
-        case square: AMBIDEX_EACH_VECTOR(x[i] = x[i] * x[i]);
-        case negative: AMBIDEX_EACH_VECTOR(x[i] = hn::Neg(x[i]));
-        case abs: AMBIDEX_EACH_VECTOR(x[i] = hn::Abs(x[i]));
-        case sqrt: AMBIDEX_EACH_VECTOR(x[i] = hn::Sqrt(x[i]));
-        default: __builtin_unreachable();
-      }
+  std::size_t at[Vectors];
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < Vectors; ++i) at[i] = std::min(i * lanes, last_start);
+  hn::Vec<Tag> x[Vectors] = {};
+  for (const Link& link : links) {
+    auto* y = static_cast<hn::TFromD<Tag>*>(link.operand) + (link.is_constant ? 0 : first);
+    switch (link.action) {
+      case load: AMBIDEX_EACH_VECTOR(x[i] = hn::LoadU(tag, y + at[i]));
+      case store: AMBIDEX_EACH_VECTOR(hn::StoreU(x[i], tag, y + at[i]));
+      case add: AMBIDEX_EACH_VECTOR(x[i] = x[i] + hn::LoadU(tag, y + at[i]));
+      case subtract: AMBIDEX_EACH_VECTOR(x[i] = x[i] - hn::LoadU(tag, y + at[i]));
+      case subtract_from: AMBIDEX_EACH_VECTOR(x[i] = hn::LoadU(tag, y + at[i]) - x[i]);
+      case multiply: AMBIDEX_EACH_VECTOR(x[i] = x[i] * hn::LoadU(tag, y + at[i]));
+      case divide: AMBIDEX_EACH_VECTOR(x[i] = x[i] / hn::LoadU(tag, y + at[i]));
+      case divide_into: AMBIDEX_EACH_VECTOR(x[i] = hn::LoadU(tag, y + at[i]) / x[i]);
+      case square: AMBIDEX_EACH_VECTOR(x[i] = x[i] * x[i]);
+      case negative: AMBIDEX_EACH_VECTOR(x[i] = hn::Neg(x[i]));
+      case abs: AMBIDEX_EACH_VECTOR(x[i] = hn::Abs(x[i]));
+      case sqrt: AMBIDEX_EACH_VECTOR(x[i] = hn::Sqrt(x[i]));
+      default: __builtin_unreachable();
     }
   }
-  return done;
 }
 
 #undef AMBIDEX_EACH_VECTOR
 
 template <class T>
-void run_chain(std::span<const Link> links, std::size_t count) {
-  const hn::ScalableTag<T> vector;
-  std::size_t done = run_stretches<most_vectors>(vector, links, 0, count);
-  done = run_stretches<3>(vector, links, done, count);
-  done = run_stretches<1>(vector, links, done, count);
-  if constexpr (hn::MaxLanes(vector) > 4) done = run_stretches<1>(hn::CappedTag<T, 4>(), links, done, count);
-  run_stretches<1>(hn::CappedTag<T, 1>(), links, done, count);
+HWY_INLINE void run_row(std::span<const Link> links, std::size_t count) {
+  const hn::ScalableTag<T> tag;
+  constexpr std::size_t lanes = hn::MaxLanes(tag);
+  constexpr std::size_t whole = most_vectors * lanes;
+  if (count < lanes) {
+    for (std::size_t i = 0; i < count; ++i) run_stretch<1>(hn::CappedTag<T, 1>(), links, i, 0);
+    return;
+  }
+  // What is left must fill a vector, since none may reach back into an earlier stretch.
+  std::size_t done = 0;
+  for (; count - done >= whole + lanes; done += whole) run_stretch<most_vectors>(tag, links, done, whole);
+  if (count - done > whole)
+    run_stretch<most_vectors / 2>(tag, links, std::exchange(done, done + whole / 2), whole);
+  if (count - done > whole / 2) {
+    run_stretch<most_vectors>(tag, links, done, count - done - lanes);
+  } else {
+    run_stretch<most_vectors / 2>(tag, links, done, count - done - lanes);
+  }
+}
+
+template <class T>
+void run_chain(std::span<Link> links, std::size_t rows, std::size_t count) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    run_row<T>(links, count);
+    if (row + 1 == rows) return;
+    for (Link& link : links) link.operand = static_cast<T*>(link.operand) + link.pitch;
+  }
 }
 
 /// Without vectors, the loops of single operations are quicker.

@@ -28,11 +28,13 @@ struct Link {
   Action action;
   bool is_constant = false;  ///< Whether `operand` is `chain_stretch` bytes that serve for every element.
   void* operand = nullptr;
+  std::int64_t pitch = 0;  ///< From one row of `operand` to the next, in elements.
 };
 
 /// The most bytes that the accumulator holds.
 inline constexpr std::size_t chain_stretch = 512;
 
-using ChainKernel = void (*)(std::span<const Link> links, std::size_t count);
+/// Runs the links over `rows` rows of `count` elements, and moves their operands along.
+using ChainKernel = void (*)(std::span<Link> links, std::size_t rows, std::size_t count);
 
 }  // namespace ambidex::cpu
