@@ -35,13 +35,22 @@ for _module, _names in (
     (
         numpy,
         """transpose matrix_transpose swapaxes moveaxis rollaxis squeeze expand_dims fliplr flipud rot90
-        diagonal broadcast_to split array_split hsplit vsplit dsplit""",
+        diagonal broadcast_to array_split hsplit vsplit dsplit""",
     ),
     (numpy.linalg, "diagonal matrix_transpose"),
     (stride_tricks, "sliding_window_view"),
 ):
     for _name in _names.split():
         define(_name, _by_outline(getattr(_module, _name)), module=_module, computes=False)
+
+
+@native(computes=False)
+def split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
+    x, parts = aliased(ary), indices_or_sections
+    if type(parts) is not int or parts < 1 or x.shape[axis] % parts:
+        return list(rearranged(x, lambda outline: numpy.split(outline, parts, axis)))
+    before, width = (slice(None),) * (axis % x.ndim), x.shape[axis] // parts
+    return [x[(*before, slice(i * width, (i + 1) * width))] for i in range(parts)]
 
 
 @native(computes=False)

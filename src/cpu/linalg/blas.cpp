@@ -182,6 +182,7 @@ void multiply_in_parts(const backend::Product& product, const backend::BlasProdu
   const std::int64_t width = round_up(divide_up(p.n, wanted_parts / down), part_alignment);
   down = divide_up(p.m, height);
   const std::int64_t parts = down * divide_up(p.n, width);
+  const BlasThreadLimit alone(1);
   parallel_blas_ranges(element_count(p.batch) * parts, 1, [&](std::int64_t task, std::int64_t) {
     if (task > 0 && product.beta == 0) poll_interrupt_in_task();
     const std::int64_t top = task % parts % down * height;

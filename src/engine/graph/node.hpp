@@ -159,9 +159,16 @@ inline bool is_pending_shift(const Node& node) {
 
 /// Whether storing the node would take far more memory than its recipe reads, as for a pairwise term.
 inline bool expands(const Node& node) {
+  constexpr std::int64_t growth = 16;
   constexpr double large_bytes = 256 << 20;
+  // Beyond the caches, reading a stored outer sum or product takes longer than computing it.
+  constexpr double uncached_bytes = 16 << 20;
   const auto bytes = static_cast<double>(node.bytes());
-  return bytes > large_bytes && bytes > 16 * node.bounds.held_bytes;
+  if (bytes <= uncached_bytes) return false;
+  const auto is_repeated = [&](std::size_t i) { return node.input(i).size() <= node.size / growth; };
+  const bool is_outer = node.kind() == Kind::map && node.input_count == 2 && op_info(node.op).cost == 1 &&
+                        is_repeated(0) && is_repeated(1);
+  return is_outer || (bytes > large_bytes && bytes > growth * node.bounds.held_bytes);
 }
 
 /// The input whose memory a pending node would like to change in place, or null.
