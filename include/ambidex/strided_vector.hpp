@@ -1,4 +1,4 @@
-// Arithmetic on a few elements where they lie, for a front end whose loops over short vectors must cost no
+// Arithmetic on elements where they lie, for a front end whose loops over short vectors must cost no
 // more than NumPy's. It makes no Array, and gives the same bits as the functions that do.
 #pragma once
 
@@ -12,11 +12,9 @@ namespace ambidex {
 
 /// Elements in host memory, such as `ready_elements` gives.
 struct StridedVector {
-  static constexpr std::int64_t most_elements = 1024;
-
   void* first;
   std::int64_t byte_step;
-  std::int64_t size;  ///< From 1 to `most_elements`.
+  std::int64_t size;  ///< At least 1.
   DType dtype;
 };
 

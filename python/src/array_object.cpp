@@ -165,11 +165,12 @@ void* ArrayObject::writable_element(std::span<const std::int64_t> indices) {
 }
 
 std::optional<StridedVector> ArrayObject::short_vector(const Window* part, bool for_writing) {
+  // Up to here, recording and planning a statement take longer than fusing saves.
+  constexpr std::int64_t longest_short_vector = 8192;
   const Array& root = whole();
   const Window* window = part != nullptr ? part : (window_ ? &*window_ : nullptr);
   const Shape& extents = window != nullptr ? window->shape() : root.shape();
-  if (extents.size() != 1 || extents[0] < 1 || extents[0] > StridedVector::most_elements ||
-      part_ != Part::whole)
+  if (extents.size() != 1 || extents[0] < 1 || extents[0] > longest_short_vector || part_ != Part::whole)
     return std::nullopt;
   const DType type = root.dtype();
   const std::int64_t first = window != nullptr ? window->offset() : 0;

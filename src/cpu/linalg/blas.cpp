@@ -20,6 +20,9 @@ namespace {
 
 // Below this many multiply-adds OpenBLAS's threads gain little, so a batch is better shared among ours.
 constexpr double serial_product = 64.0 * 64 * 64;
+// OpenBLAS wakes its threads for a longer dot, and for a larger product with a vector.
+constexpr std::int64_t longest_plain_dot = 10'000;
+constexpr double fewest_threaded = 4096;
 // One thread does this many in some hundredths of a second.
 constexpr double brief_product = 1e9;
 constexpr double smallest_part = 1 << 20;  // It takes as long as waking a thread.
@@ -248,7 +251,10 @@ void matmul(const backend::Product& product) {
   const bool needs_workspace =
       p.m > 1 || p.n > 1 || product.alpha != 1 || product.beta != 0;  // A dot does not.
   if (per_matrix <= serial_product) {
-    if (count == 1 && !needs_workspace) return multiply_part(product, p, 0, {0, p.m, 0, p.n});
+    if (count == 1 && !needs_workspace && p.k <= longest_plain_dot)
+      return multiply_part(product, p, 0, {0, p.m, 0, p.n});
+    std::optional<BlasThreadLimit> alone;
+    if (per_matrix > fewest_threaded) alone.emplace(1);
     const auto grain = static_cast<std::int64_t>(2 * serial_product / (per_matrix + 1024));
     parallel_blas_ranges(count, grain, [&](std::int64_t begin, std::int64_t end) {
       if (begin > 0 && may_stop) poll_interrupt_in_task();

@@ -1,6 +1,7 @@
 #include "cpu/linalg/lapack.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "cpu/linalg/blas.hpp"
 #include "cpu/linalg/lapack_routines.hpp"
@@ -19,6 +20,9 @@ void for_each_matrix(const backend::Matrices& matrices, std::size_t work_bytes,
   const std::int64_t grain =
       is_serial ? divide_up(1 << 20, elements * std::min(matrices.rows, matrices.columns) + 4096)
                 : matrices.count;
+  // It would still wake the others for a triangular solve, after which they spin.
+  std::optional<BlasThreadLimit> alone;
+  if (is_serial) alone.emplace(1);
   parallel_blas_ranges(matrices.count, grain, [&](std::int64_t begin, std::int64_t end) {
     const Scratch work(std::max<std::size_t>(work_bytes, 1));
     prepare_for_blas();
@@ -61,7 +65,7 @@ void lu_solve(const backend::LuFactors& lu, backend::Transpose transpose, const 
   const int count = blas_int(rhs.columns);
   const char letter = "NTC"[static_cast<int>(transpose)];
   with_routine(rhs.dtype, AMBIDEX_LAPACK(getrs), [&]<class T>(auto getrs, T) {
-    for_each_matrix(lu.factors, [&](std::int64_t i) {
+    for_each_matrix(count > n ? rhs : lu.factors, [&](std::int64_t i) {
       getrs(LAPACK_COL_MAJOR, letter, n, count, static_cast<const T*>(lu.factors.at(i)), n, lu.pivots + i * n,
             static_cast<T*>(rhs.at(i)), n);
     });

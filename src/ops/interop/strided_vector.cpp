@@ -1,6 +1,8 @@
 #include "ambidex/strided_vector.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <memory>
 
 #include "ambidex/error.hpp"
 #include "cpu/fused/simd/kernels.hpp"
@@ -11,15 +13,17 @@
 namespace ambidex {
 namespace {
 
+constexpr std::int64_t piece_size = 1024;
+
 struct alignas(64) VectorSpace {
-  std::byte bytes[StridedVector::most_elements * sizeof(ElementBits)];
+  std::byte bytes[piece_size * sizeof(ElementBits)];
 };
 
 std::int64_t element_bytes(const StridedVector& x) { return static_cast<std::int64_t>(itemsize(x.dtype)); }
 
 void require_alike(const StridedVector& x, const StridedVector& model) {
-  if (x.size != model.size || x.dtype != model.dtype || x.size < 1 || x.size > StridedVector::most_elements)
-    throw ValueError("strided vectors must have one type, and one size from 1 to 1024");
+  if (x.size != model.size || x.dtype != model.dtype || x.size < 1)
+    throw ValueError("strided vectors must have one type, and one size of at least 1");
 }
 
 void copy_stepping(void* to, std::int64_t to_step, const void* from, std::int64_t from_step,
@@ -36,21 +40,64 @@ void copy_stepping(void* to, std::int64_t to_step, const void* from, std::int64_
   });
 }
 
-/// The operand's elements one after the other: where they lie if that may do, or else in `space`.
-const void* consecutive(const VectorOperand& operand, const StridedVector& model, VectorSpace& space,
-                        bool may_stay = true) {
-  const auto* vector = std::get_if<StridedVector>(&operand);
-  require_alike(vector != nullptr ? *vector : model, model);
-  if (vector == nullptr) {
-    cpu::fill_elements(space.bytes, encode("arithmetic", std::get<Scalar>(operand), model.dtype).bytes,
-                       model.size, itemsize(model.dtype));
-  } else if (may_stay && vector->byte_step == element_bytes(model)) {
-    return vector->first;
-  } else {
-    copy_stepping(space.bytes, element_bytes(model), vector->first, vector->byte_step, model);
-  }
-  return space.bytes;
+StridedVector piece_of(StridedVector x, std::int64_t begin) {
+  return {static_cast<char*>(x.first) + begin * x.byte_step, x.byte_step,
+          std::min(piece_size, x.size - begin), x.dtype};
 }
+
+/// `x` in `space`, one element after the other.
+StridedVector packed(const StridedVector& x, void* space) {
+  copy_stepping(space, element_bytes(x), x.first, x.byte_step, x);
+  return {space, element_bytes(x), x.size, x.dtype};
+}
+
+/// Whether writing `result` in order could change an element of `x` before that is read.
+bool is_overtaken(const StridedVector& x, const StridedVector& result) {
+  const auto ends = [](const StridedVector& each) {
+    const auto first = reinterpret_cast<std::intptr_t>(each.first);
+    const std::intptr_t last = first + (each.size - 1) * each.byte_step;
+    return std::pair(std::min(first, last), std::max(first, last) + element_bytes(each));
+  };
+  const auto [begin, end] = ends(x);
+  const auto [written_begin, written_end] = ends(result);
+  if (end <= written_begin || written_end <= begin) return false;
+  if (x.byte_step != result.byte_step || x.byte_step == 0) return true;
+  // They coincide, or interleave as two columns do.
+  const std::int64_t distance = std::abs(begin - written_begin);
+  const std::int64_t phase = distance % std::abs(x.byte_step);
+  return distance != 0 && std::min(phase, std::abs(x.byte_step) - phase) < element_bytes(x);
+}
+
+/// Gives an operand piece by piece, in consecutive memory that writing the result does not change.
+class Source {
+ public:
+  Source(const VectorOperand& operand, const StridedVector& result) {
+    const auto* vector = std::get_if<StridedVector>(&operand);
+    require_alike(vector != nullptr ? *vector : result, result);
+    if (vector == nullptr) {
+      cpu::fill_elements(space_.bytes, encode("arithmetic", std::get<Scalar>(operand), result.dtype).bytes,
+                         std::min(result.size, piece_size), itemsize(result.dtype));
+    } else if (!is_overtaken(*vector, result)) {
+      vector_ = *vector;
+    } else if (result.size <= piece_size) {
+      vector_ = packed(*vector, space_.bytes);
+    } else {
+      copy_ = std::make_unique_for_overwrite<std::byte[]>(result.size * element_bytes(result));
+      vector_ = packed(*vector, copy_.get());
+    }
+  }
+
+  const void* piece(std::int64_t begin) {
+    if (vector_.first == nullptr) return space_.bytes;
+    const StridedVector part = piece_of(vector_, begin);
+    return (part.byte_step == element_bytes(part) ? part : packed(part, space_.bytes)).first;
+  }
+
+ private:
+  VectorSpace space_;
+  StridedVector vector_ = {};  ///< Null for a number.
+  std::unique_ptr<std::byte[]> copy_;
+};
 
 }  // namespace
 
@@ -58,30 +105,40 @@ void combine_vectors(Arithmetic operation, const VectorOperand& a, const VectorO
                      const StridedVector& result) {
   if (!is_floating(result.dtype)) throw DTypeError("combine_vectors: the type must be a floating one");
   constexpr std::array ops = {Op::add, Op::subtract, Op::multiply, Op::divide};
-  VectorSpace spaces[3];
-  cpu::kernels().find(ops.at(static_cast<std::size_t>(operation)), result.dtype, result.dtype)(
-      spaces[2].bytes, consecutive(a, result, spaces[0]), consecutive(b, result, spaces[1]), nullptr,
-      static_cast<std::size_t>(result.size));
-  copy_stepping(result.first, result.byte_step, spaces[2].bytes, element_bytes(result), result);
+  const cpu::Kernel kernel =
+      cpu::kernels().find(ops.at(static_cast<std::size_t>(operation)), result.dtype, result.dtype);
+  Source left(a, result);
+  Source right(b, result);
+  VectorSpace space;
+  const bool is_direct = result.byte_step == element_bytes(result);
+  for (std::int64_t begin = 0; begin < result.size; begin += piece_size) {
+    const StridedVector part = piece_of(result, begin);
+    kernel(is_direct ? part.first : space.bytes, left.piece(begin), right.piece(begin), nullptr,
+           static_cast<std::size_t>(part.size));
+    if (!is_direct) copy_stepping(part.first, part.byte_step, space.bytes, element_bytes(part), part);
+  }
 }
 
 void copy_vector(const VectorOperand& source, const StridedVector& result) {
-  VectorSpace space;
-  const void* elements = consecutive(source, result, space, result.byte_step == element_bytes(result));
-  copy_stepping(result.first, result.byte_step, elements, element_bytes(result), result);
+  Source elements(source, result);
+  for (std::int64_t begin = 0; begin < result.size; begin += piece_size) {
+    const StridedVector part = piece_of(result, begin);
+    copy_stepping(part.first, part.byte_step, elements.piece(begin), element_bytes(part), part);
+  }
 }
 
 void dot_vectors(const StridedVector& a, const StridedVector& b, void* result) {
   require_alike(a, b);
   if (!is_real_floating(a.dtype)) throw DTypeError("dot_vectors: the type must be a real floating one");
-  VectorSpace spaces[2];
+  std::array<std::unique_ptr<std::byte[]>, 2> copies;
   // The BLAS takes only steps that are positive.
-  const auto forwards = [](const StridedVector& x, VectorSpace& space) {
+  const auto forwards = [](const StridedVector& x, std::unique_ptr<std::byte[]>& copy) {
     if (x.byte_step > 0) return std::pair(x.first, x.byte_step / element_bytes(x));
-    return std::pair(const_cast<void*>(consecutive(x, x, space)), std::int64_t{1});
+    copy = std::make_unique_for_overwrite<std::byte[]>(x.size * element_bytes(x));
+    return std::pair(packed(x, copy.get()).first, std::int64_t{1});
   };
-  const auto [row, row_step] = forwards(a, spaces[0]);
-  const auto [column, column_step] = forwards(b, spaces[1]);
+  const auto [row, row_step] = forwards(a, copies[0]);
+  const auto [column, column_step] = forwards(b, copies[1]);
   engine::check("matmul", cpu::table().matmul({{row, a.dtype, {1, a.size}, {0, row_step}},
                                                {column, a.dtype, {a.size, 1}, {column_step, 0}},
                                                {result, a.dtype, {1, 1}, {1, 1}}}));
