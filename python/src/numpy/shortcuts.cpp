@@ -152,6 +152,12 @@ nb::object swapped_axes(const Arguments& given) {
   return rearranged_view(given.positional[0], [&](const Array& x) { return permute_dims(x, axes); });
 }
 
+nb::object flipped(const Arguments& given) {
+  if (only_array(given) == nullptr || own_array(given.positional[0]).ndim() != 1) return {};
+  const std::array<Index, 1> backwards = {Slice{.step = -1}};
+  return to_ndarray(ArrayObject::view(given.positional[0], own_array(given.positional[0]).sliced(backwards)));
+}
+
 nb::object counting(const Arguments& given) {
   if (!matched<1>(given, {nullptr}) || !PyLong_CheckExact(given.positional[0])) return {};
   const auto count = nb::cast<std::int64_t>(nb::handle(given.positional[0]));
@@ -230,6 +236,7 @@ Shortcut find_shortcut(std::string_view name) {
                                                               {"numpy.concatenate", joined},
                                                               {"numpy.linalg.norm", euclidean_norm},
                                                               {"numpy.arange", counting},
+                                                              {"numpy.flip", flipped},
                                                               {"ndarray.transpose", transpose_method},
                                                               {"ndarray.copy", copy_method},
                                                               {"ndarray.reshape", reshape_method}};

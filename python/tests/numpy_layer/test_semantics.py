@@ -78,7 +78,7 @@ def test_a_copy_is_independent_both_ways(size):
 
 
 def test_numpy_shares_the_memory_for_as_long_as_its_view_lives():
-    x = np.arange(5000.0) + 1
+    x = np.arange(10000.0) + 1
     before = x * 2
     view = numpy.asarray(x[1:])
     view[0] = -1

@@ -174,7 +174,7 @@ void note_any_unsettled(const std::uint8_t* unsettled, std::int64_t count, std::
 void solve_medium(const backend::SmallSystems& call) {
   const int n = blas_int(call.matrices.rows);
   const int count = blas_int(call.results.columns);
-  const backend::Matrices batch = {nullptr, call.matrices.dtype, call.results.count, n, n};
+  const backend::Matrices batch = {nullptr, call.matrices.dtype, call.results.count, n, std::max(n, count)};
   const auto run = [&]<class T>(T, auto getrf, auto getrs) {
     for_each_matrix(batch, MediumSystem<T>::work_bytes(n, count), [&](std::int64_t i, void* work) {
       MediumSystem<T> system(static_cast<const T*>(call.matrices.at(call.matrices.count == 1 ? 0 : i)), n,

@@ -1,6 +1,7 @@
 #include "ambidex/strided_vector.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <memory>
 
@@ -22,8 +23,9 @@ struct alignas(64) VectorSpace {
 std::int64_t element_bytes(const StridedVector& x) { return static_cast<std::int64_t>(itemsize(x.dtype)); }
 
 void require_alike(const StridedVector& x, const StridedVector& model) {
-  if (x.size != model.size || x.dtype != model.dtype || x.size < 1)
-    throw ValueError("strided vectors must have one type, and one size of at least 1");
+  if (x.size != model.size || x.dtype != model.dtype || x.size < 1 || x.byte_step % element_bytes(x) != 0)
+    throw ValueError(
+        "strided vectors must have one type, one size of at least 1, and steps of whole elements");
 }
 
 void copy_stepping(void* to, std::int64_t to_step, const void* from, std::int64_t from_step,
@@ -32,12 +34,9 @@ void copy_stepping(void* to, std::int64_t to_step, const void* from, std::int64_
     std::memmove(to, from, static_cast<std::size_t>(model.size * to_step));
     return;
   }
-  visit_itemsize(itemsize(model.dtype), [=, size = model.size]<class T>(T) {
-#pragma GCC unroll 4
-    for (std::int64_t i = 0; i < size; ++i)
-      std::memcpy(static_cast<char*>(to) + i * to_step, static_cast<const char*>(from) + i * from_step,
-                  sizeof(T));
-  });
+  const std::int64_t size = element_bytes(model);
+  cpu::kernels().copy_plane[std::countr_zero(itemsize(model.dtype))](
+      to, from, {1, 0, 0}, {model.size, to_step / size, from_step / size});
 }
 
 StridedVector piece_of(StridedVector x, std::int64_t begin) {

@@ -60,6 +60,13 @@ void copy_every_second(T* to, const T* from, CopyLoop outer, std::int64_t count)
   }
 }
 
+template <class T>
+void copy_reversed(T* __restrict to, const T* __restrict from, CopyLoop outer, std::int64_t count) {
+  for (std::int64_t i = 0; i < outer.count; ++i, to += outer.to_step, from += outer.from_step) {
+    for (std::int64_t j = 0; j < count; ++j) to[j] = from[-j];
+  }
+}
+
 /// One of the loops reads consecutive elements, and the other writes them.
 template <class T>
 void transpose(T* to, const T* from, CopyLoop outer, CopyLoop inner) {
@@ -100,6 +107,7 @@ void copy_plane(void* destination, const void* source, const CopyLoop& outer_loo
   }
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
   if constexpr (sizeof(T) < 16) {
+    if (inner.to_step == 1 && inner.from_step == -1) return copy_reversed(to, from, outer, inner.count);
     if (inner.to_step == 1 && inner.from_step == 2) return copy_every_second(to, from, outer, inner.count);
     if ((inner.from_step == 1 && outer.to_step == 1) || (inner.to_step == 1 && outer.from_step == 1))
       return transpose(to, from, outer, inner);
