@@ -15,8 +15,12 @@ import ambidex.numpy
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[3] / "bench" / "python" / "programs.py"))
 
 
-@pytest.mark.parametrize("path", BENCHMARK["PROGRAMS"], ids=lambda path: path.stem)
-@pytest.mark.parametrize("size", ["small", "large"])
+@pytest.mark.parametrize(
+    ("path", "size"),
+    [(path, size) for path in BENCHMARK["PROGRAMS"] for size in ("small", "large")]
+    + [(path, "small") for path in sorted(BENCHMARK["PROGRAMS"][0].parent.glob("more/*.py"))],
+    ids=lambda value: getattr(value, "stem", value),
+)
 def test_a_program_gives_numpys_results_with_no_fallback(path, size, monkeypatch):
     monkeypatch.setenv("AMBIDEX_NUMPY_FALLBACK", "error")
     program = BENCHMARK["load"](path)

@@ -71,8 +71,14 @@ void for_each_operand(const Instruction& instruction, const Visitor& visit) {
 
 void find_chains(const backend::Program& program, Schedule& schedule) {
   const std::vector<Instruction>& code = program.code;
-  if (std::ranges::count_if(code, [](const Instruction& each) { return actions_of(each).has_value(); }) < 2)
-    return;
+  const auto can_be_chained = [](const Instruction& each) { return actions_of(each).has_value(); };
+  const auto first = std::ranges::find_if(code, can_be_chained);
+  if (std::count_if(first, code.end(), can_be_chained) < 2) return;
+  schedule.is_one_chain = std::ranges::all_of(code, [&](const Instruction& each) {
+    return op_info(each.op).arity == 0 || (can_be_chained(each) && each.dtype == first->dtype);
+  });
+  // Between other steps, many short ones spread the fetching of the next tile better. That gains a third.
+  if (schedule.fetches && !schedule.is_one_chain) return;
   std::vector<int> reads(code.size());
   for (const Instruction& instruction : code)
     for_each_operand(instruction, [&](std::uint16_t value) { ++reads[value]; });

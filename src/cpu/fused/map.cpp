@@ -67,14 +67,10 @@ bool can_chain_rows(const backend::Launch& launch, const Schedule& schedule) {
   const auto has_plain_rows = [](const backend::Stream& stream) {
     return stream.data != nullptr && stream.strides.back() == 1 && stream.shift.empty();
   };
-  const auto is_chained = [](const Schedule::Step& step) {
-    return step.kernel == nullptr || step.is_chained;
-  };
-  return launch.shape.size() > 1 && launch.shape.back() >= shortest_row && launch.rounds == 0 &&
-         launch.outputs.size() == 1 && launch.program.results.front().value + 1U == schedule.steps.size() &&
-         schedule.steps.back().chain != nullptr && schedule.steps.back().first_link == 0 &&
-         std::ranges::all_of(schedule.steps, is_chained) && has_plain_rows(launch.outputs.front()) &&
-         std::ranges::all_of(launch.inputs, has_plain_rows);
+  return schedule.is_one_chain && launch.shape.size() > 1 && launch.shape.back() >= shortest_row &&
+         launch.rounds == 0 && launch.outputs.size() == 1 && schedule.steps.back().is_chained &&
+         launch.program.results.front().value + 1U == schedule.steps.size() &&
+         has_plain_rows(launch.outputs.front()) && std::ranges::all_of(launch.inputs, has_plain_rows);
 }
 
 /// Chooses how the tiles lie, notes that in the schedule, and gives their extents.
@@ -169,7 +165,7 @@ void run_map(const backend::Launch& launch) {
 }
 
 MapByRows::MapByRows(const backend::Launch& launch, std::int64_t most_rows, bool streams)
-    : launch_(launch), schedule_(launch), streamer_(streams ? &kernels() : nullptr) {
+    : launch_(launch), schedule_(launch, true), streamer_(streams ? &kernels() : nullptr) {
   // Many launches have their workspaces at once.
   constexpr std::int64_t largest_tile = 1024;
   const std::int64_t row_size = element_count(launch.shape) / launch.shape[0];

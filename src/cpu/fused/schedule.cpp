@@ -84,9 +84,10 @@ void find_row_gathers(const backend::Launch& launch, std::vector<Schedule::Step>
 
 /// Whether the value's block seldom enters the cache. A chain reads a constant's first stretch, and passes
 /// once through an input that lies along memory.
-bool is_idle(const backend::Launch& launch, const Instruction& instruction, const Schedule::Step& step) {
+bool is_idle(const backend::Launch& launch, const Instruction& instruction, const Schedule::Step& step,
+             bool is_one_chain) {
   if (step.only_starts_runs || (step.is_skipped && is_source(instruction.op))) return true;
-  if (!step.is_streamed || launch.reduced != 0) return false;
+  if (!is_one_chain || !step.is_streamed || launch.reduced != 0) return false;
   if (instruction.op != Op::load) return instruction.op == Op::constant;
   const backend::Stream& input = launch.inputs[instruction.slot];
   return input.strides.back() == 1 && input.shift.empty();
@@ -94,12 +95,13 @@ bool is_idle(const backend::Launch& launch, const Instruction& instruction, cons
 
 }  // namespace
 
-Schedule::Schedule(const backend::Launch& launch) : steps(launch.program.code.size()) {
+Schedule::Schedule(const backend::Launch& launch, bool is_cached) : steps(launch.program.code.size()) {
   const std::vector<Instruction>& code = launch.program.code;
   const Kernels& table = kernels();
   const std::vector<std::size_t> last = last_uses(launch.program);
   std::vector<std::size_t> finished;  // Values whose blocks are free.
   std::int64_t idle_bytes = 0;        // Of blocks that seldom enter the cache.
+  fetches = !is_cached && element_count(launch.shape) >= fewest_fetched_elements;
   find_word_runs(launch.program, steps);
   find_row_gathers(launch, steps);
   if (element_count(launch.shape) >= fewest_chained_elements) find_chains(launch.program, *this);
@@ -123,13 +125,12 @@ Schedule::Schedule(const backend::Launch& launch) : steps(launch.program.code.si
     } else {
       steps[i].block = bytes_per_element;
       bytes_per_element += size;
-      idle_bytes += is_idle(launch, instruction, steps[i]) ? size : 0;
+      idle_bytes += is_idle(launch, instruction, steps[i], is_one_chain) ? size : 0;
     }
     if (arity > 0) steps[i].kernel = table.find(instruction.op, instruction.dtype, instruction.operand_dtype);
     fetching_steps += arity > 0 && (!steps[i].is_chained || steps[i].chain != nullptr) ? 1 : 0;
     cost += (op_info(instruction.op).cost + 2) * std::max<std::int64_t>(size / 4, 1);
   }
-  fetches = element_count(launch.shape) >= fewest_fetched_elements;
   const auto fitting =
       std::bit_floor(static_cast<std::uint64_t>(workspace_budget / (bytes_per_element - idle_bytes)));
   capacity = std::clamp(static_cast<std::int64_t>(fitting), smallest_capacity, largest_capacity);

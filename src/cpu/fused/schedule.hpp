@@ -32,7 +32,8 @@ struct Schedule {
     std::uint16_t value;
   };
 
-  explicit Schedule(const backend::Launch& launch);
+  /// `is_cached` says that the inputs will be in a cache, however large they are.
+  explicit Schedule(const backend::Launch& launch, bool is_cached = false);
 
   std::vector<Step> steps;
   std::vector<UnboundLink> links;
@@ -41,9 +42,10 @@ struct Schedule {
   std::int64_t cost = 0;            ///< Of one element, roughly in additions.
   std::int64_t fetching_steps = 0;  ///< The steps that can fetch the next tile between them.
   bool fetches = false;             ///< Whether the inputs may come from beyond the caches.
+  bool is_one_chain = false;        ///< Whether one chain does all the arithmetic.
   /// If not 0, a tile is some whole rows, and its values lie this far from row to row. See `spanning_pitch`.
   std::int64_t row_pitch = 0;
-  /// Whether one chain does all the work, row by row where the rows lie. Only a tile's width then counts
+  /// Whether that chain runs row by row, where the rows lie. Only a tile's width then counts
   /// against `capacity`.
   bool chains_rows = false;
 
