@@ -1,12 +1,15 @@
 """Everyday operations on resident data, through ambidex.numpy, checked against NumPy and timed beside a peer.
 
-    python bench/python/everyday.py [--peer numpy|cupy] [--scale 1] [WORD ...]
+    python bench/python/everyday.py [--gpu] [--peers cupy,torch] [--scale 1] [WORD ...]
 
-With CuPy as the peer, Ambidex is pinned to the GPU, and a scale of 16 suits a large card. Words choose the
+The peer is NumPy, or with --gpu the faster of CuPy and PyTorch, and a scale of 16 suits a large card. PyTorch
+runs through its own NumPy interface, and is left out where that lacks an operation. Words choose the
 operations that hold one of them. Each time is the best of three, after a first run.
 """
 
 import argparse
+import contextlib
+import dataclasses
 import functools
 import importlib
 import math
@@ -76,43 +79,49 @@ def host_data(scale: float) -> dict[str, numpy.ndarray]:
     }
 
 
+@dataclasses.dataclass(frozen=True)
+class Library:
+    np: ModuleType
+    load: Callable[[numpy.ndarray], Any]
+    wait: Callable[[Any], object]
+
+
+def library(name: str, gpu: bool) -> Library:
+    if name == "ambidex":
+        np: Any = ambidex.numpy
+        return Library(np, np.asarray, lambda result: type(result) is np.ndarray and ambidex.eval(result))
+    if name == "torch":
+        torch, np = importlib.import_module("torch"), importlib.import_module("torch._numpy")
+        torch.set_default_device("cuda" if gpu else "cpu")
+        return Library(np, lambda x: np.asarray(torch.tensor(x)), lambda _: gpu and torch.cuda.synchronize())
+    np = importlib.import_module(name)
+    return Library(np, np.asarray, lambda _: name == "cupy" and np.cuda.runtime.deviceSynchronize())
+
+
 @functools.cache
-def variables(np: ModuleType, scale: float) -> dict[str, Any]:
-    return {name: np.asarray(x) for name, x in host_data(scale).items()} | {
-        "np": np,
+def variables(side: Library, scale: float) -> dict[str, Any]:
+    return {name: side.load(x) for name, x in host_data(scale).items()} | {
+        "np": side.np,
         "softmax": softmax,
         "add_at": add_at,
     }
 
 
-def seconds(run: Callable[[], Any]) -> float:
-    time.sleep(0.15)  # The other side's BLAS threads spin for a tenth of a second after a call.
-    times = []
+def seconds(operation: str, side: Library, scale: float, pause: float) -> float:
+    code, names, times = compile(operation, "", "eval"), variables(side, scale), []
+    time.sleep(pause)
     for _ in range(4):
         start = time.perf_counter()
-        run()
+        side.wait(eval(code, names))
         times.append(time.perf_counter() - start)
     return min(times[1:])
 
 
-def compare(operation: str, peer: ModuleType, scale: float) -> tuple[float, float]:
-    def theirs() -> None:
-        eval(operation, variables(peer, scale))
-        if peer is not numpy:
-            peer.cuda.runtime.deviceSynchronize()
-
-    def ours() -> Any:
-        result = eval(operation, variables(ambidex.numpy, scale))
-        if type(result) is ambidex.numpy.ndarray:
-            ambidex.eval(result)
-        return result
-
-    expected = numpy.asarray(eval(operation, variables(numpy, scale)))
+def verify(operation: str, ours: Library, reference: Library, scale: float) -> None:
+    expected = numpy.asarray(eval(operation, variables(reference, scale)))
     bound = 1e-4 if expected.dtype == numpy.float32 else 1e-9
-    numpy.testing.assert_allclose(
-        numpy.asarray(ours()), expected, bound, bound, err_msg=operation, strict=True
-    )
-    return seconds(theirs), seconds(ours)
+    actual = numpy.asarray(eval(operation, variables(ours, scale)))
+    numpy.testing.assert_allclose(actual, expected, bound, bound, err_msg=operation, strict=True)
 
 
 def main() -> None:
@@ -120,19 +129,37 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--peer", choices=["numpy", "cupy"], default="numpy")
+    parser.add_argument("--gpu", action="store_true")
+    parser.add_argument("--peers")
     parser.add_argument("--scale", type=float, default=1)
     options = parser.parse_args()
-    peer, ratios = importlib.import_module(options.peer), []
-    print(f"{'ms':72}{options.peer:>9}{'Ambidex':>9}{'speed':>8}")
+    names = (options.peers or ("cupy,torch" if options.gpu else "numpy")).split(",")
+    ours, reference = library("ambidex", options.gpu), library("numpy", False)
+    peers = [reference if name == "numpy" else library(name, options.gpu) for name in names]
+    # On the CPU, the other side's BLAS threads spin for a tenth of a second after a call.
+    pause, ratios = 0 if options.gpu else 0.15, []
+    print(f"{'ms':72}{''.join(f'{name:>9}' for name in names)}{'Ambidex':>9}{'speed':>8}")
     for operation in OPERATIONS.strip().replace("\n", "; ").split("; "):
         if options.words and not any(word in operation for word in options.words):
             continue
-        with ambidex.use("cpu" if peer is numpy else "gpu"):
-            theirs, ours = compare(operation, peer, options.scale)
-        ratios.append(theirs / ours)
-        print(f"{operation[:71]:72}{theirs * 1e3:9.2f}{ours * 1e3:9.2f}{ratios[-1]:7.2f}x", flush=True)
-    print(f"{statistics.geometric_mean(ratios):.2f} times the peer's speed, the lowest {min(ratios):.2f}")
+        theirs = [math.inf] * len(peers)
+        for i, peer in enumerate(peers):
+            with contextlib.suppress(
+                AttributeError, NotImplementedError, RuntimeError, TypeError, ValueError
+            ):
+                theirs[i] = seconds(operation, peer, options.scale, pause)
+        with ambidex.use("gpu" if options.gpu else "cpu"):
+            verify(operation, ours, reference, options.scale)
+            own = seconds(operation, ours, options.scale, pause)
+        ratio = min(theirs) / own
+        ratios += [ratio] if math.isfinite(ratio) else []
+        times = "".join(
+            f"{each * 1e3:9.2f}" if math.isfinite(each) else f"{'-':>9}" for each in [*theirs, own]
+        )
+        print(f"{operation[:71]:72}{times}{ratio:7.2f}x", flush=True)
+    print(
+        f"{statistics.geometric_mean(ratios):.2f} times the best peer's speed, the lowest {min(ratios):.2f}"
+    )
 
 
 if __name__ == "__main__":
