@@ -42,7 +42,7 @@ def main() -> None:
     for axes, run in zip(panels, runs, strict=True):
         draw(axes, run["seconds"], order)
         axes.set_title(f"{run['size'].capitalize()} inputs")
-    panels[0].legend(loc="lower right")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "programs"}):
         figure.savefig(options.chart, metadata={"Date": None} if options.chart.suffix == ".svg" else {})
 

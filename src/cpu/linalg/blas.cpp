@@ -265,7 +265,7 @@ void matmul(const backend::Product& product) {
   }
   // A product of a matrix with its own transpose must stay whole, to be exactly symmetric.
   const bool is_general = p.m > 1 && p.n > 1 && p.matrix(p.left, 0) != p.matrix(p.right, 0);
-  if (is_general && per_matrix <= brief_product * thread_count()) {
+  if (is_general && per_matrix <= brief_product * thread_count() && can_limit_blas_threads()) {
     const std::int64_t sharers =
         count >= 4 * thread_count() ? 1 : thread_count() / std::gcd<std::int64_t>(count, thread_count());
     return multiply_in_parts(product, p,

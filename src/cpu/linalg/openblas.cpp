@@ -146,6 +146,11 @@ BlasThreadLimit::~BlasThreadLimit() {
   if (earlier_threads_ > 0) set_blas_threads(earlier_threads_);
 }
 
+bool can_limit_blas_threads() {
+  static const bool can = function_of_blas<int()>("openblas_get_num_threads") != nullptr;
+  return can;
+}
+
 void prepare_for_blas() {
   if (SerialBlas::depth > 0) return;  // The buffers are mapped, and one thread needs no table of jobs.
   blas_buffers().reserve(1);

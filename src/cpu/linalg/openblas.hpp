@@ -24,6 +24,10 @@ class BlasThreadLimit {
   int earlier_threads_ = 0;
 };
 
+/// Whether a `BlasThreadLimit` has any effect. It has none on another BLAS, such as an MKL that was loaded
+/// first.
+bool can_limit_blas_threads();
+
 /// Call it just before the BLAS, once any workspace is allocated. Throws backend::Failure if the BLAS would
 /// run out of memory.
 void prepare_for_blas();
