@@ -64,6 +64,8 @@ void begin_in_background(Gpu& gpu, const Needs& needs, const Job& job) {
 
 /// Returns false if CUDA or a library turns out to be missing.
 bool wait_until_ready(Runtime& runtime, const Needs& needs, Work::Kind kind) {
+  if (!runtime.history.was_chosen)
+    host_queue::run();  // The model has counted on this work to overlap the start.
   if (runtime.gpu().start() == nullptr) return false;
   for (const auto& [component, library] : libraries) {
     if (!needs.has(component) || runtime.history.confirmed[static_cast<std::size_t>(component)]) continue;
@@ -84,7 +86,9 @@ bool is_gpu_in_view(Runtime& runtime, const Job& job, GpuHistory& history) {
   const StartUp::Inquiry inquiry =
       history.start_up.inquire_about_card(forecast(job.work, {}, runtime.profile()).cpu.running);
   if (inquiry == StartUp::Inquiry::begin && gpu.known_card() == nullptr) gpu.find_card_ahead();
-  return inquiry == StartUp::Inquiry::wait && gpu.find_card() != nullptr;
+  if (inquiry != StartUp::Inquiry::wait) return false;
+  host_queue::run();  // While the driver answers.
+  return gpu.find_card() != nullptr;
 }
 
 Decision decide(Runtime& runtime, const Job& job, const Situation& situation, GpuHistory& history) {
