@@ -46,6 +46,9 @@ TEST_P(RowPairs, CrossCovarianceIsABlockOfTheWhole) {
 }
 
 TEST_P(RowPairs, OnlyTheDistancesStayInMemory) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "under ASan the pool, which counts the memory, serves only huge arrays";
+#endif
   const std::size_t before = memory_in_use();
   const Array distances = pdist(arange(600.0)(whole, newaxis) + zeros({40}));
   eval(distances);
