@@ -7,6 +7,7 @@ cd "$(dirname "$0")/.."
 root=$PWD
 build=$(realpath "${1:-build}")
 work=$build/r-check
+export LC_ALL=C.UTF-8 # In an ASCII locale, R CMD check asks for one that may not be installed.
 
 r/stage.sh "$build"
 rm -rf "$work"
