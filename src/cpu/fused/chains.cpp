@@ -31,11 +31,13 @@ bool is_square(const Instruction& instruction) {
   return instruction.op == Op::multiply && instruction.operands[0] == instruction.operands[1];
 }
 
-/// How often `instruction` reads `value`. A square reads it once.
-int reads_of(const Instruction& instruction, std::uint16_t value) {
-  const int operands = is_square(instruction) ? 1 : op_info(instruction.op).arity;
-  return static_cast<int>(
-      std::count(instruction.operands.begin(), instruction.operands.begin() + operands, value));
+/// A square reads its operand once.
+std::span<const std::uint16_t> operands_of(const Instruction& instruction) {
+  return std::span(instruction.operands).first(is_square(instruction) ? 1 : op_info(instruction.op).arity);
+}
+
+bool reads_value(const Instruction& instruction, std::uint16_t value) {
+  return std::ranges::count(operands_of(instruction), value) > 0;
 }
 
 void add_chain(const backend::Program& program, std::span<const std::uint16_t> members,
@@ -44,14 +46,13 @@ void add_chain(const backend::Program& program, std::span<const std::uint16_t> m
   for (std::size_t i = 0; i < members.size(); ++i) {
     const Instruction& instruction = program.code[members[i]];
     const auto& [a, b, unused] = instruction.operands;
-    const bool continues = i > 0 && reads_of(instruction, members[i - 1]) > 0;
+    const bool continues = i > 0 && reads_value(instruction, members[i - 1]);
     if (!continues) schedule.links.push_back({Action::load, a});
     const bool holds_second = continues && a != members[i - 1];
     const Action action = actions_of(instruction).value_or(std::array<Action, 2>())[holds_second ? 1 : 0];
     const bool reads_second = op_info(instruction.op).arity == 2 && !holds_second;
     schedule.links.push_back({is_square(instruction) ? Action::square : action, reads_second ? b : a});
-    const bool is_passed_on =
-        i + 1 < members.size() && reads_of(program.code[members[i + 1]], members[i]) > 0;
+    const bool is_passed_on = i + 1 < members.size() && reads_value(program.code[members[i + 1]], members[i]);
     if (reads[members[i]] > (is_passed_on ? 1 : 0)) schedule.links.push_back({Action::store, members[i]});
     schedule.steps[members[i]].is_chained = true;
   }
@@ -59,12 +60,6 @@ void add_chain(const backend::Program& program, std::span<const std::uint16_t> m
   last.chain = kernels().chain[static_cast<std::size_t>(program.code[members.back()].dtype)];
   last.first_link = static_cast<std::uint32_t>(first);
   last.link_count = static_cast<std::uint32_t>(schedule.links.size() - first);
-}
-
-template <class Visitor>
-void for_each_operand(const Instruction& instruction, const Visitor& visit) {
-  for (int k = 0; k < (is_square(instruction) ? 1 : op_info(instruction.op).arity); ++k)
-    visit(instruction.operands[k]);
 }
 
 }  // namespace
@@ -80,8 +75,9 @@ void find_chains(const backend::Program& program, Schedule& schedule) {
   // Between other steps, many short ones spread the fetching of the next tile better. That gains a third.
   if (schedule.fetches && !schedule.is_one_chain) return;
   std::vector<int> reads(code.size());
-  for (const Instruction& instruction : code)
-    for_each_operand(instruction, [&](std::uint16_t value) { ++reads[value]; });
+  for (const Instruction& instruction : code) {
+    for (const std::uint16_t value : operands_of(instruction)) ++reads[value];
+  }
   for (const backend::Result& result : program.results) ++reads[result.value];
 
   // Loads and constants may stand among the members, since a chain runs in the place of its last.
@@ -101,7 +97,8 @@ void find_chains(const backend::Program& program, Schedule& schedule) {
   close();
 
   for (std::size_t i = 0; i < code.size(); ++i) {
-    if (schedule.steps[i].is_chained) for_each_operand(code[i], [&](std::uint16_t value) { --reads[value]; });
+    if (!schedule.steps[i].is_chained) continue;
+    for (const std::uint16_t value : operands_of(code[i])) --reads[value];
   }
   for (std::size_t i = 0; i < code.size(); ++i) schedule.steps[i].is_streamed = reads[i] == 0;
 }

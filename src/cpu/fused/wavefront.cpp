@@ -29,6 +29,8 @@ constexpr double most_traffic_left = 0.9;
 constexpr int most_element_cost = 256;
 constexpr double most_wavefront_cost = 1e10;
 
+bool is_large(const Launch& launch) { return element_count(launch.shape) >= fewest_wavefront_elements; }
+
 int element_cost(const Launch& launch) {
   int cost = 0;
   for (const backend::Instruction& step : launch.program.code)
@@ -139,7 +141,7 @@ class Wavefront {
       run_rows(band, k, edge(band), edge(band) + lags_[k]);
       run_rows(band, k, edge(band + 1) - lags_[k], edge(band + 1));
     };
-    if (element_count(launches_[k].shape) >= fewest_wavefront_elements) return parallel_for(bands_, run_both);
+    if (is_large(launches_[k])) return parallel_for(bands_, run_both);
     for (int band = 0; band < bands_; ++band) run_both(band);
   }
 
@@ -154,8 +156,6 @@ class Wavefront {
   std::deque<MapByRows> maps_;
   std::deque<Interpreter> interpreters_;  ///< For each band and launch.
 };
-
-bool is_large(const Launch& launch) { return element_count(launch.shape) >= fewest_wavefront_elements; }
 
 /// All of them can join a wavefront.
 void run_in_wavefronts(std::span<const Launch> launches, std::size_t& done) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/graph/lock.hpp"
 #include "engine/graph/readers.hpp"
 #include "engine/record/evaluate.hpp"
 
@@ -13,6 +14,8 @@ namespace {
 // keeps a kernel's compilation short and its inputs within the registers.
 constexpr std::int32_t weight_limit = 160;
 constexpr std::int32_t array_weight = 4;
+// Far enough below the limit for any one call of a front end.
+constexpr std::int32_t nearly_long_weight = 120;
 // A value that is too large to store gets this much room before it is stored all the same.
 constexpr std::int32_t expanding_weight_limit = 1000;
 // Memory that one expression may keep alive after the program has dropped it, beyond two of its own inputs.
@@ -61,13 +64,13 @@ Census take_census(const Graph& graph) {
   return census;
 }
 
-/// A loop's other variables are stored too, or the next cut would compute their whole history again.
-void evaluate_with_named_values(const Graph& graph) {
-  std::vector<Array> roots;
+/// The pending values within the graph that the program holds, and that are not too large to store.
+std::vector<Array> named_values(const Graph& graph) {
+  std::vector<Array> values;
   for (Node* node : graph.nodes()) {
-    if (node->has_inputs() && graph.is_held_outside(*node) && !expands(*node)) roots.push_back(share(*node));
+    if (node->has_inputs() && graph.is_held_outside(*node) && !expands(*node)) values.push_back(share(*node));
   }
-  evaluate(roots);
+  return values;
 }
 
 /// Looks at up to `count` watched buffers, and evaluates the small readers of those that have been dropped if
@@ -147,12 +150,22 @@ void limit_expression(Node& node) {
       census.orphan_bytes <= allowance)
     return;
 
-  evaluate_with_named_values(graph);
+  // A loop's other variables are stored too, or the next cut would compute their whole history again.
+  evaluate(named_values(graph));
   for (std::size_t i = 0; i < node.input_count && node.bounds.weight > expanding_weight_limit; ++i) {
     const Array input = node.input(i);
     if (node_of(input).has_inputs()) stored(input);
   }
   add_up_bounds(node);
+}
+
+std::vector<Array> held_in_long_expression(std::span<const Array> operands) {
+  const Lock lock;
+  std::int32_t bound = 0;
+  for (const Array& operand : operands) bound += bounds_of(node_of(operand)).weight;
+  if (bound <= nearly_long_weight) return {};
+  const Graph graph(operands, Graph::Reach::expression);
+  return take_census(graph).weight > nearly_long_weight ? named_values(graph) : std::vector<Array>();
 }
 
 void limit_chain(const Array& x) {

@@ -18,6 +18,9 @@ void add_up_bounds(Node& node);
 /// keeps too much memory alive that nothing else needs.
 void limit_expression(Node& node);
 
+/// What `limit_expression` would store, if the expression of `operands` is nearly too long.
+std::vector<Array> held_in_long_expression(std::span<const Array> operands);
+
 /// Evaluates `x` if it ends a chain of writes that is too long to be made longer by a view or an update.
 void limit_chain(const Array& x);
 
