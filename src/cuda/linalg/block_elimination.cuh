@@ -94,11 +94,7 @@ class BlockElimination {
   template <bool Definite>
   __device__ void substitute_back(int end) {
     for (int first = (n_ - 1) / width * width; first >= 0; first -= width) {
-#pragma unroll
-      for (int k = 0; k < width; ++k) {
-        const bool exists = is_inside_ && first + k < n_;
-        panel_[k] = !exists ? T{} : Definite ? scalar::conjugated(at(first + k, row_)) : at(row_, first + k);
-      }
+      Definite ? load_adjoint_panel(first) : load_panel(first);
       if (is_pivot_in(first)) share_panel_with_inverse(own_step_ - first);
       negate_panel();
       substitute<false>(first, n_, end, own_step_ < first);
@@ -115,6 +111,18 @@ class BlockElimination {
   __device__ void load_panel(int first) {
 #pragma unroll
     for (int k = 0; k < width; ++k) panel_[k] = is_inside_ && first + k < n_ ? at(row_, first + k) : T{};
+  }
+
+  /// A panel of Lᴴ. Each thread's part is one aligned run of the workspace, which it reads 16 bytes at a
+  /// time.
+  __device__ void load_adjoint_panel(int first) {
+    struct alignas(16) Run {
+      T entries[width];
+    };
+    const Run run =
+        is_inside_ && row_ < first + width ? reinterpret_cast<const Run&>(at(first, row_)) : Run{};
+#pragma unroll
+    for (int k = 0; k < width; ++k) panel_[k] = first + k < n_ ? scalar::conjugated(run.entries[k]) : T{};
   }
 
   __device__ void store_panel(int first) const {

@@ -46,6 +46,7 @@ class MediumMatrix {
         index_(index),
         memory_(memory),
         checks_(checks),
+        tile_(tile),
         work_(memory, tile, batch.work + blockIdx.x * batch.work_size, batch.n) {}
 
   __device__ void invert() {
@@ -111,11 +112,9 @@ class MediumMatrix {
     }
     checks_.vector[own_] = scalar::scaled(mixed, column_scale_);
     size = total(size);
-    for_each_entry([&](int j) { return given(own_, j); },
-                   [&](int j, T value) {
-                     residual =
-                         scalar::multiply_add(scalar::scaled(value, row_scale_), checks_.vector[j], residual);
-                   });
+    for_each_in_given_row([&](int j, T value) {
+      residual = scalar::multiply_add(scalar::scaled(value, row_scale_), checks_.vector[j], residual);
+    });
     const Real allowance = fmax(Real(scalar::solve_allowance), 2 * sqrt(Real(n_)));
     is_sound_ &= total(scalar::modulus(residual)) <= allowance * scalar::unit_roundoff<Real>() * norm_ * size;
     report(epsilon());
@@ -130,30 +129,37 @@ class MediumMatrix {
     checks_.column_scales[own_] = 1 / scale;
     __syncthreads();
     Real row_size = 0;
-    for_each_entry([&](int j) { return upper ? given(j, own_) : given(own_, j); },
-                   [&](int j, T value) {
-                     is_sound_ &= scalar::isfinite(value);
-                     value = j <= own_ ? scalar::scaled(value, scale * checks_.row_scales[j]) : T{};
-                     row_size += scalar::modulus(value);
-                     if (j <= (own_ | (warp_size - 1))) work_.at(own_, j) = value;
-                   });
+    const auto keep = [&](int j, T value) {
+      is_sound_ &= scalar::isfinite(value);
+      value = j <= own_ ? scalar::scaled(value, scale * checks_.row_scales[j]) : T{};
+      row_size += scalar::modulus(value);
+      if (j <= (own_ | (warp_size - 1))) work_.at(own_, j) = value;
+    };
+    if (upper) {
+      for_each_entry([&](int j) { return given(j, own_); }, keep);
+    } else {
+      for_each_in_given_row(keep);
+    }
+    const auto lower_by_columns = [&](int j, int i) { return j <= i ? work_.at(i, j) : T{}; };
     norm_ = 4 * n_;
     if constexpr (sizeof(Real) == 4) {  // That bound would leave most matrices in doubt.
       __syncthreads();
-      for_each_below(
-          n_ - own_ - 1, [&](int i) { return work_.at(own_ + 1 + i, own_); },
-          [&](int, T value) { row_size += scalar::modulus(value); });
+      for_each_in_line(lower_by_columns,
+                       [&](int i, T value) { row_size += i != own_ ? scalar::modulus(value) : 0; });
       norm_ = largest(row_size);
     }
     load_probes();
     is_sound_ &= work_.factor_definite(n_ + probes);
     work_.template substitute_back<true>(n_ + probes);
     judge_columns(0, nullptr);
-    const auto entry = [&](int i, int j) {
-      return j <= i ? scalar::scaled(work_.at(i, j), checks_.column_scales[i]) : T{};
+    const auto deliver = [&](int k, T value) {
+      result(k, own_, n_) = scalar::scaled(value, checks_.column_scales[upper ? own_ : k]);
     };
-    for_each_entry([&](int k) { return upper ? entry(own_, k) : entry(k, own_); },
-                   [&](int k, T value) { result(k, own_, n_) = value; });
+    if (upper) {
+      for_each_entry([&](int j) { return lower_by_columns(j, own_); }, deliver);
+    } else {
+      for_each_in_line(lower_by_columns, deliver);
+    }
     report(0);
   }
 
@@ -178,10 +184,41 @@ class MediumMatrix {
       }
     }
   }
-  /// The same along this thread's row or column.
+  /// The same along this thread's row or column, where neighbouring threads read neighbours in memory.
   template <class Load, class Use>
   __device__ void for_each_entry(Load load, Use use) const {
     for_each_below(is_inside_ ? n_ : 0, load, use);
+  }
+
+  /// Calls `use(j, load(own, j))` along this thread's line, where neighbours in j are neighbours in memory.
+  /// Threads that each read their own line would touch 32 cache lines at a time. So the warp reads its lines
+  /// together, and deals them out through its part of the tile.
+  template <class Load, class Use>
+  __device__ void for_each_in_line(Load load, Use use) const {
+    constexpr int width = panel_width<T>;
+    constexpr int lines_at_once = warp_size / width;
+    const int top = own_ / warp_size * warp_size + own_ % warp_size / width;
+    const int place = own_ % width;
+    for (int first = 0; first < n_; first += width) {
+      T values[width];
+#pragma unroll
+      for (int k = 0; k < width; ++k)
+        values[k] = load(min(top + k * lines_at_once, n_ - 1), min(first + place, n_ - 1));
+      __syncwarp();
+#pragma unroll
+      for (int k = 0; k < width; ++k) tile_[top + k * lines_at_once][place] = values[k];
+      __syncwarp();
+#pragma unroll
+      for (int k = 0; k < width; ++k) values[k] = tile_[own_][k];
+#pragma unroll
+      for (int k = 0; k < width; ++k) {
+        if (is_inside_ && first + k < n_) use(first + k, values[k]);
+      }
+    }
+  }
+  template <class Use>
+  __device__ void for_each_in_given_row(Use use) const {
+    for_each_in_line([&](int i, int j) { return given(i, j); }, use);
   }
 
   /// It is a barrier too.
@@ -205,8 +242,7 @@ class MediumMatrix {
   /// Leaves S in the workspace, and vᵀ S in the vector.
   __device__ void load_scaled() {
     Real row_size = 0;
-    for_each_entry([&](int j) { return given(own_, j); },
-                   [&](int, T value) { row_size = fmax(row_size, scalar::scaling_size(value)); });
+    for_each_in_given_row([&](int, T value) { row_size = fmax(row_size, scalar::scaling_size(value)); });
     row_scale_ = checks_.row_scales[own_] = scalar::normaliser(row_size);
     __syncthreads();
     Real column_size = 0;
@@ -223,10 +259,9 @@ class MediumMatrix {
     column_scale_ = checks_.column_scales[own_] = scalar::normaliser(column_size);
     checks_.vector[own_] = scalar::scaled(probe, column_scale_);
     norm_ = largest(norm_ * column_scale_);
-    for_each_entry([&](int j) { return given(own_, j); },
-                   [&](int j, T value) {
-                     work_.at(own_, j) = scalar::scaled(value, row_scale_ * checks_.column_scales[j]);
-                   });
+    for_each_in_given_row([&](int j, T value) {
+      work_.at(own_, j) = scalar::scaled(value, row_scale_ * checks_.column_scales[j]);
+    });
   }
 
   __device__ void load_probes() const {
@@ -264,6 +299,7 @@ class MediumMatrix {
   std::int64_t index_;
   BlockMemory<T>& memory_;
   CheckMemory<T>& checks_;
+  PanelLine<T>* tile_;
   BlockElimination<T> work_;
   int n_ = batch_.n;
   int own_ = threadIdx.x;
