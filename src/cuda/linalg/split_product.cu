@@ -179,6 +179,11 @@ __device__ void store_tile(const Problem& problem, const float (&totals)[Count],
   const float* const left_scales = problem.left.scales + matrix * problem.left.matrix_lines;
   const float* const right_scales = problem.right.scales + matrix * problem.right.matrix_lines;
   const int thread = threadIdx.x % group_threads;
+  // The warp fetches the columns' scales at once, because a load between stores would be waited for.
+  float2 fetched[Count / warp_size];
+#pragma unroll
+  for (int k = 0; k < Count / warp_size; ++k)
+    fetched[k] = reinterpret_cast<const float2*>(right_scales + column)[k * warp_size + thread % warp_size];
   row += thread / warp_size * 16 + thread % warp_size / 4;
   column += thread % 4 * 2;
   const bool paired =
@@ -188,7 +193,9 @@ __device__ void store_tile(const Problem& problem, const float (&totals)[Count],
   for (int pair = 0; pair < Count / 2; ++pair) {
     const int i = row + pair % 2 * 8;
     const int j = column + pair / 2 * 8;
-    const float2 scales = __ldg(reinterpret_cast<const float2*>(right_scales + j));
+    const float2 held = fetched[pair / 2 * 4 / warp_size];
+    const int holder = pair / 2 * 4 % warp_size + thread % 4;
+    const float2 scales = {from_lane(held.x, holder), from_lane(held.y, holder)};
     const float2 scale = {row_scales[pair % 2] * scales.x, row_scales[pair % 2] * scales.y};
     const float2 value = {totals[2 * pair] * problem.alpha * scale.x,
                           totals[2 * pair + 1] * problem.alpha * scale.y};
