@@ -310,8 +310,9 @@ class MediumMatrix {
   Real norm_ = 0;
 };
 
+// Blocks wait at barriers for much of their time, so as many are resident as their registers allow.
 template <class T, Goal Wanted>
-__global__ void __launch_bounds__(most_block_rows, 2)
+__global__ void __launch_bounds__(most_block_rows, sizeof(T) == 4 ? 4 : 2)
     eliminate_each(const __grid_constant__ MediumBatch<T> batch) {
   extern __shared__ __align__(16) char tile_bytes[];
   __shared__ BlockMemory<T> memory;
