@@ -29,6 +29,27 @@ std::vector<Panel> panels_of(const Blocks& a, bool backwards = false) {
   return panels;
 }
 
+/// Where to halve the indices from `first` to below `next`, unless they are only a few blocks.
+std::optional<std::int64_t> middle_of(const Blocks& a, std::int64_t first, std::int64_t next) {
+  const std::int64_t block = a.layout().rows.block;
+  if (next - first <= most_unsplit_blocks * block) return std::nullopt;
+  return first + divide_up((next - first) / 2, block) * block;
+}
+
+/// Turns those rows into rows of U, in the columns from `begin` to below `end`. ScaLAPACK's trsm goes block
+/// by block on one row of the grid at a time, so halves of the triangle are joined by a product instead.
+void substitute_rows(const Blocks& a, std::int64_t first, std::int64_t next, std::int64_t begin,
+                     std::int64_t end) {
+  const std::optional<std::int64_t> middle = middle_of(a, first, next);
+  if (!middle)
+    return call(pblas::trsm,
+                {'L', 'L', 'N', 'U', next - first, end - begin, 1.0, a(first, first), a(first, begin)});
+  substitute_rows(a, first, *middle, begin, end);
+  call(pblas::gemm, {'N', 'N', next - *middle, end - begin, *middle - first, -1.0, a(*middle, first),
+                     a(first, begin), 1.0, a(*middle, begin)});
+  substitute_rows(a, *middle, next, begin, end);
+}
+
 /// Calls `routine(work, length)` twice: to ask how much workspace it needs, and with that much.
 template <class Call>
 void with_workspace(DType dtype, const Call& routine) {
@@ -69,14 +90,13 @@ RowSwaps Lu::swaps(std::int64_t first, std::int64_t next) const {
 // ScaLAPACK's getrf would read a whole panel again for each block. Halving it makes larger products.
 void Lu::factor_columns(std::int64_t first, std::int64_t next) {
   const Blocks& a = factors_;
-  const Axis& rows = a.layout().rows;
-  if (next - first > most_unsplit_blocks * rows.block) {
-    const std::int64_t middle = first + divide_up((next - first) / 2, rows.block) * rows.block;
-    factor_columns(first, middle);
-    update_columns(first, middle, next);
-    factor_columns(middle, next);
-    return swap_rows(a, swaps(middle, next), first, middle);
+  if (const std::optional<std::int64_t> middle = middle_of(a, first, next)) {
+    factor_columns(first, *middle);
+    update_columns(first, *middle, next);
+    factor_columns(*middle, next);
+    return swap_rows(a, swaps(*middle, next), first, *middle);
   }
+  const Axis& rows = a.layout().rows;
   const std::int64_t n = a.rows();
   std::vector<int> own_partners(rows.count() + rows.block);  // By local row, and counted from 1.
   int info = 0;
@@ -94,7 +114,7 @@ void Lu::update_columns(std::int64_t first, std::int64_t next, std::int64_t end)
   if (next == end) return;
   const Blocks& a = factors_;
   swap_rows(a, swaps(first, next), next, end);
-  call(pblas::trsm, {'L', 'L', 'N', 'U', next - first, end - next, 1.0, a(first, first), a(first, next)});
+  substitute_rows(a, first, next, next, end);
   call(pblas::gemm, {'N', 'N', a.rows() - next, end - next, next - first, -1.0, a(next, first),
                      a(first, next), 1.0, a(next, next)});
 }
