@@ -142,5 +142,20 @@ TEST(Pool, BlocksOfEverNewSizesDoNotPileUp) {
   trim_memory();
 }
 
+TEST(Pool, OnlyAPinnedBlockServesAnArrayOfAThirdOfItsSize) {
+  constexpr std::size_t small = 64 << 20;
+  constexpr cpu::Pinner pinner = {[](void*, std::size_t) noexcept { return true; }, [](void*) noexcept {}};
+  for (const bool is_pinned : {false, true}) {
+    trim_memory();
+    const std::size_t before = cpu::memory_use().in_use;
+    void* large = cpu::allocate(3 * small);
+    for (int trip = 0; is_pinned && trip < 2; ++trip) cpu::prepare_for_transfer(large, pinner);
+    cpu::release(large, 3 * small);
+    const cpu::Scratch next(small);
+    EXPECT_EQ(cpu::memory_use().in_use - before, is_pinned ? 3 * small : small);
+  }
+  trim_memory();
+}
+
 }  // namespace
 }  // namespace ambidex::testing

@@ -112,12 +112,14 @@ class Pool {
   void after_fork() { mutex_.unlock(); }
 
  private:
-  /// The newest of the smallest blocks that serve without wasting a third.
+  /// The newest of the smallest blocks that serve without wasting a third. A pinned block may waste three
+  /// quarters, since a new one would have to be pinned too.
   std::list<Block>::iterator closest_cached(std::size_t size) {
     auto best = cached_.end();
     for (auto block = cached_.begin(); block != cached_.end(); ++block) {
       if (block->size == size) return block;
-      if (block->size > size && block->size < size + size / 2 &&
+      const std::size_t too_large = block->unpin != nullptr ? 4 * size : size + size / 2;
+      if (block->size > size && block->size < too_large &&
           (best == cached_.end() || block->size < best->size))
         best = block;
     }
