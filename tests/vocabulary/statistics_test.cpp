@@ -46,6 +46,13 @@ TEST_P(Statistics, TheFirstExtremeOfALongRunIsFoundInAnyBlock) {
   EXPECT_EQ(argmin(x).item<std::int64_t>(), 3 * length - 10);
 }
 
+TEST_P(Statistics, TheFirstExtremeOfAVeryLongRunOfBytesIsFound) {
+  constexpr std::int64_t length = (1 << 25) + 3;
+  Array x = zeros({length}, DType::int8);
+  x.set({asarray({length - 1, length - 200})}, 1);
+  EXPECT_EQ(argmax(x).item<std::int64_t>(), length - 200);
+}
+
 TEST_P(Statistics, RowsAndColumnsHaveTheSameFirstExtremes) {
   for (const DType dtype :
        {DType::boolean, DType::int8, DType::uint16, DType::int64, DType::float32, DType::float64}) {

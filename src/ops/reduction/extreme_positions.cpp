@@ -28,6 +28,9 @@ struct Extreme {
 constexpr std::int64_t block_length = 128;
 constexpr std::int64_t shortest_narrowed_run = 8 * block_length;
 constexpr std::int64_t smallest_narrowed_array = 1 << 18;
+// The GPU compares pairs as fast as it reads float64 values, which is half as fast as it reads narrower ones.
+// From this size on, the difference pays for the launches of the extra steps.
+constexpr std::int64_t smallest_narrowed_gpu_array = 1 << 25;
 
 Array places_along(const Array& x, AxisMask mask) {
   const Shape counted = reduced_shape(x.shape(), ~mask, true);
@@ -70,8 +73,6 @@ Array first_place_by_blocks(const Extreme& extreme, const Array& x) {
 }
 
 Array place_on_any_device(const Extreme& extreme, const Array& x, AxisMask mask, std::optional<int> axis) {
-  if (engine::is_bound_for_gpu(x) && (is_floating(x.dtype()) || itemsize(x.dtype()) < sizeof(double)))
-    return place_of_least_pair(extreme, x, mask);
   const engine::Node& node = engine::node_of(x);
   const bool runs_are_consecutive =
       node.is_data() &&
@@ -79,6 +80,10 @@ Array place_on_any_device(const Extreme& extreme, const Array& x, AxisMask mask,
             : is_row_major(x.shape(), node.layout.strides));
   const bool narrow = runs_are_consecutive && reduced_count(x.shape(), mask) >= shortest_narrowed_run &&
                       x.size() >= smallest_narrowed_array;
+  const bool fits_a_pair = itemsize(x.dtype()) < sizeof(double)
+                               ? !narrow || x.size() < smallest_narrowed_gpu_array
+                               : is_floating(x.dtype());
+  if (fits_a_pair && engine::is_bound_for_gpu(x)) return place_of_least_pair(extreme, x, mask);
   return narrow ? first_place_by_blocks(extreme, ops::merge_axes_last(x, mask))
                 : first_place(extreme, x, mask, axis ? Axes(*axis) : Axes());
 }
