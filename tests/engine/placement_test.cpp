@@ -26,7 +26,7 @@ class Placement : public Isolated {
 
 TEST_F(Placement, LightWorkStaysAndHeavyWorkMoves) {
   const FakeGpu gpu;
-  const Array a = random_array({600, 600}, DType::float64, 1);
+  const Array a = random_array({800, 800}, DType::float64, 1);
   EXPECT_EQ((a + 1).device(), Device::cpu);
   const Array square = matmul(a, a);
   EXPECT_EQ(square.device(), Device::gpu);

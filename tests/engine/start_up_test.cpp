@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "engine/placement/card.hpp"
+#include "engine/record/evaluate.hpp"
 #include "engine/runtime/execute.hpp"
 #include "engine/runtime/nvml.hpp"
 #include "engine/runtime/runtime.hpp"
@@ -86,6 +87,17 @@ TEST_F(Starting, ALoopsKernelsAreCompiledOnceInTheBackground) {
   EXPECT_EQ(x.device(), Device::gpu);
   EXPECT_TRUE(gpu.compilation.ran_in_background);
   EXPECT_EQ(gpu.compilations, 2);
+}
+
+TEST_F(Starting, OnlyLargeDataWaitsOnTheGpuForANewKernel) {
+  const FakeGpu gpu;
+  const auto on_gpu = [](std::int64_t size) {
+    const Use use(Device::gpu);
+    return engine::stored(arange(size) * 0.5);
+  };
+  EXPECT_EQ(sin(on_gpu(50'000)).device(), Device::cpu);
+  EXPECT_EQ(cos(on_gpu(5'000'000)).device(), Device::gpu);
+  EXPECT_EQ(cos(on_gpu(50'000)).device(), Device::gpu);
 }
 
 TEST_F(Starting, ExplainKnowsTheCardAndStartsNothing) {

@@ -10,6 +10,8 @@ namespace ambidex::engine {
 namespace {
 
 constexpr std::size_t most_named_operations = 12;
+// Fetching this much takes under a hundredth of the time of a compilation.
+constexpr double most_bytes_fetched_to_spare_a_wait = 4 << 20;
 constexpr Choice stay_on_cpu = {Device::cpu, 0};
 
 constexpr std::array<std::pair<Component, backend::GpuLibrary>, 3> libraries = {
@@ -167,8 +169,8 @@ Situation survey(const Job& job, Residencies each_residency) {
   // What is computed from host data alone usually goes back to the host in the end.
   if (job.wanted_on_host || (situation.upload_bytes > 0 && situation.download_bytes == 0))
     situation.return_bytes = result_bytes;
-  // Data that is on the GPU stays there for a compilation, which the disk cache makes the last one.
-  if (situation.download_bytes == 0) situation.needs = kernel_needs(job);
+  // More data than that waits on the GPU for a compilation, which the disk cache makes the last one.
+  if (situation.download_bytes <= most_bytes_fetched_to_spare_a_wait) situation.needs = kernel_needs(job);
   situation.needs.components = needs_of(job.work.kind).components;
   return situation;
 }
