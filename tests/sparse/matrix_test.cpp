@@ -56,6 +56,14 @@ TEST_P(SparseMatrix, ABandGivesTheSameProductWithShortColumns) {
   }
 }
 
+TEST_P(SparseMatrix, ScatteredColumnsAreReadUpToTheLastEntry) {
+  constexpr std::int64_t n = 100'003;
+  const Array rows = arange(n);
+  const Array columns = remainder(rows * 7919, n);
+  const Array x = random_array({n}, DType::float64, 2);
+  EXPECT_TRUE(same(matmul(sparse::from_coordinates(full({n}, 2.0), rows, columns), x), 2 * x[columns]));
+}
+
 TEST_P(SparseMatrix, ALongRowIsSummedAccurately) {
   constexpr std::int64_t count = 200000;
   const CsrArray a =

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "backend/sparse_arithmetic.hpp"
 #include "base/dtypes.hpp"
@@ -17,10 +18,13 @@ namespace {
 constexpr double terms_per_task = 1 << 15;
 // In entries. The processor's own prefetching stops at the end of each page.
 constexpr std::int64_t prefetch_distance = 256;
+// The same for scattered elements of x, which it cannot foresee. For a grid's, that would only cost time.
+constexpr std::int64_t gather_distance = 48;
+constexpr std::int64_t most_orderly_step = 512;  // In columns, between the starts of neighbouring rows.
 // The columns of x whose sums stay in registers together.
 constexpr std::int64_t panel_width = 8;
 
-template <class T, class I, class Column>
+template <class T, class I, class Column, bool IsScattered = false>
 class RowSums {
  public:
   explicit RowSums(const backend::SparseProduct& call)
@@ -29,10 +33,11 @@ class RowSums {
         values_(static_cast<const T*>(call.a.values)),
         x_(static_cast<const T*>(call.x)),
         y_(static_cast<T*>(call.y)),
-        width_(call.width) {}
+        width_(call.width),
+        last_entry_(call.a.entries - 1) {}
 
   void run(std::int64_t begin, std::int64_t end) const {
-    if (width_ == 1) {
+    if (IsScattered || width_ == 1) {
       for (std::int64_t row = begin; row < end; ++row)
         y_[row] = sums<1>(row, starts_[row], starts_[row + 1], x_, 1)[0];
       return;
@@ -58,6 +63,7 @@ class RowSums {
     if (last - first > backend::long_row_entries) [[unlikely]]
       return pairwise_sums<Count>(row, first, last, x, stride);
     const auto add_entry = [&](std::array<T, Count>& totals, std::int64_t k) {
+      if constexpr (IsScattered) __builtin_prefetch(x + columns_[std::min(k + gather_distance, last_entry_)]);
       const T* factors = x + backend::column_near(row, columns_[k]) * stride;
       for (std::size_t j = 0; j < Count; ++j)
         totals[j] = backend::add_product(totals[j], values_[k], factors[j]);
@@ -99,7 +105,24 @@ class RowSums {
   const T* x_;
   T* y_;
   std::int64_t width_;
+  std::int64_t last_entry_;
 };
+
+/// Whether those rows read x in no order, as far as two of them in the middle show.
+template <class I>
+bool is_scattered(const backend::SparseProduct& call, std::int64_t begin, std::int64_t end) {
+  const I* starts = static_cast<const I*>(call.a.starts) + (begin + end) / 2;
+  const auto* columns = static_cast<const I*>(call.a.columns);
+  return end - begin > 2 && starts[1] < call.a.entries &&
+         std::abs(columns[starts[1]] - columns[starts[0]]) > most_orderly_step;
+}
+
+template <class T, class I>
+void sum_rows(const backend::SparseProduct& call, std::int64_t begin, std::int64_t end) {
+  if (call.width == 1 && is_scattered<I>(call, begin, end))
+    return RowSums<T, I, I, true>(call).run(begin, end);
+  RowSums<T, I, I>(call).run(begin, end);
+}
 
 }  // namespace
 
@@ -111,10 +134,9 @@ std::int64_t rows_per_task(const backend::SparseProduct& call) {
 
 void multiply_rows(const backend::SparseProduct& call, std::int64_t begin, std::int64_t end) {
   visit_floating(call.a.dtype, [&]<class T>(T) {
-    if (call.a.index_type == DType::int64)
-      return RowSums<T, std::int64_t, std::int64_t>(call).run(begin, end);
+    if (call.a.index_type == DType::int64) return sum_rows<T, std::int64_t>(call, begin, end);
     if (call.a.has_short_columns) return RowSums<T, std::int32_t, std::uint16_t>(call).run(begin, end);
-    RowSums<T, std::int32_t, std::int32_t>(call).run(begin, end);
+    sum_rows<T, std::int32_t>(call, begin, end);
   });
 }
 
