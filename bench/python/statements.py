@@ -27,7 +27,7 @@ def stencil(a: Any, b: Any) -> None:
 
 def in_place(a: Any, b: Any) -> None:
     a[1:-1, 1:-1] += 0.1 * (b[2:, 1:-1] - b[:-2, 1:-1])
-    b[1:-1, 1:-1] -= 0.1 * (a[2:, 1:-1] - a[:-2, 1:-1])
+    b[1:-1, 1:-1] += 0.1 * (a[2:, 1:-1] - a[:-2, 1:-1])
 
 
 def row_copy(a: Any, b: Any) -> None:
