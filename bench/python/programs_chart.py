@@ -24,7 +24,9 @@ def draw(axes: Axes, seconds: Times, order: list[str]) -> None:
     axes.set(xscale="log", xlabel="speed, as a multiple of NumPy's", axisbelow=True)
     axes.set_yticks(range(len(order)), [name.replace("_", " ") for name in order])
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] in "25" else "")
+    least, most = axes.get_xlim()
+    labelled_digits = "235" if most < 100 * least else ""
+    axes.xaxis.set_minor_formatter(lambda x, _: f"{x:g}" if f"{x:e}"[0] in labelled_digits else "")
     axes.grid(color="#e4e4e4")
 
 
