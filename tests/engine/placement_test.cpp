@@ -55,6 +55,45 @@ TEST_F(Placement, ALoopOfLightStepsEndsUpOnTheGpu) {
   EXPECT_EQ(counters().uploads, 1);
 }
 
+/// A float64 grid that lies only on the GPU.
+Array grid_on_gpu(std::int64_t n) {
+  const Use use(Device::gpu);
+  return copy(ones({n, n}));
+}
+
+void copy_row(Array& grid) {
+  grid.set({0}, grid[1] * 0.5);
+  eval(grid);
+}
+
+TEST_F(Placement, AFewSmallWritesBetweenLargeStepsStayWithTheirData) {
+  const FakeGpu gpu;
+  Array grid = grid_on_gpu(120);
+  const auto turn = [&] {
+    eval(grid = sin(exp(-grid)));
+    for (int edge = 0; edge < 10; ++edge) copy_row(grid);
+  };
+  {
+    const Use use(Device::gpu);
+    turn();  // Its kernels are compiled now.
+  }
+  for (int step = 0; step < 50; ++step) turn();
+  EXPECT_EQ(counters().downloads, 0);
+}
+
+TEST_F(Placement, ALongLoopOfSmallWritesBringsItsDataHomeOnce) {
+  const FakeGpu gpu;
+  Array grid = grid_on_gpu(120);
+  {
+    const Use use(Device::gpu);
+    copy_row(grid);
+  }
+  for (int step = 0; step < 500; ++step) copy_row(grid);
+  EXPECT_EQ(grid.device(), Device::cpu);
+  EXPECT_EQ(counters().downloads, 1);
+  EXPECT_EQ(counters().uploads, 0);
+}
+
 TEST_F(Placement, ACompiledFunctionOfManySmallCallsEndsUpOnTheGpu) {
   const FakeGpu gpu;
   const Array a = eye(100);

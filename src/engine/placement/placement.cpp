@@ -9,6 +9,8 @@ namespace {
 
 // The least that a step takes when it waits for the one before, in cuSOLVER or in a graph, on an H100.
 constexpr double serial_step_seconds = 2e-6;
+// What a launch costs the program when nothing waits for its kernel.
+constexpr double launch_seconds = 4e-6;
 // A download empties the GPU's queue, which then takes a few launches to fill again.
 constexpr double stall_seconds = 20e-6;
 // Data moves on credit only for work that would repay the move within so many turns of a loop, and that
@@ -30,10 +32,12 @@ double seconds_on_cpu(Work work, const DeviceCosts& costs) {
   return calls * running_seconds(work, costs);
 }
 
-/// Calls after the first are queued while it runs.
-double seconds_on_gpu(const Work& work, const DeviceCosts& costs) {
+/// Calls after the first are queued while it runs. The curves include one wait for the GPU, which work is
+/// spared if it is queued behind the steps that made its data.
+double seconds_on_gpu(const Work& work, const DeviceCosts& costs, bool is_queued) {
   const double steps = work.kind == Work::Kind::factorisation ? work.serial_steps : 0;
-  return std::max(running_seconds(work, costs), std::max(steps, work.calls) * serial_step_seconds);
+  const double spared = is_queued ? std::max(costs.memory(0) - launch_seconds, 0.0) : 0;
+  return std::max(running_seconds(work, costs) - spared, std::max(steps, work.calls) * serial_step_seconds);
 }
 
 double transfer_seconds(const Curve& curve, double bytes, int count) {
@@ -59,7 +63,7 @@ Forecast forecast(const Work& work, const Situation& situation, const Profile& p
            seconds_on_cpu(work, profile.cpu)},
           {transfer_seconds(profile.upload, situation.upload_bytes, situation.uploads) +
                transfer_seconds(profile.download, situation.return_bytes, 1),
-           seconds_on_gpu(work, profile.gpu)}};
+           seconds_on_gpu(work, profile.gpu, situation.download_bytes > 0 && !situation.is_final)}};
 }
 
 Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up) {
