@@ -80,10 +80,11 @@ Array place_on_any_device(const Extreme& extreme, const Array& x, AxisMask mask,
             : is_row_major(x.shape(), node.layout.strides));
   const bool narrow = runs_are_consecutive && reduced_count(x.shape(), mask) >= shortest_narrowed_run &&
                       x.size() >= smallest_narrowed_array;
-  const bool fits_a_pair = itemsize(x.dtype()) < sizeof(double)
-                               ? !narrow || x.size() < smallest_narrowed_gpu_array
-                               : is_floating(x.dtype());
-  if (fits_a_pair && engine::is_bound_for_gpu(x)) return place_of_least_pair(extreme, x, mask);
+  const bool is_short_type = itemsize(x.dtype()) < sizeof(double);
+  const bool is_exact_in_float64 = is_short_type || is_floating(x.dtype());
+  const bool gpu_gains_by_narrowing = narrow && is_short_type && x.size() >= smallest_narrowed_gpu_array;
+  if (is_exact_in_float64 && !gpu_gains_by_narrowing && engine::is_bound_for_gpu(x))
+    return place_of_least_pair(extreme, x, mask);
   return narrow ? first_place_by_blocks(extreme, ops::merge_axes_last(x, mask))
                 : first_place(extreme, x, mask, axis ? Axes(*axis) : Axes());
 }
