@@ -30,19 +30,33 @@ void launch(void (*kernel)(Parameters...), const Geometry& geometry, Arguments..
   check(cudaGetLastError(), "a kernel launch");
 }
 
-/// The same in clusters of `cluster_blocks`, where that is more than one.
 template <class... Parameters, class... Arguments>
-void launch_clusters(void (*kernel)(Parameters...), const Geometry& geometry, int cluster_blocks,
-                     Arguments... arguments) {
-  cudaLaunchAttribute cluster = {.id = cudaLaunchAttributeClusterDimension};
-  cluster.val.clusterDim = {static_cast<unsigned>(cluster_blocks), 1, 1};
+void launch_with(cudaLaunchAttribute attribute, void (*kernel)(Parameters...), const Geometry& geometry,
+                 Arguments... arguments) {
   const cudaLaunchConfig_t config = {.gridDim = static_cast<unsigned>(geometry.blocks),
                                      .blockDim = static_cast<unsigned>(geometry.threads),
                                      .dynamicSmemBytes = geometry.shared_bytes,
                                      .stream = geometry.stream,
-                                     .attrs = &cluster,
-                                     .numAttrs = cluster_blocks > 1 ? 1U : 0U};
+                                     .attrs = &attribute,
+                                     .numAttrs = 1};
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel launch");
+}
+
+/// Launches in clusters of `cluster_blocks`, where that is more than one.
+template <class... Parameters, class... Arguments>
+void launch_clusters(void (*kernel)(Parameters...), const Geometry& geometry, int cluster_blocks,
+                     Arguments... arguments) {
+  if (cluster_blocks <= 1) return launch(kernel, geometry, arguments...);
+  cudaLaunchAttribute cluster = {.id = cudaLaunchAttributeClusterDimension};
+  cluster.val.clusterDim = {static_cast<unsigned>(cluster_blocks), 1, 1};
+  launch_with(cluster, kernel, geometry, arguments...);
+}
+
+/// Launches blocks that wait for each other, so they must all fit on the card at once.
+template <class... Parameters, class... Arguments>
+void launch_cooperatively(void (*kernel)(Parameters...), const Geometry& geometry, Arguments... arguments) {
+  launch_with({.id = cudaLaunchAttributeCooperative, .val = {.cooperative = 1}}, kernel, geometry,
+              arguments...);
 }
 
 /// Lets a kernel have more than 48 KiB of shared memory.

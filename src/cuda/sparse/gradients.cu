@@ -1,6 +1,8 @@
-// Conjugate gradients in three kernels a step, whose numbers stay on the card. Each kernel leaves one partial
-// sum for each block, and every block of the next adds those up for itself. The coefficients are real, so a
+// Conjugate gradients in two kernels a step, whose numbers stay on the card. Each pass leaves one partial
+// sum for each block, and every block then adds those up for itself. The coefficients are real, so a
 // complex vector is a real one of twice the length.
+#include <cooperative_groups.h>
+
 #include "backend/sparse_arithmetic.hpp"
 #include "cuda/runtime/calls.hpp"
 #include "cuda/sparse/block_total.cuh"
@@ -10,6 +12,7 @@ namespace ambidex::cuda {
 namespace {
 
 constexpr int elements_in_flight = 4;
+constexpr int resident_blocks = 4;
 
 template <class Real>
 struct Gradients {
@@ -23,10 +26,6 @@ struct Gradients {
   int product_blocks;
   double* squares;
   int* has_ended;  ///< Before each step.
-
-  __device__ double squares_before(int step) const {
-    return step == 0 ? call.squares : call.history[step - 1].squares;
-  }
 };
 
 __device__ double total_of(const double* partials, int count) {
@@ -50,13 +49,9 @@ __device__ void for_each_element(std::int64_t size, Load load, Store store) {
   }
 }
 
+/// Returns the new residual's sum of squares, once every block has done its share.
 template <class Real>
-__global__ void __launch_bounds__(sparse_threads)
-    step_residual(const __grid_constant__ Gradients<Real> job, int step) {
-  if (job.has_ended[step] != 0) return;
-  const double curvature = total_of(job.curvatures, job.product_blocks);
-  const auto length =
-      static_cast<Real>(backend::is_divisor(curvature) ? job.squares_before(step) / curvature : 0);
+__device__ double step_residual(const Gradients<Real>& job, Real length) {
   double squares = 0;
   for_each_element(
       job.size, [&](std::int64_t i) { return job.residual[i] - length * job.product[i]; },
@@ -65,30 +60,14 @@ __global__ void __launch_bounds__(sparse_threads)
         squares += static_cast<double>(value) * value;
       });
   squares = block_total(squares);
-  if (threadIdx.x != 0) return;
-  job.squares[blockIdx.x] = squares;
-  if (blockIdx.x == 0) job.call.history[step].curvature = curvature;
+  if (threadIdx.x == 0) job.squares[blockIdx.x] = squares;
+  cooperative_groups::this_grid().sync();
+  return total_of(job.squares, gridDim.x);
 }
 
+/// Moves the solution along the direction, and then turns that.
 template <class Real>
-__global__ void __launch_bounds__(sparse_threads)
-    step_direction(const __grid_constant__ Gradients<Real> job, int step) {
-  const bool is_first_thread = blockIdx.x == 0 && threadIdx.x == 0;
-  if (job.has_ended[step] != 0) {
-    if (is_first_thread) job.has_ended[step + 1] = 1;
-    return;
-  }
-  const double curvature = job.call.history[step].curvature;
-  const double before = job.squares_before(step);
-  const double squares = total_of(job.squares, gridDim.x);
-  const bool is_sound = backend::is_divisor(curvature) && isfinite(squares);
-  if (is_first_thread) {
-    job.call.history[step].squares = squares;
-    job.has_ended[step + 1] = !is_sound || sqrt(squares) <= job.call.aim;
-  }
-  if (!is_sound) return;
-  const auto length = static_cast<Real>(before / curvature);
-  const auto kept = static_cast<Real>(squares / before);
+__device__ void step_direction(const Gradients<Real>& job, Real length, Real kept) {
   struct Next {
     Real solution;
     Real direction;
@@ -104,11 +83,32 @@ __global__ void __launch_bounds__(sparse_threads)
       });
 }
 
+/// The rest of a step, after its product.
+template <class Real>
+__global__ void __launch_bounds__(sparse_threads, resident_blocks)
+    step_vectors(const __grid_constant__ Gradients<Real> job, int step) {
+  const bool is_first_thread = blockIdx.x == 0 && threadIdx.x == 0;
+  if (job.has_ended[step] != 0) {
+    if (is_first_thread) job.has_ended[step + 1] = 1;
+    return;
+  }
+  const double before = step == 0 ? job.call.squares : job.call.history[step - 1].squares;
+  const double curvature = total_of(job.curvatures, job.product_blocks);
+  const auto length = static_cast<Real>(backend::is_divisor(curvature) ? before / curvature : 0);
+  const double squares = step_residual(job, length);
+  const bool is_sound = backend::is_divisor(curvature) && isfinite(squares);
+  if (is_first_thread) {
+    job.call.history[step] = {.curvature = curvature, .squares = squares};
+    job.has_ended[step + 1] = !is_sound || sqrt(squares) <= job.call.aim;
+  }
+  if (is_sound) step_direction(job, length, static_cast<Real>(squares / before));
+}
+
 template <class Real>
 void take_steps(const backend::ConjugateGradients& call) {
   const std::int64_t size = call.a.rows * (is_complex(call.a.dtype) ? 2 : 1);
   const std::int64_t blocks = std::min<std::int64_t>(divide_up(size, sparse_threads * elements_in_flight),
-                                                     4 * context().multiprocessors());
+                                                     resident_blocks * context().multiprocessors());
   const int product_blocks = tile_blocks(call.a);
   const Scratch product(size, sizeof(Real));
   const Scratch partials(product_blocks + blocks, sizeof(double));
@@ -126,8 +126,7 @@ void take_steps(const backend::ConjugateGradients& call) {
                                has_ended.data<int>()};
   for (int step = 0; step < call.steps; ++step) {
     multiply_tiles(call.a, job.direction, job.product, {job.curvatures, job.has_ended + step});
-    launch(step_residual<Real>, {blocks, sparse_threads}, job, step);
-    launch(step_direction<Real>, {blocks, sparse_threads}, job, step);
+    launch_cooperatively(step_vectors<Real>, {blocks, sparse_threads}, job, step);
   }
 }
 
