@@ -42,6 +42,21 @@ TEST_P(Scatter, IntegersAddExactlyAndWrap) {
   }
 }
 
+TEST_P(Scatter, PopularBinsAndRareOnesAddUpAlike) {
+  constexpr std::int64_t count = 300'007;
+  for (const std::int64_t size : {100, 50'000}) {
+    const Array draws = random_array({count}, DType::int64, 1) % size;
+    const Array places = contiguous(where(draws % 3 == 0, draws, draws % 7 * 2048 % size));
+    const Array values = contiguous(arange(count) * 40'001 - 9'000'000'000);
+    std::vector<std::int64_t> expected(size, 1);
+    const auto terms = values.to_vector<std::int64_t>();
+    for (std::size_t i = 0; const std::int64_t place : places.to_vector<std::int64_t>())
+      expected[place] += terms[i++];
+    for (const DType dtype : {DType::int64, DType::float64})
+      EXPECT_TRUE(same(added(places, astype(values, dtype), size), astype(asarray(expected), dtype))) << size;
+  }
+}
+
 TEST_P(Scatter, FloatsAddAccuratelyOnEveryScaleAndRepeat) {
   for (const DType dtype : floating_dtypes) {
     for (const std::int64_t size : target_sizes) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <mutex>
 #include <numeric>
 #include <vector>
 
@@ -65,6 +66,36 @@ std::int64_t count_on_this_thread(const std::uint8_t* flags, std::int64_t size) 
   return total;
 }
 
+template <class T>
+void scatter_in_order(const backend::Scatter& call, T* target, std::int64_t begin, std::int64_t end) {
+  const auto* values = static_cast<const T*>(call.values);
+  const std::span offsets(call.offsets + begin, call.offsets + end);
+  const auto write_each = [&](auto next_value) {
+    if (call.accumulate) {
+      for (const std::int64_t offset : offsets) target[offset] = scalar::add(target[offset], next_value());
+    } else {
+      for (const std::int64_t offset : offsets) target[offset] = next_value();
+    }
+  };
+  if (call.has_one_value) return write_each([value = *values] { return value; });
+  write_each([&, i = begin]() mutable { return values[i++]; });
+}
+
+/// Integers add up to the same in any order, so each task may fill bins of its own.
+template <class T>
+void add_integers_in_parallel(const backend::Scatter& call, std::int64_t grain) {
+  auto* const target = static_cast<T*>(call.target);
+  std::mutex mutex;
+  parallel_ranges(call.count, grain, [&](std::int64_t begin, std::int64_t end) {
+    std::vector<T> totals(call.target_size);
+    scatter_in_order(call, totals.data(), begin, end);
+    const std::scoped_lock lock(mutex);
+    for (std::int64_t i = 0; i < call.target_size; ++i) {
+      if (totals[i] != 0) target[i] = scalar::add(target[i], totals[i]);
+    }
+  });
+}
+
 }  // namespace
 
 std::int64_t count_flags(const std::uint8_t* flags, std::int64_t size) {
@@ -76,19 +107,14 @@ std::int64_t count_flags(const std::uint8_t* flags, std::int64_t size) {
 }
 
 void scatter(const backend::Scatter& call) {
+  constexpr std::int64_t grain = 1 << 17;
+  constexpr std::int64_t most_private_bins = grain / 16;
   visit_dtype(without_sign(call.dtype), [&]<class T>(T) {
-    auto* target = static_cast<T*>(call.target);
-    const auto* values = static_cast<const T*>(call.values);
-    const std::span offsets(call.offsets, static_cast<std::size_t>(call.count));
-    const auto write_each = [&](auto next_value) {
-      if (call.accumulate) {
-        for (const std::int64_t offset : offsets) target[offset] = scalar::add(target[offset], next_value());
-      } else {
-        for (const std::int64_t offset : offsets) target[offset] = next_value();
-      }
-    };
-    if (call.has_one_value) return write_each([value = *values] { return value; });
-    write_each([&] { return *values++; });
+    if constexpr (scalar::Integer<T>) {
+      if (call.accumulate && call.count > grain && call.target_size <= most_private_bins)
+        return add_integers_in_parallel<T>(call, grain);
+    }
+    scatter_in_order(call, static_cast<T*>(call.target), 0, call.count);
   });
 }
 

@@ -14,6 +14,7 @@ using Word = unsigned long long;
 constexpr int bin_threads = 512;
 constexpr int terms_in_flight = 4;
 constexpr std::int64_t shared_bin_bytes = 48 << 10;
+constexpr int cached_words = 2048;
 
 template <int Words>
 struct Term {
@@ -60,39 +61,65 @@ void launch_shared(std::int64_t count, std::int64_t slots, std::int64_t results,
 
 bool fits_shared(std::int64_t slots) { return slots * std::int64_t{sizeof(unsigned)} <= shared_bin_bytes; }
 
-/// Neighbouring lanes take the words of one term, so that both reach the cache in one request.
+/// Shared memory has atomics for 32 bits alone.
+__device__ void add_to_halves(unsigned* low, unsigned* high, Word word) {
+  const auto part = static_cast<unsigned>(word);
+  const unsigned carry = atomicAdd(low, part) + part < part ? 1 : 0;
+  if (const unsigned rest = static_cast<unsigned>(word >> 32) + carry; rest != 0) atomicAdd(high, rest);
+}
+
+/// Atomics on one address wait for each other. So a block totals the first words that it meets in shared
+/// memory, and popular bins are likely to be among those. Neighbouring lanes take the words of one term, so
+/// that both reach the cache in one request.
 template <int Words, class Total, class Terms>
 __global__ void __launch_bounds__(bin_threads)
     total_in_memory(std::int64_t count, Terms terms, Total* totals) {
-  const std::int64_t index = (std::int64_t{blockIdx.x} * bin_threads + threadIdx.x) / Words;
+  __shared__ unsigned owners[cached_words];  // The rest of a word's place, counted from 1.
+  __shared__ unsigned lows[cached_words];
+  __shared__ unsigned highs[cached_words];
+  for (int slot = threadIdx.x; slot < cached_words; slot += bin_threads)
+    owners[slot] = lows[slot] = highs[slot] = 0;
+  __syncthreads();
   const int lane = threadIdx.x % warp_size;
-  const Term<Words> term = terms(min(index, count - 1));
-  Word word = index >= count ? 0 : lane % Words == 0 ? term.words[0] : term.words[Words - 1];
-  // Atomics on one address wait for each other.
-  if (__all_sync(whole_warp, term.bin == from_lane(term.bin, 0))) {
-    for (int bit = Words; bit < warp_size; bit *= 2) word += from_partner(word, bit);
-    if (lane >= Words) return;
+  constexpr int round = bin_threads / Words;
+  for (std::int64_t first = std::int64_t{blockIdx.x} * round; first < count; first += gridDim.x * round) {
+    const std::int64_t index = first + threadIdx.x / Words;
+    const Term<Words> term = terms(min(index, count - 1));
+    Word word = index >= count ? 0 : lane % Words == 0 ? term.words[0] : term.words[Words - 1];
+    if (__all_sync(whole_warp, term.bin == from_lane(term.bin, 0))) {
+      for (int bit = Words; bit < warp_size; bit *= 2) word += from_partner(word, bit);
+      if (lane >= Words) word = 0;
+    }
+    if (word == 0) continue;
+    const auto place = static_cast<Word>(term.bin * Words + lane % Words);
+    const auto slot = static_cast<int>(place % cached_words);
+    const auto own = static_cast<unsigned>(place / cached_words + 1);
+    if (const unsigned owner = atomicCAS(owners + slot, 0, own); owner == 0 || owner == own) {
+      add_to_halves(lows + slot, highs + slot, word);
+    } else {
+      atomicAdd(totals + place, static_cast<Total>(word));
+    }
   }
-  if (word != 0) atomicAdd(totals + term.bin * Words + lane % Words, static_cast<Total>(word));
+  __syncthreads();
+  for (int slot = threadIdx.x; slot < cached_words; slot += bin_threads) {
+    if (const Word total = Word{highs[slot]} << 32 | lows[slot]; total != 0)
+      atomicAdd(totals + Word{owners[slot] - 1} * cached_words + slot, static_cast<Total>(total));
+  }
 }
 
 template <int Words, class Total, class Terms>
 void add_terms(std::int64_t count, std::int64_t bins, Terms terms, Total* totals) {
   if (!fits_shared(2 * Words * bins)) {
-    launch(total_in_memory<Words, Total, Terms>, {divide_up(count * Words, bin_threads), bin_threads}, count,
-           terms, totals);
-    return;
+    const std::int64_t blocks = shared_geometry(count * Words, cached_words * sizeof(Word)).blocks;
+    return launch(total_in_memory<Words, Total, Terms>, {blocks, bin_threads}, count, terms, totals);
   }
-  // Shared memory has atomics for 32 bits alone. The low halves of all words come first.
+  // The low halves of all words come first.
   const auto words = static_cast<int>(Words * bins);
   const auto add = [=] __device__(unsigned* halves, const Term<Words>& term) {
 #pragma unroll
     for (int i = 0; i < Words; ++i) {
       unsigned* low = halves + static_cast<int>(term.bin) * Words + i;
-      const auto part = static_cast<unsigned>(term.words[i]);
-      const unsigned carry = atomicAdd(low, part) + part < part ? 1 : 0;
-      if (const unsigned high = static_cast<unsigned>(term.words[i] >> 32) + carry; high != 0)
-        atomicAdd(low + words, high);
+      add_to_halves(low, low + words, term.words[i]);
     }
   };
   const auto flush = [=] __device__(const unsigned* halves, int slot) {
@@ -202,7 +229,8 @@ void find_levels(std::int64_t count, std::int64_t bins, RealTerms<Real> terms, u
   if (!fits_shared(bins)) {
     return for_each_index(count, [=] __device__(std::int64_t i) {
       const auto [bin, level] = terms(i);
-      if (level > __ldcg(levels + bin)) atomicMax(levels + bin, level);
+      // A stale level from the cache is too low, which only costs a needless atomic.
+      if (level > levels[bin]) atomicMax(levels + bin, level);
     });
   }
   const auto raise = [] __device__(unsigned* own, const LevelledTerm& term) {
