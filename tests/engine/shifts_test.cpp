@@ -89,14 +89,37 @@ TEST_P(Shifts, MarginsMayBeWiderThanTheArray) {
   }
 }
 
-TEST_P(Shifts, AJoinOfLongRunsFusesIntoItsReader) {
-  const Array x = random_array({3, 4000}, DType::float64, 5);
+TEST_P(Shifts, AJoinOnTheGpuFusesIntoItsReader) {
+  const Array x = copy(random_array({3, 4000}, DType::float64, 5));
+  const std::uint64_t before = engine::runtime().counters.gpu_calls;
   const Array turned =
       concat({x(whole, Slice{3999}), x(whole, Slice{0, 7}), x(whole, Slice{7, 3999})}, 1) - x;
+  EXPECT_EQ(engine::runtime().counters.gpu_calls, before);
   EXPECT_EQ(launches_for(turned), 1);
   EXPECT_TRUE(same(turned, rolled_by_gather(x, 1, 1) - x));
   const Array zero = copy(full({2000}, -0.0));
   EXPECT_TRUE(same(concat({zero, zero}), full({4000}, -0.0)));
+}
+
+TEST_P(Shifts, ShortRunsInterleave) {
+  for (const DType dtype : {DType::uint8, DType::float32, DType::complex128}) {
+    const Array x = copy(random_array({5001, 3}, dtype, 5));
+    EXPECT_TRUE(same(stack(unstack(x, 1), 1), x));
+    EXPECT_TRUE(same(stack({x(whole, 2), x(whole, 0)}, -1), x(whole, Slice{.step = -2})));
+    EXPECT_TRUE(same(concat({x(whole, Slice{1}), x(whole, Slice{0, 1})}, 1), rolled_by_gather(x, -1, 1)));
+  }
+}
+
+TEST_P(Shifts, CrossProductsFollowTheirComponentsAlongAnyAxis) {
+  const Array a = copy(random_array({2001, 3}, DType::int64, 1) % 100);
+  const Array b = copy(random_array({2001, 3}, DType::int64, 2) % 100);
+  const Array product = linalg::cross(a, b);
+  for (int i = 0; i < 3; ++i) {
+    const int j = (i + 1) % 3;
+    const int k = (i + 2) % 3;
+    EXPECT_TRUE(same(product(whole, i), a(whole, j) * b(whole, k) - a(whole, k) * b(whole, j)));
+  }
+  EXPECT_TRUE(same(linalg::cross(transpose(a), transpose(b), 0), transpose(product)));
 }
 
 TEST_P(Shifts, WritesDoNotChangeWhatWasShifted) {

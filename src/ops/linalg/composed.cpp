@@ -7,6 +7,7 @@
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
+#include "engine/record/evaluate.hpp"
 #include "ops/linalg/problem.hpp"
 #include "ops/manipulation/views.hpp"
 #include "ops/operands.hpp"
@@ -45,6 +46,9 @@ Array cross(const Array& a, const Array& b, int axis) {
   const std::vector<Array> p = components(a);
   const std::vector<Array> q = components(b);
   broadcast("cross", p[0].shape(), q[0].shape());
+  // One kernel suits the GPU. The CPU wants long runs, which only the components have.
+  if (a.shape() == b.shape() && engine::is_bound_for_gpu(a))
+    return roll(a, {-1}, axis) * roll(b, {1}, axis) - roll(a, {1}, axis) * roll(b, {-1}, axis);
   return stack({p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]}, axis);
 }
 

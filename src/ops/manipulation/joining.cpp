@@ -9,6 +9,7 @@
 #include "ambidex/sorting.hpp"
 #include "base/text.hpp"
 #include "engine/graph/lock.hpp"
+#include "engine/record/build.hpp"
 #include "engine/record/evaluate.hpp"
 #include "engine/record/immediate.hpp"
 #include "engine/record/shifts.hpp"
@@ -89,44 +90,40 @@ Array join(std::string_view operation, const std::vector<Array>& arrays, std::si
 }
 
 /// Two or three arrays side by side, as work that fuses into its reader. Each element then costs a choice,
-/// which pays only if the arrays need no pass of their own, and meet in few of the CPU's tiles.
-std::optional<Array> fused_join(const std::vector<Array>& arrays, std::size_t axis) {
+/// which pays only on the GPU, for elements of some width, and if the arrays need no pass of their own.
+std::optional<Array> fused_join(std::string_view operation, const std::vector<Array>& arrays,
+                                std::size_t axis) {
   constexpr std::size_t most_parts = 3;
-  constexpr std::int64_t shortest_run = 2048;
-  const auto is_in_memory = [&](const Array& x) {
+  const auto is_in_gpu_memory = [&](const Array& x) {
     const engine::Node& node = node_of(x);
-    return x.size() > 0 && x.dtype() == arrays[0].dtype() &&
+    return x.size() > 0 && x.dtype() == arrays[0].dtype() && engine::is_bound_for_gpu(x) &&
            (node.is_data() || node.kind() == engine::Kind::view || node.has_storage);
   };
   const engine::Lock lock;
-  if (arrays.size() < 2 || arrays.size() > most_parts || !std::ranges::all_of(arrays, is_in_memory) ||
-      std::ranges::all_of(arrays, is_quick_to_copy))
+  if (arrays.size() < 2 || arrays.size() > most_parts || itemsize(arrays[0].dtype()) < sizeof(float) ||
+      !std::ranges::all_of(arrays, is_in_gpu_memory))
     return std::nullopt;
-  const std::vector<std::int64_t> starts = starts_along("concat", arrays, axis);
+  const std::vector<std::int64_t> starts = starts_along(operation, arrays, axis);
   Shape shape = arrays.front().shape();
   shape[axis] = starts.back();
-  if (checked_count("concat", shape) / element_count(drop_last(shape, shape.size() - axis)) < shortest_run)
-    return std::nullopt;
+  checked_count(operation, shape);
+  Strides along = Strides::filled(shape.size(), 0);
+  along[axis] = 1;
+  const Array places = engine::positions({shape, along});
   std::optional<Array> result;
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     Shape first = Shape::filled(shape.size(), 0);
     first[axis] = -starts[i];
     std::optional<Array> part = engine::shifted(arrays[i], shape, first, backend::Boundary::zero);
     if (!part) return std::nullopt;
-    if (result) {
-      const Array yes = broadcast_to(asarray(true), arrays[i].shape());
-      const std::optional<Array> is_inside = engine::shifted(yes, shape, first, backend::Boundary::zero);
-      if (!is_inside) return std::nullopt;
-      part = where(*is_inside, std::move(*part), std::move(*result));
-    }
-    result = std::move(part);
+    result = result ? where(places >= starts[i], std::move(*part), std::move(*result)) : std::move(*part);
   }
   return result;
 }
 
-Array concat_along(const std::vector<Array>& arrays, std::size_t axis) {
-  std::optional<Array> fused = fused_join(arrays, axis);
-  return fused ? std::move(*fused) : join("concat", arrays, axis);
+Array join_or_fuse(std::string_view operation, const std::vector<Array>& arrays, std::size_t axis) {
+  std::optional<Array> fused = fused_join(operation, arrays, axis);
+  return fused ? std::move(*fused) : join(operation, arrays, axis);
 }
 
 Array roll_along(const Array& x, std::int64_t shift, std::size_t axis) {
@@ -158,10 +155,11 @@ Array stretch(std::string_view operation, const Array& x, std::size_t axis, std:
 
 Array concat(const std::vector<Array>& arrays, std::optional<int> axis) {
   require_arrays("concat", arrays);
-  if (axis) return concat_along(arrays, normalize_axis("concat", *axis, arrays.front().shape().size()));
+  if (axis)
+    return join_or_fuse("concat", arrays, normalize_axis("concat", *axis, arrays.front().shape().size()));
   std::vector<Array> vectors = arrays;
   for (Array& vector : vectors) vector = reshape(vector, {-1});
-  return concat_along(vectors, 0);
+  return join_or_fuse("concat", vectors, 0);
 }
 
 Array stack(const std::vector<Array>& arrays, int axis) {
@@ -176,7 +174,7 @@ Array stack(const std::vector<Array>& arrays, int axis) {
     }
     slice = expand_dims(slice, axis);
   }
-  return join("stack", slices, along);
+  return join_or_fuse("stack", slices, along);
 }
 
 Array roll(const Array& x, const Shape& shifts, const Axes& axes) {
