@@ -128,7 +128,11 @@ void sweep(const Task& task, ax::DType dtype, Device start, Score& score) {
 }  // namespace
 
 int main(int count, char** arguments) try {
-  { const ax::Use start_cuda(Device::gpu); }
+  {
+    // Placement counts the start of cuBLAS against every product, and short ones never load it.
+    const ax::Use use(Device::gpu);
+    ax::eval(ax::matmul(ax::eye(2048), ax::eye(2048)));
+  }
   const ax::Info info = ax::info();
   std::printf("%s; %s, %d threads; profile: %s\n", info.gpu.value_or(ax::GpuInfo()).name.c_str(),
               info.cpu.c_str(), info.threads, info.profile.empty() ? "estimates" : info.profile.c_str());

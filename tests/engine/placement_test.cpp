@@ -2,6 +2,7 @@
 #include "engine/placement/placement.hpp"
 
 #include "engine/graph/node.hpp"
+#include "engine/record/evaluate.hpp"
 #include "engine/runtime/choice.hpp"
 #include "engine/runtime/runtime.hpp"
 #include "ops/linalg/factors.hpp"
@@ -37,10 +38,10 @@ TEST_F(Placement, LightWorkStaysAndHeavyWorkMoves) {
 
 TEST_F(Placement, AnAlgorithmsResultMustComeBackToo) {
   const ops::Problem problem = ops::square_problem("inv", random_array({50, 8, 8}, DType::float64, 1));
-  const engine::Situation situation = engine::survey(ops::elimination_job(problem, 2));
+  const engine::Situation situation = engine::survey(ops::elimination_job(problem, 2), {});
   EXPECT_EQ(situation.upload_bytes, 50 * 8 * 8 * sizeof(double));
   EXPECT_EQ(situation.return_bytes, situation.upload_bytes);
-  EXPECT_EQ(engine::survey(ops::spectrum_job(problem, {}, false)).return_bytes, 50 * 8 * sizeof(double));
+  EXPECT_EQ(engine::survey(ops::spectrum_job(problem, {}, false), {}).return_bytes, 50 * 8 * sizeof(double));
 }
 
 TEST_F(Placement, ALoopOfLightStepsEndsUpOnTheGpu) {
@@ -63,14 +64,14 @@ Array grid_on_gpu(std::int64_t n) {
 
 void copy_row(Array& grid) {
   grid.set({0}, grid[1] * 0.5);
-  eval(grid);
+  engine::stored(grid);
 }
 
 TEST_F(Placement, AFewSmallWritesBetweenLargeStepsStayWithTheirData) {
   const FakeGpu gpu;
   Array grid = grid_on_gpu(120);
   const auto turn = [&] {
-    eval(grid = sin(exp(-grid)));
+    engine::stored(grid = sin(exp(-grid)));
     for (int edge = 0; edge < 10; ++edge) copy_row(grid);
   };
   {
@@ -92,6 +93,29 @@ TEST_F(Placement, ALongLoopOfSmallWritesBringsItsDataHomeOnce) {
   EXPECT_EQ(grid.device(), Device::cpu);
   EXPECT_EQ(counters().downloads, 1);
   EXPECT_EQ(counters().uploads, 0);
+}
+
+TEST_F(Placement, ALoopThatWaitsForEachSmallStepComesHome) {
+  const FakeGpu gpu;
+  for (const bool waits : {false, true}) {
+    Array grid = grid_on_gpu(100);
+    const auto turn = [&] {
+      engine::stored(grid = grid * 0.5 + 1);
+      if (waits) eval(grid);
+    };
+    {
+      const Use use(Device::gpu);
+      turn();
+    }
+    for (int step = 0; step < 100; ++step) turn();
+    EXPECT_EQ(grid.device(), waits ? Device::cpu : Device::gpu);
+  }
+}
+
+TEST_F(Placement, AColumnCostsACacheLineForEachElement) {
+  const Array matrix = random_array({20'000, 16}, DType::float64, 1);
+  const auto predicted = [](const Array& x) { return *explain(x + 1).steps.back().cpu_seconds; };
+  EXPECT_GT(predicted(matrix(Slice{}, 3)), 2 * predicted(random_array({20'000}, DType::float64, 2)));
 }
 
 TEST_F(Placement, ACompiledFunctionOfManySmallCallsEndsUpOnTheGpu) {

@@ -20,7 +20,7 @@ constexpr double least_borrowing_gain = 100e-6;
 
 double running_seconds(const Work& work, const DeviceCosts& costs) {
   const std::size_t precision = itemsize(real_type(work.dtype)) == sizeof(double) ? 1 : 0;
-  return std::max(costs.memory(work.bytes),
+  return std::max(costs.memory(work.bytes + work.skipped_bytes),
                   costs.operations[static_cast<std::size_t>(work.kind)][precision](work.operations));
 }
 
@@ -28,12 +28,13 @@ double running_seconds(const Work& work, const DeviceCosts& costs) {
 double seconds_on_cpu(Work work, const DeviceCosts& costs) {
   const double calls = std::max(work.calls, 1.0);
   work.bytes /= calls;
+  work.skipped_bytes /= calls;
   work.operations /= calls;
   return calls * running_seconds(work, costs);
 }
 
-/// Calls after the first are queued while it runs. The curves include one wait for the GPU, which work is
-/// spared if it is queued behind the steps that made its data.
+/// Calls after the first are queued while it runs. The curves include one wait for the GPU, which queued
+/// work is spared.
 double seconds_on_gpu(const Work& work, const DeviceCosts& costs, bool is_queued) {
   const double steps = work.kind == Work::Kind::factorisation ? work.serial_steps : 0;
   const double spared = is_queued ? std::max(costs.memory(0) - launch_seconds, 0.0) : 0;
@@ -63,7 +64,7 @@ Forecast forecast(const Work& work, const Situation& situation, const Profile& p
            seconds_on_cpu(work, profile.cpu)},
           {transfer_seconds(profile.upload, situation.upload_bytes, situation.uploads) +
                transfer_seconds(profile.download, situation.return_bytes, 1),
-           seconds_on_gpu(work, profile.gpu, situation.download_bytes > 0 && !situation.is_final)}};
+           seconds_on_gpu(work, profile.gpu, situation.is_queued)}};
 }
 
 Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up) {

@@ -17,6 +17,7 @@ struct Situation {
   Needs needs = {};
   double forgone_seconds = 0;  ///< See `Choice`.
   bool is_final = false;       ///< Whether the results are known to be read on the host next.
+  bool is_queued = false;  ///< Whether it would follow the steps that made its data, with no wait between.
 };
 
 /// Predicted seconds on one device.

@@ -83,6 +83,7 @@ void run_rows(Runtime& runtime, std::span<RowPass> passes) {
     all.reads.insert(all.reads.end(), job.reads.begin(), job.reads.end());
     all.writes.insert(all.writes.end(), job.writes.begin(), job.writes.end());
     all.work.bytes += job.work.bytes;
+    all.work.skipped_bytes += job.work.skipped_bytes;
     all.work.operations += job.work.operations;
     all.wanted_on_host = job.wanted_on_host;
   }

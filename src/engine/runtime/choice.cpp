@@ -116,7 +116,10 @@ std::optional<Choice> forced_choice(Runtime& runtime, const Job& job) {
 }
 
 Choice noted(const Choice& choice, const Job& job, GpuHistory& history) {
-  if (choice.device == Device::gpu) history.start_up.note_ready(kernel_needs(job));
+  if (choice.device == Device::gpu) {
+    history.start_up.note_ready(kernel_needs(job));
+    history.has_queued_work = true;
+  }
   return choice;
 }
 
@@ -151,7 +154,7 @@ Residency residency_of(const Buffer& buffer) {
           buffer.is_exposed() ? 0 : buffer.forgone_seconds};
 }
 
-Situation survey(const Job& job, Residencies each_residency) {
+Situation survey(const Job& job, const GpuHistory& history, Residencies each_residency) {
   Situation situation = {.uploads = 0, .downloads = 0};
   situation.is_final = job.wanted_on_host;
   double result_bytes = job.promised_bytes;
@@ -164,6 +167,7 @@ Situation survey(const Job& job, Residencies each_residency) {
     (buffer.on_cpu ? situation.upload_bytes : situation.download_bytes) += buffer.bytes;
     ++(buffer.on_cpu ? situation.uploads : situation.downloads);
   });
+  situation.is_queued = history.has_queued_work && situation.download_bytes > 0 && !job.wanted_on_host;
   // Small work that is fed with fresh results from the GPU would have to fetch each of them.
   if (situation.download_bytes > situation.upload_bytes) situation.forgone_seconds = least_on_gpu;
   // What is computed from host data alone usually goes back to the host in the end.
@@ -175,8 +179,8 @@ Situation survey(const Job& job, Residencies each_residency) {
   return situation;
 }
 
-Situation survey(const Job& job) {
-  return survey(job, [&](FunctionRef<void(const Residency&, bool)> visit) {
+Situation survey(const Job& job, const GpuHistory& history) {
+  return survey(job, history, [&](FunctionRef<void(const Residency&, bool)> visit) {
     each_buffer(job, [&](const Buffer& buffer, bool written) { visit(residency_of(buffer), written); });
   });
 }
@@ -191,7 +195,7 @@ Choice choose(Runtime& runtime, const Job& job) {
   GpuHistory& history = runtime.history;
   if (const std::optional<Choice> forced = forced_choice(runtime, job)) return noted(*forced, job, history);
   if (!is_gpu_in_view(runtime, job, history)) return stay_on_cpu;
-  const Situation situation = survey(job);
+  const Situation situation = survey(job, history);
   const auto [choice, overlaps_start, to_begin] = decide(runtime, job, situation, history);
   history.overlaps_start = overlaps_start;
   begin_in_background(runtime.gpu(), to_begin, job);

@@ -21,8 +21,8 @@ Residency residency_of(const Buffer& buffer);
 /// Calls its argument for each of a job's buffers once, and says whether it is written.
 using Residencies = FunctionRef<void(FunctionRef<void(const Residency&, bool written)>)>;
 
-Situation survey(const Job& job, Residencies each_residency);
-Situation survey(const Job& job);
+Situation survey(const Job& job, const GpuHistory& history, Residencies each_residency);
+Situation survey(const Job& job, const GpuHistory& history);
 
 /// What `choose` would say in that situation. It starts nothing, and notes its choice only in `history`.
 Choice foresee_choice(Runtime& runtime, const Job& job, const Situation& situation, GpuHistory& history);

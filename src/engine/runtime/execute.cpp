@@ -118,7 +118,7 @@ std::optional<Device> execute(Runtime& runtime, const Job& job, FunctionRef<Stat
   if (job.pin == Device::automatic) {
     for (const auto& entry : buffers) entry.buffer->forgone_seconds = choice.forgone_seconds;
   }
-  if (exposed_on_gpu) wait_for_gpu(runtime, job.name);
+  if (exposed_on_gpu) wait_for_gpu(job.name);
   span.finish(choice.device);
   return choice.device;
 }
@@ -171,6 +171,7 @@ void bring(std::string_view operation, const Array& array, Device side) {
 
 void wait_for_gpu(std::string_view operation) {
   const Lock lock;
+  runtime().history.has_queued_work = false;
   wait_for_gpu(runtime(), operation);
 }
 

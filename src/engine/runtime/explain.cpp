@@ -24,7 +24,7 @@ class DryRun {
   Step play(const PlanStep& step) {
     const Job job = job_of(step);
     const std::vector<std::pair<Slot, bool>> used = storages_of(step);
-    const Situation situation = survey(job, [&](FunctionRef<void(const Residency&, bool)> visit) {
+    const Situation situation = survey(job, history_, [&](FunctionRef<void(const Residency&, bool)> visit) {
       for (const auto& [storage, written] : used) visit(buffers_[storage], written);
     });
     Step row = describe(runtime_, job, situation, history_);

@@ -22,7 +22,8 @@ struct GpuHistory {
   std::bitset<component_count> confirmed;       ///< Libraries that have been waited for, and are there.
   std::bitset<Work::kind_count> kinds_refused;  ///< Work that needs a library that is missing.
   bool was_chosen = false;                      ///< Whether work has gone to the GPU unasked.
-  bool overlaps_start = false;                  ///< Of the work being placed, which may be several calls.
+  bool has_queued_work = false;  ///< Whether it has had work since the program last waited for it.
+  bool overlaps_start = false;   ///< Of the work being placed, which may be several calls.
 };
 
 /// Memory that one evaluation leaves for the next, so that a loop allocates none.

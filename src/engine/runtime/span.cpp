@@ -80,7 +80,8 @@ struct Span::Open {
 Span::Span(Runtime& runtime, const Job& job) {
   const Lock lock;
   if (can_open_span(runtime))
-    open_ = std::make_unique<Open>(runtime, describe(runtime, job, survey(job), runtime.history), job.work);
+    open_ = std::make_unique<Open>(
+        runtime, describe(runtime, job, survey(job, runtime.history), runtime.history), job.work);
 }
 
 Span::Span(Runtime& runtime, std::string_view name, const Array* array) {

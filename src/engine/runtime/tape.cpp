@@ -172,6 +172,7 @@ void Recorder::add_work(const Work& work) {
   }
   ++tape_.work.calls;
   tape_.work.bytes += work.bytes;
+  tape_.work.skipped_bytes += work.skipped_bytes;
   tape_.work.operations += work.operations;
 }
 

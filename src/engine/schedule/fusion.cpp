@@ -28,6 +28,26 @@ std::uint64_t fingerprint_of(const backend::Launch& launch) {
   return hash;
 }
 
+/// Counts the streams in which each element lies in a cache line of its own, as in a column.
+double skipped_bytes_of(const backend::Launch& launch) {
+  constexpr std::int64_t line_bytes = 64;
+  double skipped = 0;
+  for (const auto* streams : {&launch.inputs, &launch.outputs}) {
+    for (const backend::Stream& stream : *streams) {
+      const auto size = static_cast<std::int64_t>(itemsize(stream.dtype));
+      std::int64_t lines = 1;
+      bool is_scattered = stream.data != nullptr;
+      for (std::size_t axis = 0; axis < launch.shape.size(); ++axis) {
+        if (stream.strides[axis] == 0) continue;
+        lines *= launch.shape[axis];
+        is_scattered = is_scattered && std::abs(stream.strides[axis]) * size >= line_bytes;
+      }
+      if (is_scattered) skipped += static_cast<double>(lines) * static_cast<double>(line_bytes - size);
+    }
+  }
+  return skipped;
+}
+
 }  // namespace
 
 Fuser::Fuser(const Structure& structure, const StoredStrides& stored, PlanStep& step)
@@ -159,6 +179,7 @@ void Fuser::add_output(DType dtype, const Strides& strides, std::size_t bytes) {
 void Fuser::finish() {
   step_.kernel.fingerprint = fingerprint_of(step_.kernel.launch);
   backend::simplify(step_.kernel.launch);
+  step_.kernel.work.skipped_bytes = skipped_bytes_of(step_.kernel.launch);
 }
 
 Strides strides_following(const Shape& shape, std::span<const Strides> inputs) {
@@ -192,6 +213,7 @@ Kernel copy_kernel(DType dtype, const Layout& from, const Layout& to) {
       .shape = to.shape,
       .work = {Work::Kind::elementwise, dtype, 2 * count * static_cast<double>(itemsize(dtype)), count}};
   backend::simplify(kernel.launch);
+  kernel.work.skipped_bytes = skipped_bytes_of(kernel.launch);
   return kernel;
 }
 
