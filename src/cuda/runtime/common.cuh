@@ -92,10 +92,11 @@ void for_each_index(std::int64_t count, Body body, cudaStream_t stream = context
 /// Moves a value of any size between lanes, a word at a time, with `move`.
 template <class T, class Move>
 __device__ T shuffle_words(T value, Move move) {
-  unsigned words[(sizeof(T) + 3) / 4] = {};
+  constexpr int count = (sizeof(T) + 3) / 4;
+  unsigned words[count] = {};
   memcpy(words, &value, sizeof value);
 #pragma unroll
-  for (unsigned& word : words) word = move(word);
+  for (int i = 0; i < count; ++i) words[i] = move(words[i]);
   memcpy(&value, words, sizeof value);
   return value;
 }

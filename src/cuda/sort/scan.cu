@@ -206,22 +206,24 @@ struct Mailbox {
 
 template <class T>
 struct Tree {
-  Mailbox<T>* boxes;
-  std::int64_t tiles;  ///< In a row.
+  explicit Tree(std::int64_t tiles_in_row) : tiles(static_cast<unsigned>(tiles_in_row)) {
+    for (int level = 0; level < tree_levels; ++level)
+      level_starts[level + 1] = level_starts[level] + (tiles >> (branch_bits * level));
+  }
 
-  __host__ __device__ std::int64_t level_start(int level) const {
-    std::int64_t start = 0;
-    for (int below = 0; below < level; ++below) start += tiles >> (branch_bits * below);
-    return start;
+  __host__ __device__ std::int64_t boxes_in_row() const { return level_starts[tree_levels]; }
+  __device__ Mailbox<T>& box(unsigned row, int level, unsigned index) const {
+    return boxes[row * boxes_in_row() + level_starts[level] + index];
   }
-  __device__ Mailbox<T>& box(std::int64_t row, int level, std::int64_t index) const {
-    return boxes[row * level_start(tree_levels) + level_start(level) + index];
-  }
+
+  unsigned tiles;  ///< In a row.
+  unsigned level_starts[tree_levels + 1] = {};
+  Mailbox<T>* boxes = nullptr;
 };
 
 /// What precedes `tile` in its row, for the whole block. Warp w reads level w of the tree.
 template <class C, class T = typename C::T>
-__device__ Partial<C> look_back(const Tree<T>& tree, std::int64_t row, std::int64_t tile, T own_total) {
+__device__ Partial<C> look_back(const Tree<T>& tree, unsigned row, unsigned tile, T own_total) {
   __shared__ T level_totals[tree_levels];
   C combine;
   const int warp = threadIdx.x / warp_size;
@@ -229,7 +231,7 @@ __device__ Partial<C> look_back(const Tree<T>& tree, std::int64_t row, std::int6
   const auto digit = [&](int level) { return static_cast<int>(tile >> (branch_bits * level)) % warp_size; };
   if (threadIdx.x == 0) tree.box(row, 0, tile).post(own_total);
   if (warp < tree_levels && digit(warp) > 0) {
-    const std::int64_t first = (tile >> (branch_bits * warp)) - digit(warp);
+    const unsigned first = (tile >> (branch_bits * warp)) - digit(warp);
     const T total =
         scan_warp(combine, lane < digit(warp) ? tree.box(row, warp, first + lane).await() : C::padding());
     if (lane == digit(warp) - 1) {
@@ -252,21 +254,22 @@ __device__ Partial<C> look_back(const Tree<T>& tree, std::int64_t row, std::int6
 
 template <class C, class T = typename C::T>
 __global__ void __launch_bounds__(tile_warps* warp_size, resident_tiles<T>)
-    scan_tiles(const T* input, T* output, std::int64_t length, Tree<typename C::Total> tree) {
+    scan_tiles(const T* input, T* output, std::int64_t length,
+               const __grid_constant__ Tree<typename C::Total> tree) {
   using Total = typename C::Total;
   using Wider = typename C::Wider;
   using Steps = typename C::Steps;
   constexpr int width = pack_size<T>;
   constexpr int warp_share = tile_size<T> / tile_warps;
   __shared__ Total warp_totals[tile_warps];
-  const std::int64_t row = blockIdx.x / tree.tiles;
-  const std::int64_t tile = blockIdx.x % tree.tiles;
+  const unsigned row = blockIdx.x / tree.tiles;
+  const unsigned tile = blockIdx.x % tree.tiles;
   const int warp = threadIdx.x / warp_size;
   const int lane = threadIdx.x % warp_size;
-  const std::int64_t start = row * length + tile * tile_size<T>;
-  input += start;
-  output += start;
-  const auto size = static_cast<int>(min(length - tile * tile_size<T>, std::int64_t{tile_size<T>}));
+  const std::int64_t start = std::int64_t{tile} * tile_size<T>;
+  input += row * length + start;
+  output += row * length + start;
+  const auto size = static_cast<int>(min(length - start, std::int64_t{tile_size<T>}));
   const int own_first = min(warp * warp_share, size);
   const int own_size = min(warp_share, size - own_first);
   const bool packed = own_size == warp_share &&
@@ -451,8 +454,8 @@ void scan_with(const backend::Scan& call) {
                   call.outer, static_cast<int>(call.length));
   }
   using Total = typename C::Total;
-  Tree<Total> tree = {nullptr, divide_up(call.length, tile_size<T>)};
-  const Scratch boxes(call.outer * tree.level_start(tree_levels), sizeof(Mailbox<Total>));
+  Tree<Total> tree(divide_up(call.length, tile_size<T>));
+  const Scratch boxes(call.outer * tree.boxes_in_row(), sizeof(Mailbox<Total>));
   boxes.clear();
   tree.boxes = boxes.data<Mailbox<Total>>();
   launch(scan_tiles<C>, {call.outer * tree.tiles, tile_warps * warp_size}, input, output, call.length, tree);
