@@ -121,6 +121,17 @@ TEST(CostRule, BeginsOnlyTheLibrariesThatTheWorkNeeds) {
   EXPECT_FALSE(begun.has(Component::solver) || begun.has(Component::fft));
 }
 
+TEST(CostRule, AShortTransformBetweenQueuedStepsDoesNotStartItsLibrary) {
+  const engine::Profile profile = engine::estimate_profile(16, h100);
+  const Work transform = {Work::Kind::transform, DType::float64, 16e3, 25e3};
+  engine::Situation situation = {.download_bytes = 8e3, .needs = engine::needs_of(transform.kind)};
+  situation.is_queued = true;
+  engine::StartUp start_up;
+  start_up.note_ready(engine::needs_of(Work::Kind::elementwise));
+  engine::place(transform, situation, profile, start_up);
+  EXPECT_FALSE(start_up.has_begun(Component::fft));
+}
+
 TEST(CostRule, TheCpuWorksThroughTheStartAndThenTheGpuTakesOver) {
   const engine::Profile profile = engine::estimate_profile(16, h100);
   const double each = engine::forecast(product(2000), cold_product(2000), profile).cpu.total();

@@ -58,13 +58,14 @@ Choice stay_or_move(const Forecast& costs, double forgone_seconds) {
 }  // namespace
 
 Forecast forecast(const Work& work, const Situation& situation, const Profile& profile) {
-  // That is no reason to use cuFFT, which may take a tenth of a second over each new size.
-  const double stall = situation.download_bytes > 0 && work.kind != Work::Kind::transform ? stall_seconds : 0;
+  // Keeping the queue full is no reason to use cuFFT, which may take a tenth of a second over each new size.
+  const bool queue_counts = work.kind != Work::Kind::transform;
+  const double stall = situation.download_bytes > 0 && queue_counts ? stall_seconds : 0;
   return {{transfer_seconds(profile.download, situation.download_bytes, situation.downloads) + stall,
            seconds_on_cpu(work, profile.cpu)},
           {transfer_seconds(profile.upload, situation.upload_bytes, situation.uploads) +
                transfer_seconds(profile.download, situation.return_bytes, 1),
-           seconds_on_gpu(work, profile.gpu, situation.is_queued)}};
+           seconds_on_gpu(work, profile.gpu, situation.is_queued && queue_counts)}};
 }
 
 Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up) {
@@ -87,7 +88,9 @@ Decision place(const Work& work, const Situation& situation, const Profile& prof
     if (decision.choice.device == Device::gpu && saving <= delay)
       decision.choice = {Device::cpu, std::max(situation.forgone_seconds + gain, 0.0)};
     // Work on data that is heading for the GPU will follow it there, so its kernel is wanted too.
-    const bool is_heading_there = saving > 0 || decision.choice.forgone_seconds > 0;
+    // Host data would wait for cuFFT's long start, though, so that needs a transform that gains by itself.
+    const bool is_heading_there = (saving > 0 || decision.choice.forgone_seconds > 0) &&
+                                  (gain > 0 || work.kind != Work::Kind::transform);
     if (decision.choice.device == Device::gpu ||
         (is_heading_there && start_up.repays_start(std::max(saving, 0.0))))
       decision.to_begin = start_up.begin(situation.needs, profile.start);
