@@ -49,6 +49,27 @@ TEST_P(Chains, GiveTheBitsOfSingleOperations) {
   }
 }
 
+TEST_P(Chains, ExtremesKeepNanAndTheSignOfZero) {
+  for (const DType dtype : {DType::float32, DType::float64}) {
+    const Array special = astype(asarray({-2.0, -0.0, 0.0, 1.0, std::nan(""), HUGE_VAL}), dtype);
+    const Array x = copy(tile(special, {1500}));
+    const Array y = copy(tile(repeat(special, 6), {250}));
+    for (const bool is_second : {false, true}) {
+      const auto extremes = [&] {
+        return copy(stack(
+            {is_second ? minimum(y, -x) : minimum(-x, y), is_second ? maximum(y, -x) : maximum(-x, y)}));
+      };
+      const Array fused = extremes();
+      const Settings saved = settings();
+      settings().disable(Feature::fusion);
+      const Array plain = extremes();
+      settings() = saved;
+      EXPECT_TRUE(same(fused, plain));
+      EXPECT_TRUE(same(signbit(fused), signbit(plain)));
+    }
+  }
+}
+
 TEST_P(Chains, RunAlongRowsOfAnyLength) {
   const Array grid = random_array({3, 42, 140}, DType::float32, 3);
   for (std::int64_t width = 15; width < 138; width += 3) {

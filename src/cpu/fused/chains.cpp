@@ -20,6 +20,8 @@ std::optional<std::array<Action, 2>> actions_of(const Instruction& instruction) 
     case Op::subtract: return {{Action::subtract, Action::subtract_from}};
     case Op::multiply: return {{Action::multiply, Action::multiply}};
     case Op::divide: return {{Action::divide, Action::divide_into}};
+    case Op::minimum: return {{Action::minimum, Action::minimum_second}};
+    case Op::maximum: return {{Action::maximum, Action::maximum_second}};
     case Op::negative: return {{Action::negative}};
     case Op::abs: return {{Action::abs}};
     case Op::sqrt: return {{Action::sqrt}};

@@ -20,6 +20,16 @@ namespace hn = hwy::HWY_NAMESPACE;
 // One jump to a link's code then serves this many vectors, which half of AVX2's registers hold.
 constexpr std::size_t most_vectors = 8;
 
+// As scalar::minimum and scalar::maximum: NaN wins, and of two zeros the second does.
+template <class Vector>
+HWY_INLINE Vector lesser(Vector a, Vector b) {
+  return hn::IfThenElse(hn::Or(hn::IsNaN(a), a < b), a, b);
+}
+template <class Vector>
+HWY_INLINE Vector greater(Vector a, Vector b) {
+  return hn::IfThenElse(hn::Or(hn::IsNaN(a), a > b), a, b);
+}
+
 #define AMBIDEX_EACH_VECTOR(statement)                                         \
   _Pragma("GCC unroll 8") for (std::size_t i = 0; i < Vectors; ++i) statement; \
   break
@@ -46,6 +56,10 @@ HWY_INLINE void run_stretch(Tag tag, std::span<const Link> links, std::size_t fi
       case multiply: AMBIDEX_EACH_VECTOR(x[i] = x[i] * hn::LoadU(tag, y + at[i]));
       case divide: AMBIDEX_EACH_VECTOR(x[i] = x[i] / hn::LoadU(tag, y + at[i]));
       case divide_into: AMBIDEX_EACH_VECTOR(x[i] = hn::LoadU(tag, y + at[i]) / x[i]);
+      case minimum: AMBIDEX_EACH_VECTOR(x[i] = lesser(x[i], hn::LoadU(tag, y + at[i])));
+      case minimum_second: AMBIDEX_EACH_VECTOR(x[i] = lesser(hn::LoadU(tag, y + at[i]), x[i]));
+      case maximum: AMBIDEX_EACH_VECTOR(x[i] = greater(x[i], hn::LoadU(tag, y + at[i])));
+      case maximum_second: AMBIDEX_EACH_VECTOR(x[i] = greater(hn::LoadU(tag, y + at[i]), x[i]));
       case square: AMBIDEX_EACH_VECTOR(x[i] = x[i] * x[i]);
       case negative: AMBIDEX_EACH_VECTOR(x[i] = hn::Neg(x[i]));
       case abs: AMBIDEX_EACH_VECTOR(x[i] = hn::Abs(x[i]));

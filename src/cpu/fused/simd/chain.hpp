@@ -11,14 +11,18 @@ namespace ambidex::cpu {
 /// One instruction of a machine with an accumulator `x` and one operand `y` in memory.
 struct Link {
   enum class Action : std::uint8_t {
-    load,           ///< x = y
-    store,          ///< y = x
-    add,            ///< x + y
-    subtract,       ///< x - y
-    subtract_from,  ///< y - x
-    multiply,       ///< x * y
-    divide,         ///< x / y
-    divide_into,    ///< y / x
+    load,            ///< x = y
+    store,           ///< y = x
+    add,             ///< x + y
+    subtract,        ///< x - y
+    subtract_from,   ///< y - x
+    multiply,        ///< x * y
+    divide,          ///< x / y
+    divide_into,     ///< y / x
+    minimum,         ///< minimum(x, y)
+    minimum_second,  ///< minimum(y, x)
+    maximum,         ///< maximum(x, y)
+    maximum_second,  ///< maximum(y, x)
     square,
     negative,
     abs,
