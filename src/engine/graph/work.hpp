@@ -25,8 +25,8 @@ struct Work {
   double operations = 0;
   double serial_steps = 1;  ///< Steps that must follow one another, such as a factorisation's columns.
   double calls = 1;         ///< Among which it is divided, as in a compiled function.
-  double skipped_bytes =
-      0;  ///< Moved without being used, since they share cache lines with scattered elements.
+  /// Moved without being used, since they share cache lines with scattered elements.
+  double skipped_bytes = 0;
 };
 
 }  // namespace ambidex::engine

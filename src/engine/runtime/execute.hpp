@@ -30,7 +30,7 @@ void run_as_one(const Job& job, FunctionRef<void()> algorithm);
 /// Gives a data array a copy on `side`.
 void bring(std::string_view operation, const Array& array, Device side);
 
-/// Waits for the GPU's queued work, if it is running.
+/// Waits for the GPU's queued work, if it is running, and tells placement that the program has waited.
 void wait_for_gpu(std::string_view operation);
 
 /// The GPU, which the first call starts, or null when there is none to use.

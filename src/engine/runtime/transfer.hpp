@@ -16,7 +16,7 @@ backend::Status with_eviction(Runtime& runtime, std::size_t wanted_bytes,
 /// A copy waits for the work that is queued before it, and a profiler must count that wait as computing.
 backend::Status finish_work_before_copy(Runtime& runtime);
 
-/// Waits for the GPU's queued work, if it is running.
+/// Waits for the GPU's queued work, if it is running. Placement is not told, so a profiler changes no choice.
 void wait_for_gpu(Runtime& runtime, std::string_view operation);
 
 }  // namespace ambidex::engine

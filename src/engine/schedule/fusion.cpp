@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cpu/fused/tiles.hpp"
+
 namespace ambidex::engine {
 namespace {
 
@@ -30,7 +32,6 @@ std::uint64_t fingerprint_of(const backend::Launch& launch) {
 
 /// Counts the streams in which each element lies in a cache line of its own, as in a column.
 double skipped_bytes_of(const backend::Launch& launch) {
-  constexpr std::int64_t line_bytes = 64;
   double skipped = 0;
   for (const auto* streams : {&launch.inputs, &launch.outputs}) {
     for (const backend::Stream& stream : *streams) {
@@ -40,9 +41,9 @@ double skipped_bytes_of(const backend::Launch& launch) {
       for (std::size_t axis = 0; axis < launch.shape.size(); ++axis) {
         if (stream.strides[axis] == 0) continue;
         lines *= launch.shape[axis];
-        is_scattered = is_scattered && std::abs(stream.strides[axis]) * size >= line_bytes;
+        is_scattered = is_scattered && std::abs(stream.strides[axis]) * size >= cpu::cache_line;
       }
-      if (is_scattered) skipped += static_cast<double>(lines) * static_cast<double>(line_bytes - size);
+      if (is_scattered) skipped += static_cast<double>(lines) * static_cast<double>(cpu::cache_line - size);
     }
   }
   return skipped;
