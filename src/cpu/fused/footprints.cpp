@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cpu/fused/tiles.hpp"
-
 namespace ambidex::cpu {
 namespace {
 
@@ -73,8 +71,7 @@ Track track_of(const Launch& launch, const Stream& stream, const Region& region)
   row[0] = 1;
   const Region span = span_of(stream, row);
   const double step = static_cast<double>(stream.strides[0] * signed_itemsize(stream.dtype)) / region.bytes();
-  Track track = {static_cast<double>(span.begin - region.begin) / region.bytes(),
-                 static_cast<double>(span.end - region.begin) / region.bytes(), step};
+  Track track = {region.place_of(span.begin), region.place_of(span.end), step};
   if (stream.shift.empty() || !stream.shift.axes[0]) return track;
   const auto [first, extent] = stream.shift.axes[0];
   const std::int64_t overshoot = std::max({-first, first + launch.shape[0] - extent, std::int64_t{0}});
@@ -87,10 +84,10 @@ Track track_of(const Launch& launch, const Stream& stream, const Region& region)
   return track;
 }
 
-double reach_of(const Track& track, const Footprint& footprint, std::int64_t rows) {
+double reach_of(const Track& track, const Footprint& footprint) {
   const double place =
       footprint.first_place + std::round((track.low + track.high) / 2 - footprint.first_place);
-  const double drift = (track.step - footprint.row_step) * static_cast<double>(rows - 1);
+  const double drift = (track.step - footprint.row_step) * static_cast<double>(footprint.rows - 1);
   return std::max(track.high + std::max(drift, 0.0) - place, place - track.low - std::min(drift, 0.0)) +
          rounding_allowance;
 }
@@ -103,11 +100,11 @@ Footprint footprint_of(const Launch& launch, const std::vector<Region>& regions)
     const Track track = track_of(launch, stream, *region);
     if (footprint.uses.empty()) {
       footprint.first_place = (track.low + track.high) / 2;
-      footprint.row_step = track.step;
-      footprint.reach = track.step > 0 ? 0 : 1;
+      footprint.rows = launch.shape[0];
+      footprint.row_step = footprint.rows > 1 ? track.step : 1;
+      footprint.reach = footprint.row_step > 0 ? 0 : 1;
     }
-    if (region->is_written)
-      footprint.reach = std::max(footprint.reach, reach_of(track, footprint, launch.shape[0]));
+    if (region->is_written) footprint.reach = std::max(footprint.reach, reach_of(track, footprint));
     const auto number = static_cast<std::size_t>(region - regions.begin());
     auto use = std::ranges::find(footprint.uses, number, &Footprint::Use::region);
     if (use == footprint.uses.end()) use = footprint.uses.insert(use, {number, 0, false, false});
@@ -118,6 +115,14 @@ Footprint footprint_of(const Launch& launch, const std::vector<Region>& regions)
 }
 
 }  // namespace
+
+Rows Footprint::rows_between(double from, double to) const {
+  const auto rows_below = [&](double place) {
+    const double count = std::ceil((place - first_place) / row_step);
+    return static_cast<std::int64_t>(std::clamp(count, 0.0, static_cast<double>(rows)));
+  };
+  return {rows_below(from), rows_below(to)};
+}
 
 Footprints::Footprints(std::span<const Launch> launches) : regions(find_regions(launches)) {
   of_launch.reserve(launches.size());

@@ -173,14 +173,20 @@ MapByRows::MapByRows(const backend::Launch& launch, std::int64_t most_rows, bool
   extents_ = plan_tiles(launch, schedule_, streams);
 }
 
-void MapByRows::run(Interpreter& interpreter, std::int64_t begin, std::int64_t end) const {
+void MapByRows::run(Interpreter& interpreter, Rows rows, Rows finished) const {
+  run_all(interpreter, {rows.begin, std::min(rows.end, finished.begin)});
+  run_all(interpreter, {std::max(rows.begin, finished.end), rows.end});
+}
+
+void MapByRows::run_all(Interpreter& interpreter, Rows rows) const {
+  if (rows.empty()) return;
   const TileWalk across(launch_.shape, extents_, 1, extents_.size());
   const std::int64_t tiles = across.count();
   Tile tile{extents_, extents_};
   across.seek(tile, 0);
-  for (std::int64_t row = begin; row < end; row += extents_[0]) {
+  for (std::int64_t row = rows.begin; row < rows.end; row += extents_[0]) {
     tile.origin[0] = row;
-    tile.extents[0] = std::min(extents_[0], end - row);
+    tile.extents[0] = std::min(extents_[0], rows.end - row);
     for (std::int64_t i = 0; i < tiles; ++i, across.advance(tile))
       run_tile(launch_, interpreter, tile, nullptr, streamer_);
   }

@@ -16,10 +16,12 @@ class MapByRows {
   MapByRows(const backend::Launch& launch, std::int64_t most_rows, bool streams);
 
   const Schedule& schedule() const { return schedule_; }
-  /// Runs the rows from `begin` to below `end`.
-  void run(Interpreter& interpreter, std::int64_t begin, std::int64_t end) const;
+  /// Runs those of `rows` that are not among `finished`.
+  void run(Interpreter& interpreter, Rows rows, Rows finished) const;
 
  private:
+  void run_all(Interpreter& interpreter, Rows rows) const;
+
   const backend::Launch& launch_;
   Schedule schedule_;
   Shape extents_;

@@ -15,6 +15,15 @@ inline std::int64_t signed_itemsize(DType dtype) { return static_cast<std::int64
 /// Extents for tiles of at most `capacity` elements, which follow the memory order of the streams.
 Shape choose_tile_extents(const backend::Launch& launch, std::int64_t capacity);
 
+/// Indices of a launch's first axis, from `begin` to below `end`.
+struct Rows {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  bool empty() const { return begin >= end; }
+  bool operator==(const Rows&) const = default;
+};
+
 /// A box within the loop nest. Its values lie densely, in the order of the nest's axes.
 struct Tile {
   Shape origin;
@@ -40,12 +49,14 @@ class TileWalk {
   std::int64_t size_of(const Tile& tile) const { return size_along(tile.extents); }
 
   void seek(Tile& tile, std::int64_t index) const;
-  void advance(Tile& tile) const {
+  /// Returns false if the tile was the last, and so has become the first.
+  bool advance(Tile& tile) const {
     for (std::size_t axis = last_; axis-- > first_;) {
       const std::int64_t next = tile.origin[axis] + steps_[axis];
       place(tile, axis, next < shape_[axis] ? next : 0);
-      if (next < shape_[axis]) return;
+      if (next < shape_[axis]) return true;
     }
+    return false;
   }
 
  private:

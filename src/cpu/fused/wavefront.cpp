@@ -76,7 +76,8 @@ class Wavefront {
   }
 
   /// It allocates all that it needs before it writes anything.
-  void run() {
+  void run(std::span<const Rows> finished) {
+    finished_ = finished;
     const double step = step_bytes / bytes_;
     for (std::size_t k = 0; k < size(); ++k) {
       const auto is_used_again = [&](const Footprint::Use& use) {
@@ -117,13 +118,7 @@ class Wavefront {
 
   /// Runs the rows of launch `k` whose places are from `from` to below `to`.
   void run_rows(std::int64_t band, std::size_t k, double from, double to) {
-    const auto rows_below = [&](double place) {
-      const double count = std::ceil((place - footprints_[k].first_place) / footprints_[k].row_step);
-      return static_cast<std::int64_t>(std::clamp(count, 0.0, static_cast<double>(launches_[k].shape[0])));
-    };
-    const std::int64_t begin = rows_below(from);
-    const std::int64_t end = rows_below(to);
-    if (begin < end) maps_[k].run(interpreters_[band * size() + k], begin, end);
+    maps_[k].run(interpreters_[band * size() + k], footprints_[k].rows_between(from, to), finished_[k]);
   }
 
   void sweep(std::int64_t band, double step) {
@@ -148,6 +143,7 @@ class Wavefront {
   std::span<const Launch> launches_;
   std::span<const Footprint> footprints_;
   std::span<const Region> regions_;
+  std::span<const Rows> finished_;
   const int bands_ = thread_count();
   std::vector<double> lags_;
   std::vector<Total> totals_;  ///< For each region.
@@ -157,16 +153,24 @@ class Wavefront {
   std::deque<Interpreter> interpreters_;  ///< For each band and launch.
 };
 
-/// All of them can join a wavefront.
-void run_in_wavefronts(std::span<const Launch> launches, std::size_t& done) {
+}  // namespace
+
+bool can_join_wavefront(const Launch& launch) {
+  return launch.reduced == 0 && launch.rounds == 0 && launch.tables.empty() &&
+         element_cost(launch) <= most_element_cost && cost_of(launch) <= most_wavefront_cost / 2;
+}
+
+void run_in_wavefronts(std::span<const Launch> launches, std::span<const Rows> finished, std::size_t& done) {
   const Footprints footprints(launches);
   for (std::size_t first = 0; first < launches.size();) {
     Wavefront wavefront(launches.subspan(first), std::span(footprints.of_launch).subspan(first),
                         footprints.regions);
     const std::span<const Launch> members = launches.subspan(first, wavefront.size());
+    const std::span<const Rows> skipped = finished.subspan(first, wavefront.size());
     first += members.size();
-    if (std::ranges::count_if(members, is_large) > 1 && wavefront.saves_traffic()) {
-      wavefront.run();
+    if (!std::ranges::all_of(skipped, &Rows::empty) ||
+        (std::ranges::count_if(members, is_large) > 1 && wavefront.saves_traffic())) {
+      wavefront.run(skipped);
       done += members.size();
       continue;
     }
@@ -175,13 +179,6 @@ void run_in_wavefronts(std::span<const Launch> launches, std::size_t& done) {
       ++done;
     }
   }
-}
-
-}  // namespace
-
-bool can_join_wavefront(const Launch& launch) {
-  return launch.reduced == 0 && launch.rounds == 0 && launch.tables.empty() &&
-         element_cost(launch) <= most_element_cost && cost_of(launch) <= most_wavefront_cost / 2;
 }
 
 void run_launch(const Launch& launch) {
@@ -200,7 +197,7 @@ void run_launches(std::span<const Launch> launches, std::size_t& done) {
         launches.subspan(done, std::min(launches.size() - done, longest_wavefront));
     const auto end = may_gain ? std::ranges::find_if_not(next, can_join_wavefront) : next.begin();
     if (end - next.begin() > 1) {
-      run_in_wavefronts({next.begin(), end}, done);
+      run_in_wavefronts({next.begin(), end}, std::vector<Rows>(next.size()), done);
     } else {
       run_launch(next.front());
       ++done;

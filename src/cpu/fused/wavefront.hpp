@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "backend/program.hpp"
+#include "cpu/fused/tiles.hpp"
 
 namespace ambidex::cpu {
 
@@ -19,6 +19,10 @@ bool can_join_wavefront(const backend::Launch& launch);
 /// Gives the same results as running the launches one by one. `done` counts those that are complete, also
 /// after an exception.
 void run_launches(std::span<const backend::Launch> launches, std::size_t& done);
+
+/// The same for launches that can all join a wavefront, and whose `finished` rows have run already.
+void run_in_wavefronts(std::span<const backend::Launch> launches, std::span<const Rows> finished,
+                       std::size_t& done);
 
 void run_launch(const backend::Launch& launch);
 

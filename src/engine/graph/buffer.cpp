@@ -40,6 +40,13 @@ Buffer::Buffer(void* start, std::size_t bytes, const Memory& source, const backe
 
 Buffer::~Buffer() { clear(); }
 
+void* Buffer::address_for_reading(OffsetRange range, DType dtype) const {
+  const auto size = static_cast<std::int64_t>(itemsize(dtype));
+  auto* start = static_cast<char*>(queued_address());
+  if (is_queued()) host_queue::run_for({start + range.begin * size, start + range.end * size});
+  return start;
+}
+
 void Buffer::clear() noexcept {
   free_device();  // First, because an eviction on another thread may be making a host copy.
   free_host();

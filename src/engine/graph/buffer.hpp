@@ -35,6 +35,8 @@ class Buffer {
     if (is_queued()) host_queue::run();
     return queued_address();
   }
+  /// The host copy, of which only the elements in `range` may be read, since launches may go on waiting.
+  void* address_for_reading(OffsetRange range, DType dtype) const;
   bool is_on(Device side) const { return (side == Device::gpu ? device_ : queued_address()) != nullptr; }
   /// The host copy, for a launch that joins the host queue.
   void* queued_address() const { return host_.data.load(std::memory_order_acquire); }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backend/status.hpp"
+#include "cpu/fused/cone.hpp"
 #include "cpu/fused/wavefront.hpp"
 #include "cpu/runtime/memory.hpp"
 #include "engine/graph/lock.hpp"
@@ -16,6 +17,8 @@ namespace {
 constexpr std::size_t most_dead_bytes = 16 << 20;
 // It bounds the time that one run of the queue takes, to about a second.
 constexpr std::int64_t most_elements = std::int64_t{1} << 29;
+// A program that reads more often than this between two large launches is probably looping over elements.
+constexpr int most_partial_runs = 8;
 
 struct Block {
   HostCopy* owner;  ///< Null once that has let go of it.
@@ -26,8 +29,10 @@ struct Block {
 /// The QueueLock guards it.
 struct Waiting {
   std::vector<backend::Launch> launches;
+  std::vector<cpu::Rows> finished;  ///< For each launch.
   std::vector<Block> blocks;
   std::int64_t elements = 0;
+  int partial_runs = 0;  ///< Since the last large launch joined.
 };
 
 Waiting* waiting = nullptr;  // Never destroyed, since arrays may be freed at any time.
@@ -47,7 +52,10 @@ void add(const backend::Launch& launch, std::span<HostCopy* const> copies) {
   if (is_full) run();
   const QueueLock lock;
   waiting->blocks.reserve(std::bit_ceil(waiting->blocks.size() + copies.size()));
+  waiting->finished.reserve(std::bit_ceil(waiting->finished.size() + 1));
   waiting->launches.emplace_back(launch).interruptible = false;
+  waiting->finished.emplace_back();
+  if (element_count(launch.shape) >= cpu::fewest_wavefront_elements) waiting->partial_runs = 0;
   waiting->elements += element_count(launch.shape);
   for (HostCopy* copy : copies) {
     if (!copy->is_queued.exchange(true)) waiting->blocks.push_back({copy, copy->data, copy->bytes});
@@ -72,13 +80,12 @@ void run() {
   const QueueLock lock;
   std::size_t done = 0;
   const backend::Status status =
-      backend::guarded<cpu::run_launches, std::span<const backend::Launch>, std::size_t&>(waiting->launches,
-                                                                                          done);
-  if (!status.ok()) {
-    waiting->launches.erase(waiting->launches.begin(),
-                            waiting->launches.begin() + static_cast<std::ptrdiff_t>(done));
-    throw OutOfMemory("element-wise work: " + status.message);
-  }
+      backend::guarded<cpu::run_in_wavefronts, std::span<const backend::Launch>, std::span<const cpu::Rows>,
+                       std::size_t&>(waiting->launches, waiting->finished, done);
+  const auto count = static_cast<std::ptrdiff_t>(done);
+  waiting->launches.erase(waiting->launches.begin(), waiting->launches.begin() + count);
+  waiting->finished.erase(waiting->finished.begin(), waiting->finished.begin() + count);
+  if (!status.ok()) throw OutOfMemory("element-wise work: " + status.message);
   for (const Block& block : waiting->blocks) {
     if (block.owner != nullptr) {
       block.owner->is_queued = false;
@@ -86,11 +93,21 @@ void run() {
       cpu::release(block.data, block.bytes);
     }
   }
-  waiting->launches.clear();
   waiting->blocks.clear();
   waiting->elements = 0;
   dead_bytes = 0;
   is_empty = true;
+}
+
+void run_for(std::span<const char> wanted) {
+  if (is_empty) return;
+  {
+    const QueueLock lock;
+    if (++waiting->partial_runs <= most_partial_runs &&
+        cpu::run_dependence_cone(waiting->launches, waiting->finished, wanted))
+      return;
+  }
+  run();
 }
 
 void make_room() {

@@ -1,6 +1,6 @@
 // Element-wise launches that wait to run on the CPU, as those for a GPU wait in its stream. Several of them
 // together can keep their rows in the cache. Their buffers count as written already: asking for the host
-// address of one runs the queue first.
+// address of one runs the queue first, and reading a few of its elements runs the rows that those depend on.
 #pragma once
 
 #include <atomic>
@@ -28,6 +28,9 @@ void recycle_into(HostCopy& copy);
 
 /// Runs all that waits. It cannot be interrupted. If it fails for lack of memory, the rest goes on waiting.
 void run();
+
+/// Runs enough of the queue for these bytes to be read, which may be all of it.
+void run_for(std::span<const char> wanted);
 
 /// Runs the queue if much memory would be freed by that.
 void make_room();

@@ -14,20 +14,30 @@ namespace {
 // Arrays that add up to less than this stay in the last-level cache from launch to launch.
 constexpr std::size_t fewest_queued_bytes = 8 << 20;
 
-void bind_stream(backend::Stream& stream, const Array& array, Device device, bool is_queued) {
-  const Buffer& buffer = *node_of(array).buffer;
-  stream.data = static_cast<char*>(is_queued ? buffer.queued_address() : buffer.address(device)) +
-                stream.origin * static_cast<std::int64_t>(itemsize(stream.dtype));
-}
-
 void bind(backend::Launch& launch, const Job& job, const Site& site, bool is_queued) {
+  const bool is_probe =
+      site.device == Device::cpu && element_count(launch.shape) < cpu::fewest_wavefront_elements;
+  const auto bind_stream = [&](backend::Stream& stream, const Array& array, bool reads_part) {
+    const Buffer& buffer = *node_of(array).buffer;
+    void* start = nullptr;
+    if (is_queued) {
+      start = buffer.queued_address();
+    } else if (reads_part && buffer.is_queued()) {
+      const auto [begin, end] = offset_range(launch.shape, stream.strides);
+      start = buffer.address_for_reading({stream.origin + begin, stream.origin + end}, stream.dtype);
+    } else {
+      start = buffer.address(site.device);
+    }
+    stream.data =
+        static_cast<char*>(start) + stream.origin * static_cast<std::int64_t>(itemsize(stream.dtype));
+  };
   auto read = job.reads.begin();
   for (backend::Stream& input : launch.inputs) {
-    if (input.data != nullptr) bind_stream(input, *read++, site.device, is_queued);
+    if (input.data != nullptr) bind_stream(input, *read++, is_probe && input.shift.empty());
   }
   for (backend::Table& table : launch.tables) table.data = site.address(*read++);
   for (std::size_t i = 0; i < launch.outputs.size(); ++i)
-    bind_stream(launch.outputs[i], job.writes[i], site.device, is_queued);
+    bind_stream(launch.outputs[i], job.writes[i], false);
 }
 
 /// A large launch starts a queue, and any other follows its arrays there. A profiler times each by itself.

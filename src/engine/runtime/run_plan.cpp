@@ -151,7 +151,10 @@ class PlanRun {
       Node& node = nodes_[kernel.constants[i]];
       launch_.constants[i] = node.is_data() ? ElementBits() : node.value;
       if (!node.is_data()) continue;
-      std::memcpy(launch_.constants[i].bytes, node.address(Device::cpu), itemsize(node.dtype));
+      const std::int64_t offset = node.layout.offset;
+      const void* start = node.buffer->address_for_reading({offset, offset + 1}, node.dtype);
+      std::memcpy(launch_.constants[i].bytes, static_cast<const char*>(start) + offset * itemsize(node.dtype),
+                  itemsize(node.dtype));
       if (Recorder* recorder = Recorder::open()) recorder->note_constant(i, node);
     }
     for (const Member& member : step.members) {
