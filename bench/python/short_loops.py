@@ -16,7 +16,7 @@ import numpy
 import ambidex.numpy
 
 BURST = 200
-ROUNDS = 25
+ROUNDS = 100
 
 STATEMENTS = [
     "x[i] = 0.5 * x[i - 1] + y[i]",
@@ -77,14 +77,21 @@ def variables(np: ModuleType) -> dict[str, Any]:
     }
 
 
-def microseconds(np: ModuleType, statement: str) -> float:
+def timer_of(np: ModuleType, statement: str) -> timeit.Timer:
     names = variables(np) | {"finish": ambidex.eval}
     timer = timeit.Timer(statement, globals=names)
     if np is not numpy and statement.startswith("r = "):
         result = eval(statement.removeprefix("r = "), names)
         if type(result) is np.ndarray and result.base is None and ambidex.explain(result).steps:
             timer = timeit.Timer(f"{statement}; finish(r)", globals=names)
-    return min(timer.repeat(ROUNDS, BURST)) / BURST * 1e6
+    return timer
+
+
+def microseconds(statement: str) -> list[float]:
+    """NumPy's time and ours. They take turns, so that a busy moment of the machine slows both."""
+    timers = [timer_of(np, statement) for np in (numpy, ambidex.numpy)]
+    rounds = [[timer.timeit(BURST) for timer in timers] for _ in range(ROUNDS)]
+    return [min(times) / BURST * 1e6 for times in zip(*rounds, strict=True)]
 
 
 def main() -> None:
@@ -93,7 +100,7 @@ def main() -> None:
     for statement in STATEMENTS:
         if sys.argv[1:] and not any(word in statement for word in sys.argv[1:]):
             continue
-        theirs, ours = microseconds(numpy, statement), microseconds(ambidex.numpy, statement)
+        theirs, ours = microseconds(statement)
         ratios.append(theirs / ours)
         print(f"{statement:42}{theirs:8.2f}{ours:9.2f}{ratios[-1]:7.2f}x")
     print(f"{statistics.geometric_mean(ratios):.2f} times NumPy's speed, the lowest {min(ratios):.2f}")

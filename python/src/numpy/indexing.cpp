@@ -148,8 +148,11 @@ Py_ssize_t length(PyObject* self) noexcept {
 
 PyObject* iterator(PyObject* self) noexcept {
   return translated([&] {
-    if (own_array(self).ndim() == 0) throw DTypeError("iteration over a 0-d array");
-    return nb::steal(PySeqIter_New(self));
+    const ArrayObject& array = own_array(self);
+    if (array.ndim() == 0) throw DTypeError("iteration over a 0-d array");
+    if (array.ndim() == 1) return nb::steal(PySeqIter_New(self));
+    // A view keeps its window, which an owner would make again for each row.
+    return nb::steal(PySeqIter_New(to_ndarray_view(self, array.window()).ptr()));
   });
 }
 

@@ -15,6 +15,9 @@ namespace {
 constexpr std::int64_t streaming_bytes = 16 << 20;
 // Tasks per thread: enough to even out the load, few enough that each runs through whole huge pages.
 constexpr std::int64_t tasks_per_thread = 16;
+// A task of a stencil also reads the planes on either side of its own, so it should have many.
+constexpr std::int64_t stencil_tasks_per_thread = 4;
+constexpr std::int64_t farthest_plane = 4;
 constexpr std::int64_t longest_task = 256;  // In units of the shortest; bounds the wait for an interrupt.
 // A row this long is a tile by itself, if that saves copying it. One of twice the length spans no gaps
 // either.
@@ -91,6 +94,42 @@ Shape plan_tiles(const backend::Launch& launch, Schedule& schedule, bool streams
       launch, goes_row_by_row(launch) ? std::min(schedule.capacity, width) : schedule.capacity);
 }
 
+/// Whether two inputs lie a few planes apart, as in a stencil in three dimensions.
+bool reads_neighbouring_planes(const backend::Launch& launch) {
+  if (launch.shape.size() < 3) return false;
+  return std::ranges::any_of(launch.inputs, [&](const backend::Stream& input) {
+    const auto is_next_plane = [&](const backend::Stream& other) {
+      const std::intptr_t distance =
+          reinterpret_cast<std::intptr_t>(other.data) - reinterpret_cast<std::intptr_t>(input.data);
+      const std::int64_t plane = input.strides[0] * signed_itemsize(input.dtype);
+      return other.strides == input.strides && 2 * distance > plane && distance <= farthest_plane * plane;
+    };
+    return (!input.shift.empty() && input.shift.axes[0]) || std::ranges::any_of(launch.inputs, is_next_plane);
+  });
+}
+
+/// The order of a launch's tiles. Whole planes may not fit the cache, so a stencil takes a tile through all
+/// the planes before it goes on to the next.
+class TileOrder {
+ public:
+  TileOrder(const Shape& shape, const Shape& extents, bool by_planes)
+      : inner_(shape, extents, 0, by_planes ? 1 : shape.size()),
+        outer_(shape, extents, by_planes ? 1 : shape.size(), shape.size()) {}
+
+  std::int64_t count() const { return inner_.count() * outer_.count(); }
+  void seek(Tile& tile, std::int64_t index) const {
+    inner_.seek(tile, index % inner_.count());
+    outer_.seek(tile, index / inner_.count());
+  }
+  void advance(Tile& tile) const {
+    if (!inner_.advance(tile)) outer_.advance(tile);
+  }
+
+ private:
+  TileWalk inner_;
+  TileWalk outer_;
+};
+
 char* address_in(const backend::Stream& output, const Tile& tile) {
   return static_cast<char*>(output.data) +
          tile.offset_in(output.strides) * static_cast<std::int64_t>(itemsize(output.dtype));
@@ -139,12 +178,16 @@ void run_map(const backend::Launch& launch) {
   Schedule schedule(launch);
   const Kernels* streamer = should_stream(launch) ? &kernels() : nullptr;
   const Shape extents = plan_tiles(launch, schedule, streamer != nullptr);
-  const TileWalk walk(launch.shape, extents, 0, extents.size());
+  const bool by_planes = schedule.fetches && extents[0] == 1 && reads_neighbouring_planes(launch);
+  const TileOrder walk(launch.shape, extents, by_planes);
   const std::int64_t tiles = walk.count();
-  const std::int64_t shortest =
-      schedule.tiles_per_task(walk.full_size() * std::max<std::int64_t>(launch.rounds, 1));
-  const std::int64_t grain = std::clamp(tiles / (tasks_per_thread * thread_count()), shortest,
-                                        shortest * (launch.rounds > 0 ? 1 : longest_task));
+  std::int64_t shortest =
+      schedule.tiles_per_task(element_count(extents) * std::max<std::int64_t>(launch.rounds, 1));
+  if (tiles < 2 * shortest)
+    shortest = std::max<std::int64_t>(tiles, 1);  // A remnant does not repay waking a thread.
+  const std::int64_t grain =
+      std::clamp(tiles / ((by_planes ? stencil_tasks_per_thread : tasks_per_thread) * thread_count()),
+                 shortest, shortest * (launch.rounds > 0 ? 1 : longest_task));
 
   parallel_ranges(tiles, grain, [&](std::int64_t begin, std::int64_t end) {
     if (launch.interruptible && begin > 0) poll_interrupt_in_task();

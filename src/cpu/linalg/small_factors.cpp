@@ -7,7 +7,7 @@
 #include <atomic>
 
 #include "base/scalar/small_factors.hpp"
-#include "cpu/linalg/medium_matrices.hpp"
+#include "cpu/linalg/medium_simd.hpp"
 #include "cpu/runtime/memory.hpp"
 #include "cpu/runtime/threads.hpp"
 

@@ -9,7 +9,7 @@
 #include "base/scalar/elimination.hpp"
 #include "cpu/fused/simd/kernels.hpp"
 #include "cpu/linalg/batch_simd.hpp"
-#include "cpu/linalg/medium_matrices.hpp"
+#include "cpu/linalg/medium_simd.hpp"
 #include "cpu/runtime/threads.hpp"
 
 namespace ambidex::cpu {

@@ -34,8 +34,9 @@ HWY_INLINE Vector greater(Vector a, Vector b) {
   _Pragma("GCC unroll 8") for (std::size_t i = 0; i < Vectors; ++i) statement; \
   break
 
-/// Runs the links over `Vectors` vectors from element `first` of a row. None starts beyond `last_start`, so
-/// the last ones may overlap, which is harmless since each link reads or writes all of them before the next.
+/// Runs the links over `Vectors` vectors from element `first` of a row. The last starts `last_start` elements
+/// after the first, so it may overlap its neighbour. That is harmless, since each link reads or writes all of
+/// them before the next.
 template <std::size_t Vectors, class Tag>
 HWY_INLINE void run_stretch(Tag tag, std::span<const Link> links, std::size_t first, std::size_t last_start) {
   using enum Link::Action;
@@ -43,7 +44,7 @@ HWY_INLINE void run_stretch(Tag tag, std::span<const Link> links, std::size_t fi
   static_assert(Vectors * lanes * sizeof(hn::TFromD<Tag>) <= chain_stretch);
   std::size_t at[Vectors];
 #pragma GCC unroll 8
-  for (std::size_t i = 0; i < Vectors; ++i) at[i] = std::min(i * lanes, last_start);
+  for (std::size_t i = 0; i < Vectors; ++i) at[i] = i + 1 < Vectors ? i * lanes : last_start;
   hn::Vec<Tag> x[Vectors] = {};
   for (const Link& link : links) {
     auto* y = static_cast<hn::TFromD<Tag>*>(link.operand) + (link.is_constant ? 0 : first);
@@ -71,6 +72,16 @@ HWY_INLINE void run_stretch(Tag tag, std::span<const Link> links, std::size_t fi
 
 #undef AMBIDEX_EACH_VECTOR
 
+/// Runs the `count` elements from `first`, which fill at least one vector and at most `Vectors`.
+template <std::size_t Vectors, class Tag>
+HWY_INLINE void run_end_of_row(Tag tag, std::span<const Link> links, std::size_t first, std::size_t count) {
+  constexpr std::size_t lanes = hn::MaxLanes(Tag());
+  if constexpr (Vectors > 2) {
+    if (count <= (Vectors - 1) * lanes) return run_end_of_row<Vectors - 1>(tag, links, first, count);
+  }
+  run_stretch<Vectors>(tag, links, first, count - lanes);
+}
+
 template <class T>
 HWY_INLINE void run_row(std::span<const Link> links, std::size_t count) {
   const hn::ScalableTag<T> tag;
@@ -82,14 +93,11 @@ HWY_INLINE void run_row(std::span<const Link> links, std::size_t count) {
   }
   // What is left must fill a vector, since none may reach back into an earlier stretch.
   std::size_t done = 0;
-  for (; count - done >= whole + lanes; done += whole) run_stretch<most_vectors>(tag, links, done, whole);
+  for (; count - done >= whole + lanes; done += whole)
+    run_stretch<most_vectors>(tag, links, done, whole - lanes);
   if (count - done > whole)
-    run_stretch<most_vectors / 2>(tag, links, std::exchange(done, done + whole / 2), whole);
-  if (count - done > whole / 2) {
-    run_stretch<most_vectors>(tag, links, done, count - done - lanes);
-  } else {
-    run_stretch<most_vectors / 2>(tag, links, done, count - done - lanes);
-  }
+    run_stretch<most_vectors / 2>(tag, links, std::exchange(done, done + whole / 2), whole / 2 - lanes);
+  run_end_of_row<most_vectors>(tag, links, done, count - done);
 }
 
 template <class T>

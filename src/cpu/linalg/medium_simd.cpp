@@ -1,6 +1,11 @@
 // LAPACK between plain loops that scale and check. The general path does the same in a hundred steps, each of
 // which costs more to launch than to run at these orders. Matrices are column-major here.
-#include "cpu/linalg/medium_matrices.hpp"
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/linalg/medium_simd.cpp"
+#include "cpu/linalg/medium_simd.hpp"
+
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,11 +14,14 @@
 #include <vector>
 
 #include "base/scalar/elimination.hpp"
+#include "cpu/fused/simd/kernels.hpp"
 #include "cpu/fused/tiles.hpp"
 #include "cpu/linalg/blas.hpp"
 #include "cpu/linalg/lapack_routines.hpp"
+#include "cpu/runtime/simd_targets.hpp"
 
-namespace ambidex::cpu {
+HWY_BEFORE_NAMESPACE();
+namespace ambidex::cpu::HWY_NAMESPACE {
 namespace {
 
 template <class T>
@@ -262,9 +270,7 @@ void note_any_unsettled(const std::uint8_t* unsettled, std::int64_t count, std::
   *any = std::memchr(unsettled, 1, static_cast<std::size_t>(count)) != nullptr ? 1 : 0;
 }
 
-}  // namespace
-
-void solve_medium(const backend::SmallSystems& call) {
+void solve_batch(const backend::SmallSystems& call) {
   const int n = blas_int(call.matrices.rows);
   const int count = blas_int(call.results.columns);
   const backend::Matrices batch = {nullptr, call.matrices.dtype, call.results.count, n, std::max(n, count)};
@@ -286,7 +292,7 @@ void solve_medium(const backend::SmallSystems& call) {
   note_any_unsettled(call.unsettled, batch.count, call.any_unsettled);
 }
 
-void medium_cholesky(const backend::SmallMatrices& batch, bool upper, void* factors) {
+void factor_batch(const backend::SmallMatrices& batch, bool upper, void* factors) {
   const int n = blas_int(batch.matrices.rows);
   with_routine(batch.matrices.dtype, AMBIDEX_LAPACK(potrf), [&]<class T>(auto potrf, T) {
     const auto potrs = routine_for<T>(AMBIDEX_LAPACK(potrs));
@@ -301,4 +307,16 @@ void medium_cholesky(const backend::SmallMatrices& batch, bool upper, void* fact
   note_any_unsettled(batch.unsettled, batch.matrices.count, batch.any_unsettled);
 }
 
-}  // namespace ambidex::cpu
+}  // namespace
+}  // namespace ambidex::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+void ambidex::cpu::solve_medium(const backend::SmallSystems& call) {
+  AMBIDEX_FOR_TARGET(active_simd(), solve_batch)(call);
+}
+
+void ambidex::cpu::medium_cholesky(const backend::SmallMatrices& batch, bool upper, void* factors) {
+  AMBIDEX_FOR_TARGET(active_simd(), factor_batch)(batch, upper, factors);
+}
+#endif
