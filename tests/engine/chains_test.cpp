@@ -91,5 +91,16 @@ TEST_P(Chains, RunAlongRowsOfAnyLength) {
   }
 }
 
+TEST_P(Chains, TakeAStencilThroughEveryPlane) {
+  const Array grid = random_array({23, 171, 150}, DType::float32, 4);
+  const Array below = grid(Slice{.stop = -2}, Slice{1});
+  const Array above = grid(Slice{2}, Slice{1});
+  const Array first = copy(below);
+  const Array second = copy(above);
+  eval(first, second);
+  EXPECT_TRUE(same((above - below) / 2, (second - first) / 2));
+  EXPECT_TRUE(same((roll(grid, {-2}, 0) - grid)(Slice{.stop = -2}, Slice{1}), second - first));
+}
+
 }  // namespace
 }  // namespace ambidex::testing

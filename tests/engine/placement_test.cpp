@@ -118,6 +118,13 @@ TEST_F(Placement, AColumnCostsACacheLineForEachElement) {
   EXPECT_GT(predicted(matrix(Slice{}, 3)), 2 * predicted(random_array({20'000}, DType::float64, 2)));
 }
 
+TEST_F(Placement, ABroadcastDoesNotRepeatACostlyFunction) {
+  const Array column = random_array({2000, 1}, DType::float64, 1);
+  const Array spread = broadcast_to(exp(column), {2000, 50});
+  EXPECT_EQ(explain(spread + 1).steps.front().description, "exp: (2000, 1) float64");
+  EXPECT_TRUE(same(spread(whole, 49), exp(column)(whole, 0)));
+}
+
 TEST_F(Placement, ACompiledFunctionOfManySmallCallsEndsUpOnTheGpu) {
   const FakeGpu gpu;
   const Array a = eye(100);

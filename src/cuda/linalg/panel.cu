@@ -38,26 +38,6 @@ auto visit_kernel(DType dtype, const PanelTeam& team, Visitor visitor) {
   });
 }
 
-struct LaunchPlan {
-  cudaLaunchAttribute attribute = {};
-  cudaLaunchConfig_t config;
-
-  LaunchPlan(const PanelTeam& team, int shared_bytes, cudaStream_t stream)
-      : config{dim3(team.blocks),
-               dim3(team.threads),
-               static_cast<std::size_t>(shared_bytes),
-               stream,
-               &attribute,
-               1} {
-    attribute.id = team.is_cluster ? cudaLaunchAttributeClusterDimension : cudaLaunchAttributeCooperative;
-    if (team.is_cluster) {
-      attribute.val.clusterDim = {static_cast<unsigned>(team.blocks), 1, 1};
-    } else {
-      attribute.val.cooperative = 1;
-    }
-  }
-};
-
 /// Whether all the team's blocks can run at once, which a partitioned card may not allow.
 bool fits_on_card(DType dtype, const PanelTeam& team) {
   return visit_kernel(
@@ -69,9 +49,15 @@ bool fits_on_card(DType dtype, const PanelTeam& team) {
         check(cudaFuncSetAttribute(Kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1),
               "loading a kernel");
         int clusters = 0;
-        const LaunchPlan plan(team, shared_bytes, context().stream);
-        if (cudaOccupancyMaxActiveClusters(&clusters, Kernel, &plan.config) != cudaSuccess)
-          cudaGetLastError();
+        cudaLaunchAttribute size = {.id = cudaLaunchAttributeClusterDimension};
+        size.val.clusterDim = {static_cast<unsigned>(team.blocks), 1, 1};
+        const cudaLaunchConfig_t config = {dim3(team.blocks),
+                                           dim3(team.threads),
+                                           static_cast<std::size_t>(shared_bytes),
+                                           context().stream,
+                                           &size,
+                                           1};
+        if (cudaOccupancyMaxActiveClusters(&clusters, Kernel, &config) != cudaSuccess) cudaGetLastError();
         return clusters > 0;
       });
 }
@@ -121,9 +107,10 @@ cudaStream_t urgent_stream() {
 void eliminate_block(const ColumnBlock& block, const PanelTeam& team, cudaStream_t stream) {
   visit_kernel(
       block.dtype, team, [&]<auto Kernel>(KernelTag<Kernel>, int shared_bytes) {
-        const LaunchPlan plan(block.zero_pivot != nullptr ? reduced(team, block.n - block.first) : team,
-                              shared_bytes, stream);
-        check(cudaLaunchKernelEx(&plan.config, Kernel, block), "elimination");
+        const PanelTeam used = block.zero_pivot != nullptr ? reduced(team, block.n - block.first) : team;
+        const Geometry geometry = {used.blocks, used.threads, static_cast<std::size_t>(shared_bytes), stream};
+        if (used.is_cluster) return launch_clusters(Kernel, geometry, used.blocks, block);
+        launch_cooperatively(Kernel, geometry, block);
       });
 }
 

@@ -142,9 +142,11 @@ std::optional<Array> view(const Array& x, Relayout change) {
     if (outcome && size == 0) return blank_array(outcome->shape, node.dtype);
     if (std::optional<Array> result = is_pending_shift(node) ? slice_of_shift(node, change) : std::nullopt)
       return result;
-    // Slices of pending work would each repeat it, and so would any view of work that is used again. Those
-    // are stored, unless they are too large for that.
-    if (outcome && ((size >= node.size && !node.was_fused) || expands(node))) {
+    // Slices of pending work would each repeat it, and so would any view of work that is used again. A
+    // broadcast would repeat its last operation. Those are stored, unless they are too large for that.
+    const bool is_costly = op_info(node.op).cost > op_info(Op::divide).cost;
+    const bool repeats_work = node.was_fused || size < node.size || (size > node.size && is_costly);
+    if (outcome && (!repeats_work || expands(node))) {
       if (std::optional<Array> result = view_of_expression(x, outcome->shape, change)) return result;
     }
     give_storage(x);

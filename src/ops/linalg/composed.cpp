@@ -36,19 +36,18 @@ Array trace(const Array& a, std::int64_t offset, std::optional<DType> dtype) {
 }
 
 Array cross(const Array& a, const Array& b, int axis) {
-  const auto components = [&](const Array& x) {
+  for (const Array& x : {a, b}) {
     if (x.shape()[normalize_axis("cross", axis, x.shape().size())] != 3) {
       throw ShapeError(text("cross: shapes {} and {} must both have 3 elements along axis {}",
                             to_string(a.shape()), to_string(b.shape()), axis));
     }
-    return unstack(x, axis);
-  };
-  const std::vector<Array> p = components(a);
-  const std::vector<Array> q = components(b);
-  broadcast("cross", p[0].shape(), q[0].shape());
+  }
   // One kernel suits the GPU. The CPU wants long runs, which only the components have.
   if (a.shape() == b.shape() && engine::is_bound_for_gpu(a))
     return roll(a, {-1}, axis) * roll(b, {1}, axis) - roll(a, {1}, axis) * roll(b, {-1}, axis);
+  const std::vector<Array> p = unstack(a, axis);
+  const std::vector<Array> q = unstack(b, axis);
+  broadcast("cross", p[0].shape(), q[0].shape());
   return stack({p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]}, axis);
 }
 
