@@ -114,7 +114,7 @@ struct Scan {
   const void* input;
   void* output;
   DType dtype;
-  Op combine;  ///< add or multiply. The CPU also takes maximum and minimum, of real floats and int64.
+  Op combine;  ///< add or multiply, and for real floats and int64 also maximum or minimum.
   std::int64_t outer;
   std::int64_t length;
   std::int64_t inner;

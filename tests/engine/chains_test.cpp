@@ -65,7 +65,8 @@ TEST_P(Chains, ExtremesKeepNanAndTheSignOfZero) {
       const Array plain = extremes();
       settings() = saved;
       EXPECT_TRUE(same(fused, plain));
-      EXPECT_TRUE(same(signbit(fused), signbit(plain)));
+      // A GPU gives a NaN no particular sign.
+      EXPECT_TRUE(same(signbit(fused) & !isnan(fused), signbit(plain) & !isnan(plain)));
     }
   }
 }

@@ -102,6 +102,29 @@ TEST_P(Composed, RunningExtremesTakeTheirAxisAsRunningTotalsDo) {
   EXPECT_THROW(cumulative_min(table), ValueError);
 }
 
+TEST_P(Composed, RunningExtremesOfLongAndShortRowsAndOfColumns) {
+  for (const DType dtype : {DType::float32, DType::float64, DType::int64}) {
+    for (const Shape& shape : {Shape{1, 400'001}, Shape{700, 45}}) {
+      const Array trend = reshape(arange(element_count(shape)), shape) - element_count(shape);
+      Array x = astype(trend + random_array(shape, DType::float64, 1, -900, 900), dtype);
+      if (dtype != DType::int64) x.set({0, shape[1] - 9}, NAN);
+      const std::vector<double> values = x.to_vector<double>();
+      for (const int axis : {0, 1}) {
+        std::vector<double> expected = values;
+        const std::size_t step = axis == 0 ? shape[1] : 1;
+        for (std::size_t i = step; i < expected.size(); ++i) {
+          const double earlier = expected[i - step];
+          const bool continues = axis == 0 || i % shape[1] != 0;
+          if (continues && (std::isnan(earlier) || earlier > expected[i])) expected[i] = earlier;
+        }
+        const Array greatest = astype(reshape(asarray(expected), shape), dtype);
+        EXPECT_TRUE(same(cumulative_max(x, axis), greatest));
+        EXPECT_TRUE(same(cumulative_min(-x, axis), -greatest));
+      }
+    }
+  }
+}
+
 TEST_P(Composed, FoldsKeepTheOrderOfTheirOperands) {
   const Combiner last_not_zero = [](Operand a, Operand b) { return where(b != 0, b, std::move(a)); };
   const Array counted = arange(2999);

@@ -86,7 +86,9 @@ Shape plan_tiles(const backend::Launch& launch, Schedule& schedule, bool streams
   schedule.chains_rows = !streams && can_chain_rows(launch, schedule);
   if (schedule.chains_rows) {
     schedule.capacity = std::min(schedule.capacity, width);
-    return rows_of(divide_up(chained_tile, schedule.capacity), schedule.capacity);
+    const std::int64_t rows = *(launch.shape.end() - 2);
+    const std::int64_t pieces = divide_up(rows * schedule.capacity, chained_tile);
+    return rows_of(divide_up(rows, pieces), schedule.capacity);
   }
   schedule.row_pitch = spanning_pitch(launch, schedule.capacity);
   if (schedule.row_pitch > 0) return rows_of(schedule.capacity / schedule.row_pitch, width);
@@ -181,13 +183,13 @@ void run_map(const backend::Launch& launch) {
   const bool by_planes = schedule.fetches && extents[0] == 1 && reads_neighbouring_planes(launch);
   const TileOrder walk(launch.shape, extents, by_planes);
   const std::int64_t tiles = walk.count();
+  const std::int64_t tasks = (by_planes ? stencil_tasks_per_thread : tasks_per_thread) * thread_count();
   std::int64_t shortest =
       schedule.tiles_per_task(element_count(extents) * std::max<std::int64_t>(launch.rounds, 1));
   if (tiles < 2 * shortest)
     shortest = std::max<std::int64_t>(tiles, 1);  // A remnant does not repay waking a thread.
   const std::int64_t grain =
-      std::clamp(tiles / ((by_planes ? stencil_tasks_per_thread : tasks_per_thread) * thread_count()),
-                 shortest, shortest * (launch.rounds > 0 ? 1 : longest_task));
+      std::clamp(divide_up(tiles, tasks), shortest, shortest * (launch.rounds > 0 ? 1 : longest_task));
 
   parallel_ranges(tiles, grain, [&](std::int64_t begin, std::int64_t end) {
     if (launch.interruptible && begin > 0) poll_interrupt_in_task();

@@ -1,9 +1,11 @@
-// Running sums and products. CUB's single-pass scan combines tiles in an order that depends on timing, so its
-// floating results vary from run to run. This one also reads and writes once, but in a fixed order.
+// Running sums, products and extremes. CUB's single-pass scan combines tiles in an order that depends on
+// timing, so its floating results vary from run to run. This one also reads and writes once, but in a fixed
+// order.
 //
 // Each piece of the work is scanned in the elements' own type, and again in one of unlimited range if that
 // was not enough. What passes from piece to piece always has the wider type.
 #include <bit>
+#include <limits>
 #include <type_traits>
 
 #include "base/scalar/totals.hpp"
@@ -24,45 +26,69 @@ struct TotalOf<T, Multiplies> {
   using Type = T;
 };
 
+template <Op Operation, class T>
+__device__ T combined(T a, T b) {
+  if constexpr (Operation == Op::maximum)
+    return scalar::maximum(a, b);
+  else if constexpr (Operation == Op::minimum)
+    return scalar::minimum(a, b);
+  else
+    return Operation == Op::multiply ? scalar::multiply(a, b) : scalar::add(a, b);
+}
+
+template <class T>
+constexpr T highest = scalar::Integer<T> ? std::numeric_limits<T>::max() : std::numeric_limits<T>::infinity();
+template <class T>
+constexpr T lowest = scalar::Integer<T> ? std::numeric_limits<T>::min() : -highest<T>;
+
 /// An overflow shows in every result that is made from it, so steps need no check for it if their results are
 /// inspected. A product can lose digits to underflow and then grow again, so the least one is kept.
-template <class Element, bool Multiplies, bool IsChecked>
+template <class Element, Op Operation, bool IsChecked>
 struct LightSteps {
   using T = Element;
+  static constexpr bool may_underflow = Operation == Op::multiply && IsChecked;
   T least = convert<T>(1);
 
   __device__ T apply(T a, T b) {
-    const T result = Multiplies ? scalar::multiply(a, b) : scalar::add(a, b);
-    if constexpr (Multiplies && IsChecked && scalar::is_complex_number<T>) {
+    const T result = combined<Operation>(a, b);
+    if constexpr (may_underflow && scalar::is_complex_number<T>) {
       if (scalar::is_tiny(result)) least = result;
-    } else if constexpr (Multiplies && IsChecked) {
+    } else if constexpr (may_underflow) {
       least = fmin(least, fabs(result));
     }
     return result;
   }
   __device__ bool has_lost_digits() const {
-    if constexpr (Multiplies && IsChecked) return scalar::is_tiny(least);
+    if constexpr (may_underflow) return scalar::is_tiny(least);
     return false;
   }
 };
 
 /// Combines values of type T, and notes whether that may have left their range, unless T is `Total`.
-template <class Element, class WiderType, bool Multiplies>
+template <class Element, class WiderType, Op Operation>
 struct Combine {
   using T = Element;
   using Total = WiderType;
-  using Wider = Combine<Total, Total, Multiplies>;
-  using Steps = LightSteps<T, Multiplies, !std::is_same_v<T, Total>>;
+  using Wider = Combine<Total, Total, Operation>;
+  using Steps = LightSteps<T, Operation, !std::is_same_v<T, Total>>;
   static constexpr bool is_checked = !std::is_same_v<T, Total>;
+  static constexpr bool multiplies = Operation == Op::multiply;
   bool is_doubtful = false;
 
   /// What stands in for elements beyond the end. It arouses no doubt.
-  __device__ static T padding() { return convert<T>(Multiplies ? 1 : 0); }
+  __device__ static T padding() {
+    if constexpr (Operation == Op::maximum)
+      return lowest<T>;
+    else if constexpr (Operation == Op::minimum)
+      return highest<T>;
+    else
+      return convert<T>(multiplies ? 1 : 0);
+  }
 
   __device__ T apply(T a, T b) {
-    const T result = Multiplies ? scalar::multiply(a, b) : scalar::add(a, b);
+    const T result = combined<Operation>(a, b);
     if constexpr (is_checked)
-      is_doubtful |= !scalar::isfinite(result) | (Multiplies && scalar::is_tiny(result));
+      is_doubtful |= !scalar::isfinite(result) | (multiplies && scalar::is_tiny(result));
     return result;
   }
 
@@ -75,7 +101,7 @@ struct Combine {
   __device__ T narrow(Total total) {
     const T result = convert<T>(total);
     if constexpr (is_checked) {
-      const bool fits = scalar::isfinite(result) && !(Multiplies && scalar::is_tiny(result));
+      const bool fits = scalar::isfinite(result) && !(multiplies && scalar::is_tiny(result));
       is_doubtful |= !fits && !scalar::is_special(total);
     }
     return result;
@@ -84,8 +110,8 @@ struct Combine {
   /// The last operation of a result, which leaves the range only if the result does. A complex product has
   /// steps within it.
   __device__ T complete(T a, T b) {
-    const T result = Multiplies ? scalar::multiply(a, b) : scalar::add(a, b);
-    if constexpr (is_checked && Multiplies && scalar::is_complex_number<T>)
+    const T result = combined<Operation>(a, b);
+    if constexpr (is_checked && multiplies && scalar::is_complex_number<T>)
       is_doubtful |= !scalar::isfinite(result);
     return result;
   }
@@ -461,13 +487,23 @@ void scan_with(const backend::Scan& call) {
   launch(scan_tiles<C>, {call.outer * tree.tiles, tile_warps * warp_size}, input, output, call.length, tree);
 }
 
+template <class T>
+void scan_extremes(const backend::Scan& call) {
+  (call.combine == Op::maximum ? scan_with<Combine<T, T, Op::maximum>>
+                               : scan_with<Combine<T, T, Op::minimum>>)(call);
+}
+
 }  // namespace
 
 void scan(const backend::Scan& call) {
+  if (call.combine == Op::maximum || call.combine == Op::minimum) {
+    if (call.dtype == DType::int64) return scan_extremes<std::int64_t>(call);
+    return call.dtype == DType::float32 ? scan_extremes<float>(call) : scan_extremes<double>(call);
+  }
   visit_dtype(without_sign(call.dtype), [&]<class T>(T) {
     if constexpr (!std::is_integral_v<T> || std::is_unsigned_v<T>) {
-      using Adds = Combine<T, typename TotalOf<T, false>::Type, false>;
-      using Multiplies = Combine<T, typename TotalOf<T, true>::Type, true>;
+      using Adds = Combine<T, typename TotalOf<T, false>::Type, Op::add>;
+      using Multiplies = Combine<T, typename TotalOf<T, true>::Type, Op::multiply>;
       (call.combine == Op::add ? scan_with<Adds> : scan_with<Multiplies>)(call);
     }
   });

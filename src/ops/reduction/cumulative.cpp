@@ -1,12 +1,10 @@
 // Running totals, and the differences that undo them.
-#include "ambidex/compile.hpp"
 #include "ambidex/creation.hpp"
 #include "ambidex/elementwise.hpp"
 #include "ambidex/folding.hpp"
 #include "ambidex/manipulation.hpp"
 #include "ambidex/reduction.hpp"
 #include "base/text.hpp"
-#include "engine/graph/lock.hpp"
 #include "engine/record/build.hpp"
 #include "engine/record/evaluate.hpp"
 #include "ops/manipulation/views.hpp"
@@ -65,22 +63,13 @@ Array running_total(std::string_view operation, Op combine, const Array& x, std:
   return concat({initial, totals}, static_cast<int>(along));
 }
 
-bool is_near_gpu(const engine::Node& node) {
-  const engine::Lock lock;
-  return node.is_data() ? !node.buffer->is_on(Device::cpu) : node.has_inputs() && node.bounds.is_near_gpu;
-}
-
-/// Only the CPU's scan finds extremes, and only of the commonest types.
+/// The back ends' scans find extremes only of the commonest types.
 Array running_extreme(std::string_view operation, Op combine, const Combiner& function, const Array& given,
                       std::optional<int> axis) {
   const Array x = at_least_vector(operation, given, axis);
   const std::size_t along = normalize_axis(operation, axis.value_or(0), x.shape().size());
   const bool has_kernel = is_real_floating(x.dtype()) || x.dtype() == DType::int64;
-  const bool is_for_cpu = current_device() == Device::cpu ||
-                          (current_device() == Device::automatic && !is_near_gpu(engine::node_of(x)));
-  if (!has_kernel || !is_for_cpu || is_recording()) return associative_scan(function, x, axis.value_or(0));
-  const Use use(Device::cpu);
-  return engine::stored(scan(operation, combine, x, along));
+  return has_kernel ? scan(operation, combine, x, along) : associative_scan(function, x, axis.value_or(0));
 }
 
 }  // namespace
