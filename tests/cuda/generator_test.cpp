@@ -48,6 +48,17 @@ std::uint16_t add_result(Launch& launch, const backend::Instruction& step) {
   return value;
 }
 
+TEST(Generator, ALongChainThatUsesEachValueTwiceCompiles) {
+  for (const DType dtype : {DType::int64, DType::float64}) {
+    Launch launch = simple_launch(dtype, {1000}, {1});
+    constexpr std::uint16_t steps = 60;
+    for (std::uint16_t last = 0; last < steps; ++last)
+      launch.program.code.push_back({Op::multiply, dtype, dtype, 0, {last, last}});
+    add_result(launch, {Op::less, DType::boolean, dtype, 0, {steps, 0}});
+    EXPECT_TRUE(compiles(launch)) << to_string(dtype);
+  }
+}
+
 TEST(Generator, EveryOperationCompilesForEveryType) {
   for (const DType dtype : all_dtypes) {
     Launch launch = simple_launch(dtype, {1000}, {1});

@@ -71,6 +71,18 @@ TEST_P(Chains, ExtremesKeepNanAndTheSignOfZero) {
   }
 }
 
+TEST_P(Chains, IterateTheLogisticMap) {
+  const Array start = random_array({5000}, DType::float64, 1, 0.1, 0.9);
+  Array x = start;
+  for (int step = 0; step < 30; ++step) x = 3.7 * x * (1 - x);
+  const Array is_low = x < 0.5;
+  const auto ends_low = [](double value) {
+    for (int step = 0; step < 30; ++step) value = 3.7 * value * (1 - value);
+    return value < 0.5;
+  };
+  EXPECT_EQ(sum(is_low).item<std::int64_t>(), std::ranges::count_if(start.to_vector<double>(), ends_low));
+}
+
 TEST_P(Chains, RunAlongRowsOfAnyLength) {
   const Array grid = random_array({3, 42, 140}, DType::float32, 3);
   for (std::int64_t width = 15; width < 138; width += 3) {

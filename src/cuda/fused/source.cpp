@@ -109,13 +109,14 @@ std::string print_packs(const std::vector<backend::Stream>& streams, std::string
       type, members, visitor, visits);
 }
 
+/// No value is declared const. NVRTC would try to evaluate a const integer while it compiles, and follow
+/// every path back to the inputs, of which `x = x * x` makes twice as many at each step.
 std::string print_compute(const backend::Program& program) {
   std::string blocks;
   std::string body;
   for (std::size_t i = 0; i < program.code.size(); ++i) {
     if (makes_words(program.code[i].op)) blocks += text("  scalar::LatestBlock block{};\n", i);
-    body +=
-        text("    const {} v{} = {};\n", type_name(program.code[i].dtype), i, expression(program.code[i], i));
+    body += text("    {} v{} = {};\n", type_name(program.code[i].dtype), i, expression(program.code[i], i));
   }
   for (std::size_t i = 0; i < program.results.size(); ++i)
     body += text("    outputs.out{}.lane[i] = v{};\n", i, program.results[i].value);
