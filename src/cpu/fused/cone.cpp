@@ -9,7 +9,8 @@
 namespace ambidex::cpu {
 namespace {
 
-// One thread runs the cone, so it may be at most this part of a thread's share of the rows.
+// The cone's rows are mostly too few to share out, so it may be at most this part of a thread's share of the
+// rows.
 constexpr double widest_cone = 1.0 / 8;
 
 /// A stretch of the places of footprints.hpp. It starts empty.
@@ -44,8 +45,8 @@ std::optional<std::vector<Rows>> find_cone(std::span<const Footprint> footprints
     if (from < 0 || to > 1 || (to - from) * thread_count() > widest_cone) return std::nullopt;
     const Rows rows = footprint.rows_between(from, to);
     if (rows.empty()) continue;
-    cone[k] = cone[k].empty() ? rows
-                              : Rows{std::min(rows.begin, cone[k].begin), std::max(rows.end, cone[k].end)};
+    cone[k] =
+        cone[k].empty() ? rows : Rows{std::min(rows.begin, cone[k].begin), std::max(rows.end, cone[k].end)};
     needed.include(footprint.place_of(cone[k].begin) - footprint.reach,
                    footprint.place_of(cone[k].end - 1) + footprint.reach);
   }
@@ -61,14 +62,7 @@ bool run_dependence_cone(std::span<const backend::Launch> launches, std::span<Ro
   if (places.low > places.high) return true;
   const std::optional<std::vector<Rows>> cone = find_cone(footprints.of_launch, finished, places);
   if (!cone) return false;
-  for (std::size_t k = 0; k < launches.size(); ++k) {
-    const Rows rows = (*cone)[k];
-    if (rows == finished[k]) continue;
-    const MapByRows map(launches[k], rows.end - rows.begin, false);
-    Interpreter interpreter(launches[k], map.schedule());
-    map.run(interpreter, rows, finished[k]);
-    finished[k] = rows;
-  }
+  for (std::size_t k = 0; k < launches.size(); ++k) run_map(launches[k], (*cone)[k], finished[k]);
   return true;
 }
 

@@ -166,6 +166,23 @@ void run_rounds(const backend::Launch& launch, Interpreter& interpreter, const T
   }
 }
 
+backend::Launch part_of(backend::Launch launch, Rows rows) {
+  launch.shape[0] = rows.end - rows.begin;
+  for (auto* streams : {&launch.inputs, &launch.outputs}) {
+    for (backend::Stream& stream : *streams) {
+      const std::int64_t skipped = rows.begin * stream.strides[0];
+      if (!stream.shift.empty() && stream.shift.axes[0]) {
+        stream.shift.axes[0].first += rows.begin;
+      } else if (stream.data != nullptr) {
+        stream.data = static_cast<char*>(stream.data) + skipped * signed_itemsize(stream.dtype);
+      } else {
+        stream.origin += skipped;
+      }
+    }
+  }
+  return launch;
+}
+
 }  // namespace
 
 bool should_stream(const backend::Launch& launch) {
@@ -207,6 +224,14 @@ void run_map(const backend::Launch& launch) {
     }
     if (streamer != nullptr) streamer->finish_streaming();
   });
+}
+
+void run_map(const backend::Launch& launch, Rows rows, Rows& finished) {
+  if (finished.empty()) finished = {rows.begin, rows.begin};
+  if (rows.begin < finished.begin) run_map(part_of(launch, {rows.begin, finished.begin}));
+  finished.begin = rows.begin;
+  if (finished.end < rows.end) run_map(part_of(launch, {finished.end, rows.end}));
+  finished.end = rows.end;
 }
 
 MapByRows::MapByRows(const backend::Launch& launch, std::int64_t most_rows, bool streams)

@@ -7,6 +7,9 @@ namespace ambidex::cpu {
 
 void run_map(const backend::Launch& launch);
 
+/// Runs those of `rows` that are not among `finished`, which lies within them, and adds them to it.
+void run_map(const backend::Launch& launch, Rows rows, Rows& finished);
+
 /// Whether the launch's results are so large that `run_map` writes them past the cache.
 bool should_stream(const backend::Launch& launch);
 

@@ -160,24 +160,20 @@ bool can_join_wavefront(const Launch& launch) {
          element_cost(launch) <= most_element_cost && cost_of(launch) <= most_wavefront_cost / 2;
 }
 
-void run_in_wavefronts(std::span<const Launch> launches, std::span<const Rows> finished, std::size_t& done) {
+void run_in_wavefronts(std::span<const Launch> launches, std::span<Rows> finished, std::size_t& done) {
   const Footprints footprints(launches);
   for (std::size_t first = 0; first < launches.size();) {
     Wavefront wavefront(launches.subspan(first), std::span(footprints.of_launch).subspan(first),
                         footprints.regions);
     const std::span<const Launch> members = launches.subspan(first, wavefront.size());
-    const std::span<const Rows> skipped = finished.subspan(first, wavefront.size());
-    first += members.size();
-    if (!std::ranges::all_of(skipped, &Rows::empty) ||
-        (std::ranges::count_if(members, is_large) > 1 && wavefront.saves_traffic())) {
-      wavefront.run(skipped);
+    const std::size_t end = first + members.size();
+    if (std::ranges::count_if(members, is_large) > 1 && wavefront.saves_traffic()) {
+      wavefront.run(finished.subspan(first));
       done += members.size();
-      continue;
+      first = end;
     }
-    for (const Launch& launch : members) {
-      run_map(launch);
-      ++done;
-    }
+    for (; first < end; ++first, ++done)
+      run_map(launches[first], {0, launches[first].shape[0]}, finished[first]);
   }
 }
 
@@ -197,7 +193,8 @@ void run_launches(std::span<const Launch> launches, std::size_t& done) {
         launches.subspan(done, std::min(launches.size() - done, longest_wavefront));
     const auto end = may_gain ? std::ranges::find_if_not(next, can_join_wavefront) : next.begin();
     if (end - next.begin() > 1) {
-      run_in_wavefronts({next.begin(), end}, std::vector<Rows>(next.size()), done);
+      std::vector<Rows> finished(next.size());
+      run_in_wavefronts({next.begin(), end}, finished, done);
     } else {
       run_launch(next.front());
       ++done;

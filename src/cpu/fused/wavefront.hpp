@@ -21,7 +21,7 @@ bool can_join_wavefront(const backend::Launch& launch);
 void run_launches(std::span<const backend::Launch> launches, std::size_t& done);
 
 /// The same for launches that can all join a wavefront, and whose `finished` rows have run already.
-void run_in_wavefronts(std::span<const backend::Launch> launches, std::span<const Rows> finished,
+void run_in_wavefronts(std::span<const backend::Launch> launches, std::span<Rows> finished,
                        std::size_t& done);
 
 void run_launch(const backend::Launch& launch);

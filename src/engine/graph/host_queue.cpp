@@ -80,7 +80,7 @@ void run() {
   const QueueLock lock;
   std::size_t done = 0;
   const backend::Status status =
-      backend::guarded<cpu::run_in_wavefronts, std::span<const backend::Launch>, std::span<const cpu::Rows>,
+      backend::guarded<cpu::run_in_wavefronts, std::span<const backend::Launch>, std::span<cpu::Rows>,
                        std::size_t&>(waiting->launches, waiting->finished, done);
   const auto count = static_cast<std::ptrdiff_t>(done);
   waiting->launches.erase(waiting->launches.begin(), waiting->launches.begin() + count);
