@@ -9,8 +9,7 @@
 namespace ambidex::cpu {
 namespace {
 
-// The cone's rows are mostly too few to share out, so it may be at most this part of a thread's share of the
-// rows.
+// As a part of one thread's share of the rows. A cone seldom has enough rows to keep more threads busy.
 constexpr double widest_cone = 1.0 / 8;
 
 /// A stretch of the places of footprints.hpp. It starts empty.

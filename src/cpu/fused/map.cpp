@@ -201,12 +201,12 @@ void run_map(const backend::Launch& launch) {
   const TileOrder walk(launch.shape, extents, by_planes);
   const std::int64_t tiles = walk.count();
   const std::int64_t tasks = (by_planes ? stencil_tasks_per_thread : tasks_per_thread) * thread_count();
-  std::int64_t shortest =
+  const std::int64_t shortest =
       schedule.tiles_per_task(element_count(extents) * std::max<std::int64_t>(launch.rounds, 1));
-  if (tiles < 2 * shortest)
-    shortest = std::max<std::int64_t>(tiles, 1);  // A remnant does not repay waking a thread.
+  const std::int64_t longest = shortest * (launch.rounds > 0 ? 1 : longest_task);
+  // Less than a whole task does not repay waking a thread.
   const std::int64_t grain =
-      std::clamp(divide_up(tiles, tasks), shortest, shortest * (launch.rounds > 0 ? 1 : longest_task));
+      tiles < 2 * shortest ? tiles : std::clamp(divide_up(tiles, tasks), shortest, longest);
 
   parallel_ranges(tiles, grain, [&](std::int64_t begin, std::int64_t end) {
     if (launch.interruptible && begin > 0) poll_interrupt_in_task();
