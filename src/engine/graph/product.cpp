@@ -19,6 +19,7 @@ backend::View batched(backend::View view, const Shape& shape) {
 
 backend::Product MatrixProduct::describe(std::span<const backend::View> inputs,
                                          const backend::View& result) const {
+  if (result.shape.size() == 2) return {inputs[0], inputs[1], result, alpha_, beta_};
   return {batched(inputs[0], result.shape), batched(inputs[1], result.shape), result, alpha_, beta_};
 }
 

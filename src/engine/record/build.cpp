@@ -4,6 +4,7 @@
 #include <iterator>
 #include <vector>
 
+#include "backend/blas_layout.hpp"
 #include "cpu/runtime/cpu_backend.hpp"
 #include "engine/graph/lock.hpp"
 #include "engine/graph/product.hpp"
@@ -83,6 +84,19 @@ std::optional<Array> apply_immediately(const Primitive& primitive, DType dtype, 
   const Lock lock;
   check(primitive.name(), primitive.run(site.backend, {views.data(), inputs.size()}, site.view(result)));
   return result;
+}
+
+double product_operations(const Shape& shape, std::int64_t inner, DType dtype) {
+  return static_cast<double>(element_count(shape)) * static_cast<double>(inner) * (is_complex(dtype) ? 8 : 2);
+}
+
+/// A matrix as it is, and a vector as one row or column.
+backend::View matrix_on_host(const Node& node, bool is_row) {
+  const auto& [shape, strides, offset] = node.layout;
+  char* data = node.address(Device::cpu);
+  if (shape.size() == 2) return {data, node.dtype, shape, strides};
+  if (is_row) return {data, node.dtype, {1, node.size}, {0, strides[0]}};
+  return {data, node.dtype, {node.size, 1}, {strides[0], 0}};
 }
 
 }  // namespace
@@ -170,6 +184,38 @@ Array apply(std::unique_ptr<const Primitive> primitive, DType dtype, const Shape
   return array;
 }
 
+std::optional<Array> multiply_plain_operands(const Array& a, const Array& b) {
+  const Node& left = node_of(a);
+  const Node& right = node_of(b);
+  const auto is_plain = [&](const Node& node) {
+    return node.dtype == left.dtype && node.shape().size() <= 2 && node.size > 0 &&
+           node.size <= most_brief_operations;
+  };
+  if (!is_floating(left.dtype) || !is_plain(left) || !is_plain(right) || !is_only_on_host(a) ||
+      !is_only_on_host(b) || left.shape().back() != right.shape()[0])
+    return std::nullopt;
+  Shape shape;
+  if (left.shape().size() == 2) shape.push_back(left.shape()[0]);
+  if (right.shape().size() == 2) shape.push_back(right.shape()[1]);
+  const bool are_tiny = std::max(left.size, right.size) <= immediate_size;
+  const double operations = product_operations(shape, right.shape()[0], left.dtype);
+  if (!(are_tiny || operations <= most_brief_operations) || element_count(shape) > immediate_size)
+    return std::nullopt;
+  backend::Product call = {matrix_on_host(left, true), matrix_on_host(right, false), {}};
+  if (!backend::suits_blas(call.a.shape, call.a.strides) ||
+      !backend::suits_blas(call.b.shape, call.b.strides))
+    return std::nullopt;
+  Array result = blank_array(shape, left.dtype);
+  const std::int64_t columns = call.b.shape[1];
+  call.c = {node_of(result).buffer->allocate_on_host("matmul"),
+            left.dtype,
+            {call.a.shape[0], columns},
+            {columns, 1}};
+  const Lock lock;
+  check("matmul", cpu::table().matmul(call));
+  return result;
+}
+
 Array product(Array a, Array b, const Shape& shape) {
   double alpha = 1;
   if (!node_of(a).is_data() || !node_of(b).is_data()) {
@@ -180,7 +226,7 @@ Array product(Array a, Array b, const Shape& shape) {
   const auto size = static_cast<double>(element_count(shape));
   const Work work = {Work::Kind::product, dtype,
                      (static_cast<double>(a.size() + b.size()) + size) * static_cast<double>(itemsize(dtype)),
-                     size * static_cast<double>(a.shape().back()) * (is_complex(dtype) ? 8 : 2)};
+                     product_operations(shape, a.shape().back(), dtype)};
   std::array operands = {std::move(a), std::move(b)};
   return apply(std::make_unique<MatrixProduct>(work, alpha), dtype, shape, operands);
 }

@@ -45,6 +45,10 @@ inline Array apply(std::unique_ptr<const Primitive> primitive, DType dtype, cons
 /// The product of floating matrices of one type, with no empty axis. `shape` is the result's.
 Array product(Array a, Array b, const Shape& shape);
 
+/// A short cut for floating matrices or vectors of one type whose product runs at the call, which makes no
+/// node but the result. It gives nothing for any other case, and for operands that do not match.
+std::optional<Array> multiply_plain_operands(const Array& a, const Array& b);
+
 /// How a view changes a layout, or nothing when no strides can describe the result.
 using Relayout = FunctionRef<std::optional<Layout>(const Layout&)>;
 

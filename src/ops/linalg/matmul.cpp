@@ -68,6 +68,7 @@ Array matmul(const Array& a, const Array& b) {
     throw ShapeError(text("matmul: shapes {} and {} must each have an axis. Use * to scale",
                           to_string(a.shape()), to_string(b.shape())));
   }
+  if (std::optional<Array> result = engine::multiply_plain_operands(a, b)) return std::move(*result);
   const DType dtype = result_type(a.dtype(), b.dtype());
   Array left = a.ndim() == 1 ? expand_dims(a, 0) : a;
   Array right = b.ndim() == 1 ? expand_dims(b, 1) : b;
