@@ -66,11 +66,13 @@ void add_chain(const backend::Program& program, std::span<const std::uint16_t> m
 
 }  // namespace
 
-void find_chains(const backend::Program& program, Schedule& schedule) {
+void find_chains(const backend::Launch& launch, Schedule& schedule) {
+  const backend::Program& program = launch.program;
   const std::vector<Instruction>& code = program.code;
   const auto can_be_chained = [](const Instruction& each) { return actions_of(each).has_value(); };
   const auto first = std::ranges::find_if(code, can_be_chained);
-  if (std::count_if(first, code.end(), can_be_chained) < 2) return;
+  // A reduction must store the chain's values and read them again, which two operations do not repay.
+  if (std::count_if(first, code.end(), can_be_chained) < (launch.reduced != 0 ? 3 : 2)) return;
   schedule.is_one_chain = std::ranges::all_of(code, [&](const Instruction& each) {
     return op_info(each.op).arity == 0 || (can_be_chained(each) && each.dtype == first->dtype);
   });

@@ -194,8 +194,8 @@ bool should_stream(const backend::Launch& launch) {
 }
 
 void run_map(const backend::Launch& launch) {
-  Schedule schedule(launch);
   const Kernels* streamer = should_stream(launch) ? &kernels() : nullptr;
+  Schedule schedule(launch, streamer != nullptr ? Schedule::Traffic::streamed : Schedule::Traffic::unknown);
   const Shape extents = plan_tiles(launch, schedule, streamer != nullptr);
   const bool by_planes = schedule.fetches && extents[0] == 1 && reads_neighbouring_planes(launch);
   const TileOrder walk(launch.shape, extents, by_planes);
@@ -235,7 +235,9 @@ void run_map(const backend::Launch& launch, Rows rows, Rows& finished) {
 }
 
 MapByRows::MapByRows(const backend::Launch& launch, std::int64_t most_rows, bool streams)
-    : launch_(launch), schedule_(launch, true), streamer_(streams ? &kernels() : nullptr) {
+    : launch_(launch),
+      schedule_(launch, Schedule::Traffic::cached),
+      streamer_(streams ? &kernels() : nullptr) {
   // Many launches have their workspaces at once.
   constexpr std::int64_t largest_tile = 1024;
   const std::int64_t row_size = element_count(launch.shape) / launch.shape[0];

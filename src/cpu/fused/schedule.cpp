@@ -95,16 +95,18 @@ bool is_idle(const backend::Launch& launch, const Instruction& instruction, cons
 
 }  // namespace
 
-Schedule::Schedule(const backend::Launch& launch, bool is_cached) : steps(launch.program.code.size()) {
+Schedule::Schedule(const backend::Launch& launch, Traffic traffic) : steps(launch.program.code.size()) {
   const std::vector<Instruction>& code = launch.program.code;
   const Kernels& table = kernels();
   const std::vector<std::size_t> last = last_uses(launch.program);
   std::vector<std::size_t> finished;  // Values whose blocks are free.
   std::int64_t idle_bytes = 0;        // Of blocks that seldom enter the cache.
-  fetches = !is_cached && element_count(launch.shape) >= fewest_fetched_elements;
+  fetches = traffic != Traffic::cached && element_count(launch.shape) >= fewest_fetched_elements;
   find_word_runs(launch.program, steps);
   find_row_gathers(launch, steps);
-  if (element_count(launch.shape) >= fewest_chained_elements) find_chains(launch.program, *this);
+  // Nothing would be read while a chain's results are streamed out. Single steps fetch the next tile.
+  if (element_count(launch.shape) >= fewest_chained_elements && traffic != Traffic::streamed)
+    find_chains(launch, *this);
   for (std::size_t i = 0; i < code.size(); ++i) {
     const Instruction& instruction = code[i];
     const std::int64_t size = signed_itemsize(instruction.dtype);

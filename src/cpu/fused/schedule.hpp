@@ -32,8 +32,14 @@ struct Schedule {
     std::uint16_t value;
   };
 
-  /// `is_cached` says that the inputs will be in a cache, however large they are.
-  explicit Schedule(const backend::Launch& launch, bool is_cached = false);
+  /// What the caller knows of the launch's way through memory.
+  enum class Traffic : std::uint8_t {
+    unknown,
+    cached,    ///< The inputs will be in a cache, however large they are.
+    streamed,  ///< The results are written past the cache.
+  };
+
+  explicit Schedule(const backend::Launch& launch, Traffic traffic = Traffic::unknown);
 
   std::vector<Step> steps;
   std::vector<UnboundLink> links;
@@ -65,6 +71,6 @@ struct Schedule {
 };
 
 /// Finds the runs of cheap arithmetic that a chain kernel can do, and enters them in the schedule.
-void find_chains(const backend::Program& program, Schedule& schedule);
+void find_chains(const backend::Launch& launch, Schedule& schedule);
 
 }  // namespace ambidex::cpu
