@@ -5,6 +5,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include <utility>
+
 #include "base/scalar/elimination.hpp"
 #include "cpu/runtime/simd_targets.hpp"
 
@@ -23,10 +25,10 @@ class SimdBatch {
 
   explicit SimdBatch(int n) : n_(n) {}
 
-  void invert(const T* matrices, T* results, T* rconds, std::uint8_t* unsettled) {
+  void invert(const T* matrices, const T* next_matrices, T* results, T* rconds, std::uint8_t* unsettled) {
     load(matrices);
     const Mask moderate = scale();
-    eliminate();
+    eliminate(next_matrices, results);
     const Vector rcond = all(1) / (one_norm(scaled_) * one_norm(work_));
     const T roundoff = scalar::unit_roundoff<T>();
     const Vector unit = all(static_cast<T>(n_) * roundoff) / rcond;
@@ -111,8 +113,9 @@ class SimdBatch {
     return best;
   }
 
-  /// The products with zero give zeros the signs that they have in a lone matrix.
-  void eliminate() {
+  /// The products with zero give zeros the signs that they have in a lone matrix. The processor does not
+  /// foresee reads and writes that hop between matrices, so this fetches their memory, a little at each step.
+  void eliminate(const T* next_matrices, const T* results) {
     const int n = n_;
     for (int e = 0; e < n * n; ++e) work_[e] = scaled_[e];
     Line pivots;
@@ -123,6 +126,8 @@ class SimdBatch {
       for (int j = 0; j < n; ++j) pivot_row[j] = pivot_row[j] * inverse + inverse * all(0);
       pivot_row[k] = inverse;
       for (Vector* row = work_; row < work_ + n * n; row += n) {
+        __builtin_prefetch(std::exchange(next_matrices, next_matrices + lanes));
+        __builtin_prefetch(std::exchange(results, results + lanes), 1);
         if (row == pivot_row) continue;
         const Vector factor = hn::Neg(row[k]);
         row[k] *= all(0);
@@ -175,14 +180,10 @@ template <class T>
 std::int64_t invert_vectors(const backend::SmallSystems& call, std::int64_t begin, std::int64_t end) {
   constexpr int lanes = SimdBatch<T>::lanes;
   SimdBatch<T> group(static_cast<int>(call.matrices.rows));
-  const std::size_t group_bytes = lanes * sizeof(T) * call.matrices.rows * call.matrices.rows;
   for (; begin + lanes <= end; begin += lanes) {
-    // The processor does not foresee reads and writes that hop between the matrices.
-    for (std::size_t byte = 0; begin + 2 * lanes <= end && byte < group_bytes; byte += 64) {
-      __builtin_prefetch(static_cast<const char*>(call.matrices.at(begin + lanes)) + byte);
-      __builtin_prefetch(static_cast<char*>(call.results.at(begin)) + byte, 1);
-    }
-    group.invert(static_cast<const T*>(call.matrices.at(begin)), static_cast<T*>(call.results.at(begin)),
+    const std::int64_t next = begin + 2 * lanes <= end ? begin + lanes : begin;
+    group.invert(static_cast<const T*>(call.matrices.at(begin)),
+                 static_cast<const T*>(call.matrices.at(next)), static_cast<T*>(call.results.at(begin)),
                  static_cast<T*>(call.rcond) + begin, call.unsettled + begin);
   }
   return begin;
