@@ -20,12 +20,20 @@ bool moves_along_every_axis(const Shape& shape, const Strides& strides) {
   return true;
 }
 
-/// A clash, or one program on two layouts, only makes a prediction of compile time too low.
+/// Tells apart the launches for which a GPU compiles different kernels. A clash, as between two alignments,
+/// only makes a prediction of compile time too low.
 std::uint64_t fingerprint_of(const backend::Launch& launch) {
-  std::uint64_t hash = launch.reduced + 1;
-  for (const backend::Instruction& step : launch.program.code) {
-    hash = hash * 0x100000001b3 + (static_cast<unsigned>(step.op) << 24 |
-                                   static_cast<unsigned>(step.dtype) << 16 | step.operands[0]);
+  std::uint64_t hash = 1;
+  const auto mix = [&](auto... parts) {
+    ((hash = hash * 0x100000001b3 + static_cast<std::uint64_t>(parts)), ...);
+  };
+  mix(launch.shape.size(), launch.reduced);
+  for (const backend::Instruction& step : launch.program.code)
+    mix(step.op, step.dtype, step.operands[0], step.operands[1], step.operands[2]);
+  for (const backend::Result& result : launch.program.results) mix(result.value, result.combine);
+  for (const auto* streams : {&launch.inputs, &launch.outputs}) {
+    for (const backend::Stream& stream : *streams)
+      mix(stream.strides.back() == 0, stream.strides.back() == 1, stream.shift.empty());
   }
   return hash;
 }
@@ -47,6 +55,13 @@ double skipped_bytes_of(const backend::Launch& launch) {
     }
   }
   return skipped;
+}
+
+/// Simplifies the launch, and fills in what follows from its final layout.
+void complete(Kernel& kernel) {
+  backend::simplify(kernel.launch);
+  kernel.fingerprint = fingerprint_of(kernel.launch);
+  kernel.work.skipped_bytes = skipped_bytes_of(kernel.launch);
 }
 
 }  // namespace
@@ -177,11 +192,7 @@ void Fuser::add_output(DType dtype, const Strides& strides, std::size_t bytes) {
   step_.kernel.work.bytes += static_cast<double>(bytes);
 }
 
-void Fuser::finish() {
-  step_.kernel.fingerprint = fingerprint_of(step_.kernel.launch);
-  backend::simplify(step_.kernel.launch);
-  step_.kernel.work.skipped_bytes = skipped_bytes_of(step_.kernel.launch);
-}
+void Fuser::finish() { complete(step_.kernel); }
 
 Strides strides_following(const Shape& shape, std::span<const Strides> inputs) {
   Strides row_major = row_major_strides(shape);
@@ -213,8 +224,7 @@ Kernel copy_kernel(DType dtype, const Layout& from, const Layout& to) {
                  .constants = {}},
       .shape = to.shape,
       .work = {Work::Kind::elementwise, dtype, 2 * count * static_cast<double>(itemsize(dtype)), count}};
-  backend::simplify(kernel.launch);
-  kernel.work.skipped_bytes = skipped_bytes_of(kernel.launch);
+  complete(kernel);
   return kernel;
 }
 

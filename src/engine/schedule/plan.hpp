@@ -27,7 +27,7 @@ struct Kernel {
   std::vector<Slot> tables = {};
   std::vector<Slot> constants = {};
   Work work = {};
-  std::uint64_t fingerprint = 0;  ///< Of the program.
+  std::uint64_t fingerprint = 0;  ///< Of the program and the kind of layout.
 };
 
 constexpr std::size_t most_results = 8;  ///< Of one step.
