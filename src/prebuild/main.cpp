@@ -24,6 +24,7 @@ namespace {
 constexpr std::int64_t order_within_cache = 600;
 constexpr std::int64_t order_beyond_cache = 1452;
 constexpr std::int64_t misalignments = 3;  // A row of float32 values is aligned to 16, 4 or 8 bytes.
+constexpr std::int64_t right_hand_sides = 100;
 
 struct Kernel {
   std::string key;
@@ -45,17 +46,24 @@ backend::Status note_and_run(const backend::Launch& launch) noexcept {
 void run_algorithms(std::int64_t n, DType dtype) {
   Array a;
   Array positive;
+  Array triangular;
   Array b;
+  Array columns;
   {
     const Use use(Device::cpu);
     random::Generator generator(1);
     a = contiguous(astype(generator.normal({n, n}) + 2 * n * eye(n), dtype));
     positive = contiguous(a + transpose(a));
+    triangular = contiguous(tril(a));
     b = contiguous(astype(generator.normal({n}), dtype));
+    columns = contiguous(astype(generator.normal({n, right_hand_sides}), dtype));
   }
   const Use use(Device::gpu);
   eval(linalg::inv(a));
-  eval(linalg::solve(a, b));
+  for (const Array& matrix : {a, triangular, transpose(triangular)}) {
+    eval(linalg::solve(matrix, b));
+    eval(linalg::solve(matrix, columns));
+  }
   eval(linalg::cholesky(positive));
   eval(linalg::slogdet(a).logabsdet);
   // The command line asks for the status, and looks at the result.

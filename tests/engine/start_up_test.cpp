@@ -89,6 +89,18 @@ TEST_F(Starting, ALoopsKernelsAreCompiledOnceInTheBackground) {
   EXPECT_EQ(gpu.compilations, 2);
 }
 
+TEST_F(Starting, OneProgramIsCompiledAheadForEachKindOfLayout) {
+  const ColdGpu gpu(data_centre_card);
+  const Array row = copy(a_[0]);
+  Array x = copy(a_);
+  for (int step = 0; step < 5000 && x.device() == Device::cpu; ++step) {
+    eval(x = sin(x) + a_);
+    eval(x = sin(x) + row);
+  }
+  EXPECT_EQ(x.device(), Device::gpu);
+  EXPECT_EQ(gpu.compilations, 2);
+}
+
 TEST_F(Starting, OnlyLargeDataWaitsOnTheGpuForANewKernel) {
   const FakeGpu gpu;
   const auto on_gpu = [](std::int64_t size) {
@@ -199,9 +211,14 @@ TEST_F(GpuFirstRun, LibraryAlgorithmsCompileNothing) {
       const Array a = on_host([&] { return random_array({n, n}, dtype, 1) + n * eye(n, dtype); });
       const Array positive = on_host([&] { return a + transpose(a); });
       const Array b = on_host([&] { return random_array({n}, dtype, 2); });
+      const Array triangular = on_host([&] { return tril(a); });
+      const Array columns = on_host([&] { return random_array({n, 64}, dtype, 3); });
       const std::uint64_t before = engine::runtime().gpu().running()->state().compilations;
       eval(linalg::inv(a));
-      eval(linalg::solve(a, b));
+      for (const Array& matrix : {a, triangular, transpose(triangular)}) {
+        eval(linalg::solve(matrix, b));
+        eval(linalg::solve(matrix, columns));
+      }
       eval(linalg::cholesky(positive));
       EXPECT_EQ(engine::runtime().gpu().running()->state().compilations, before)
           << n << ' ' << to_string(dtype);

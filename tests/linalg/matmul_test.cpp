@@ -27,6 +27,24 @@ TEST_P(Matmul, EveryLayoutIsAccurate) {
   }
 }
 
+TEST_P(Matmul, VectorsOfEveryStrideAreAccurate) {
+  for (const DType dtype : floating_dtypes) {
+    const Array store = random_array({30, 30}, dtype, 5);
+    eval(store);
+    const Array square = store(Slice{1, 13}, Slice{2, 14});
+    const Array v = store(0, Slice{0, 12});
+    for (const Array& x : {v, store(Slice{3, 15}, 4), store(1, Slice{24, 0, -2}), broadcast_to(v[0], {12})}) {
+      const Array row = expand_dims(x, 0);
+      const Array column = expand_dims(x, 1);
+      for (const Array& a : {square, transpose(square)}) {
+        EXPECT_LT(product_score(expand_dims(matmul(a, x), 1), a, column), 16);
+        EXPECT_LT(product_score(expand_dims(matmul(x, a), 0), row, a), 16);
+      }
+      EXPECT_LT(product_score(reshape(matmul(v, x), {1, 1}), expand_dims(v, 0), column), 16);
+    }
+  }
+}
+
 TEST_P(Matmul, VectorsAndBatchesFollowNumPy) {
   const Array a = random_array({2, 1, 6, 5}, DType::float64, 2);
   const Array b = random_array({3, 5, 4}, DType::float64, 3);
