@@ -15,6 +15,10 @@ using backend::Instruction;
 constexpr std::int64_t fewest_fetching_steps = 3;
 constexpr std::int64_t short_gap = 16;  // In elements. Passing over one is no leap.
 
+void prefetch(const char* start, std::int64_t bytes) {
+  for (std::int64_t done = 0; done < bytes; done += cache_line) __builtin_prefetch(start + done);
+}
+
 }  // namespace
 
 Interpreter::Interpreter(const backend::Launch& launch, const Schedule& schedule)
@@ -94,8 +98,12 @@ void Interpreter::plan_fetches(const Tile& tile, const Tile& next) {
     const bool leaps = next.offset_in(input.strides) > tile.offset_in(input.strides) +
                                                            schedule_.span_of(tile) + schedule_.row_pitch +
                                                            short_gap;
-    if (schedule_.fetching_steps < (leaps ? 1 : fewest_fetching_steps)) continue;
+    if (!leaps && schedule_.fetching_steps < fewest_fetching_steps) continue;
     const std::int64_t bytes = schedule_.span_of(next) * signed_itemsize(input.dtype);
+    if (schedule_.fetching_steps == 0) {  // A plain copy has no steps among which to share the fetch.
+      prefetch(start, bytes);
+      continue;
+    }
     fetches_.push_back(
         {start, start + bytes, round_up(divide_up(bytes, schedule_.fetching_steps), cache_line)});
   }
@@ -164,7 +172,7 @@ void Interpreter::run(const Tile& tile, const Tile* next, void* destination) {
     // The hardware stops fetching while a step works within the cache, so each step asks for its share.
     for (Fetch& fetch : fetches_) {
       const std::int64_t bytes = std::min(fetch.share, fetch.end - fetch.next);
-      for (std::int64_t done = 0; done < bytes; done += cache_line) __builtin_prefetch(fetch.next + done);
+      prefetch(fetch.next, bytes);
       fetch.next += bytes;
     }
     if (step.is_chained) {
