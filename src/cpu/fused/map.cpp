@@ -149,11 +149,13 @@ void run_tile(const backend::Launch& launch, Interpreter& interpreter, const Til
     const backend::Stream& output = launch.outputs[i];
     char* destination = address_in(output, tile);
     if (interpreter.result(i) == destination) continue;
-    if (streamer != nullptr && row_pitch == 0 && is_row_major(tile.extents, output.strides)) {
-      streamer->stream_copy(destination, interpreter.result(i), tile.size() * itemsize(output.dtype));
+    const std::size_t size = itemsize(output.dtype);
+    if (row_pitch > 0 || !is_row_major(tile.extents, output.strides)) {
+      unpack(destination, interpreter.result(i), tile.extents, output.strides, size, row_pitch);
+    } else if (streamer != nullptr) {
+      streamer->stream_copy(destination, interpreter.result(i), tile.size() * size);
     } else {
-      unpack(destination, interpreter.result(i), tile.extents, output.strides, itemsize(output.dtype),
-             row_pitch);
+      std::memcpy(destination, interpreter.result(i), tile.size() * size);
     }
   }
 }
