@@ -8,13 +8,14 @@ Words choose cases. The cases use only what release 0.1.0 has.
 
 import functools
 import os
+import signal
 import statistics
 import subprocess
 import sys
 import time
 from typing import Any
 
-TURNS = 2
+TURNS = 6
 TURN_SECONDS = 0.04
 ALLOWED_LOSS = 1.05
 
@@ -111,6 +112,15 @@ def time_case(case: str, *builds: subprocess.Popen[str]) -> list[float]:
     return [float(build.stdout.readline()) for build in builds if build.stdout is not None]
 
 
+def time_alone(case: str, build: subprocess.Popen[str], idle: subprocess.Popen[str]) -> float:
+    """The idle process is stopped, since its BLAS threads would go on spinning."""
+    idle.send_signal(signal.SIGSTOP)
+    try:
+        return time_case(case, build)[0]
+    finally:
+        idle.send_signal(signal.SIGCONT)
+
+
 def compare(device: str, other: str, words: list[str]) -> None:
     libraries = f"{other}:{os.environ.get('LD_LIBRARY_PATH', '')}"
     ratios = []
@@ -120,7 +130,7 @@ def compare(device: str, other: str, words: list[str]) -> None:
             if words and not any(word in case for word in words):
                 continue
             time_case(case, old, new)  # Both make their inputs and kernels at once.
-            turns = [time_case(case, old) + time_case(case, new) for _ in range(TURNS)]
+            turns = [(time_alone(case, old, new), time_alone(case, new, old)) for _ in range(TURNS)]
             theirs, ours = map(min, zip(*turns, strict=True))
             ratios.append(ours / theirs)
             verdict = "  slower" if ratios[-1] > ALLOWED_LOSS else ""
