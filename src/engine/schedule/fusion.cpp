@@ -21,7 +21,7 @@ bool moves_along_every_axis(const Shape& shape, const Strides& strides) {
 }
 
 /// Tells apart the launches for which a GPU compiles different kernels. A clash, as between two alignments,
-/// only makes a prediction of compile time too low.
+/// only means that the second kernel is not compiled ahead, so that its first launch waits.
 std::uint64_t fingerprint_of(const backend::Launch& launch) {
   std::uint64_t hash = 1;
   const auto mix = [&](auto... parts) {
