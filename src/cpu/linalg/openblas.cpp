@@ -41,15 +41,22 @@ Function* function_of_blas(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
-std::string ask_openblas(const char* name) {
-  const auto ask = function_of_blas<const char*()>(name);
-  return ask != nullptr ? ask() : "";
-}
+/// Looked up when this library loads, since a later lookup would wait while another thread loads cuBLAS.
+const struct {
+  const char* (*configuration)() = function_of_blas<const char*()>("openblas_get_config");
+  const char* (*core_name)() = function_of_blas<const char*()>("openblas_get_corename");
+  int (*get_threads)() = function_of_blas<int()>("openblas_get_num_threads");
+  void (*set_threads)(int) = function_of_blas<void(int)>("openblas_set_num_threads");
+  void* (*take_buffer)(int) = function_of_blas<void*(int)>("blas_memory_alloc");
+  void (*give_back_buffer)(void*) = function_of_blas<void(void*)>("blas_memory_free");
+} openblas;
+
+std::string ask_openblas(const char* (*ask)()) { return ask != nullptr ? ask() : ""; }
 
 /// The table has two buffers for each of MAX_THREADS, and at least 50. Half are left to OpenBLAS's own pool.
 int most_blas_callers() {
   constexpr std::string_view key = "MAX_THREADS=";
-  const std::string configuration = ask_openblas("openblas_get_config");
+  const std::string configuration = ask_openblas(openblas.configuration);
   if (configuration.empty()) return std::numeric_limits<int>::max();
   const std::size_t found = configuration.find(key);
   return std::max(25, found == std::string::npos ? 0 : std::atoi(&configuration[found + key.size()]));
@@ -60,8 +67,9 @@ class BlasBuffers {
   /// Maps buffers for up to `wanted` callers, and returns how many may enter. That is at least one.
   int reserve(int wanted) {
     wanted = std::min(wanted, most_callers_);
-    if (wanted <= reserved_ || !is_openblas_) return wanted;
-    if (take_ == nullptr || give_back_ == nullptr) return reserve_by_calling(wanted);
+    if (wanted <= reserved_ || openblas.configuration == nullptr) return wanted;
+    if (openblas.take_buffer == nullptr || openblas.give_back_buffer == nullptr)
+      return reserve_by_calling(wanted);
     if (reserved_ > 0 && !has_headroom(room_per_optional_buffer)) return reserved_;
     if (reserved_ == 0) require_one_buffer();
     wait_for_pool();
@@ -70,11 +78,11 @@ class BlasBuffers {
     held.reserve(wanted);
     while (std::ssize(held) < std::max(reserved_, 1) ||
            (std::ssize(held) < wanted && has_headroom(room_per_optional_buffer))) {
-      held.push_back(take_(0));
+      held.push_back(openblas.take_buffer(0));
     }
     for (void* buffer : held) {
       use_huge_pages(buffer);
-      give_back_(buffer);
+      openblas.give_back_buffer(buffer);
     }
     return reserved_ = static_cast<int>(held.size());
   }
@@ -111,9 +119,6 @@ class BlasBuffers {
     cblas_daxpy(length, 1, vectors.data(), 1, vectors.data() + length, 1);
   }
 
-  void* (*take_)(int) = function_of_blas<void*(int)>("blas_memory_alloc");
-  void (*give_back_)(void*) = function_of_blas<void(void*)>("blas_memory_free");
-  bool is_openblas_ = !ask_openblas("openblas_get_config").empty();
   int most_callers_ = most_blas_callers();
   int reserved_ = 0;
 };
@@ -121,11 +126,6 @@ class BlasBuffers {
 BlasBuffers& blas_buffers() {
   static BlasBuffers buffers;
   return buffers;
-}
-
-void set_blas_threads(int count) {
-  static const auto set = function_of_blas<void(int)>("openblas_set_num_threads");
-  set(count);
 }
 
 /// Marks the time in which our own threads call the BLAS side by side.
@@ -145,21 +145,17 @@ class SerialBlas {
 }  // namespace
 
 BlasThreadLimit::BlasThreadLimit(int most) {
-  static const auto get_threads = function_of_blas<int()>("openblas_get_num_threads");
-  const int threads = get_threads != nullptr ? get_threads() : 1;
+  const int threads = can_limit_blas_threads() ? openblas.get_threads() : 1;
   if (threads <= most) return;
   earlier_threads_ = threads;
-  set_blas_threads(most);
+  openblas.set_threads(most);
 }
 
 BlasThreadLimit::~BlasThreadLimit() {
-  if (earlier_threads_ > 0) set_blas_threads(earlier_threads_);
+  if (earlier_threads_ > 0) openblas.set_threads(earlier_threads_);
 }
 
-bool can_limit_blas_threads() {
-  static const bool can = function_of_blas<int()>("openblas_get_num_threads") != nullptr;
-  return can;
-}
+bool can_limit_blas_threads() { return openblas.get_threads != nullptr; }
 
 void prepare_for_blas() {
   if (SerialBlas::depth > 0) return;  // The buffers are mapped, and one thread needs no table of jobs.
@@ -187,13 +183,13 @@ void parallel_blas_ranges(std::int64_t count, std::int64_t grain,
 }
 
 std::string blas_description() {
-  const std::string configuration = ask_openblas("openblas_get_config");
+  const std::string configuration = ask_openblas(openblas.configuration);
   if (configuration.empty()) return "a CBLAS library";
   return configuration.substr(0, configuration.find(' ', configuration.find(' ') + 1));
 }
 
 std::string blas_kernel() {
-  const std::string name = ask_openblas("openblas_get_corename");
+  const std::string name = ask_openblas(openblas.core_name);
   return name.empty() ? "unknown" : name;
 }
 
