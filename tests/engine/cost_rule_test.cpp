@@ -19,10 +19,11 @@ TEST(StartUpModel, WorkOverlapsTheStartOnlyUntilTheGpuIsReady) {
   engine::Situation situation;
   situation.needs = engine::needs_of(product.kind);
   engine::StartUp start_up;
+  engine::Ledger ledger;
   int overlapping = 0;
-  engine::Decision decision = engine::place(product, situation, profile, start_up);
+  engine::Decision decision = engine::place(product, situation, profile, start_up, ledger);
   for (; decision.choice.device == Device::cpu;
-       decision = engine::place(product, situation, profile, start_up)) {
+       decision = engine::place(product, situation, profile, start_up, ledger)) {
     EXPECT_TRUE(decision.overlaps_start);
     ASSERT_LT(++overlapping, 20);
   }
@@ -37,11 +38,12 @@ TEST(StartUpModel, HostDataStaysUntilEveryLibraryThatWasBegunIsReady) {
   situation.forgone_seconds = 1;  // From transforms of the same data.
   situation.needs = engine::needs_of(scaling.kind);
   engine::StartUp start_up;
+  engine::Ledger ledger;
   start_up.begin(engine::needs_of(engine::Work::Kind::transform), profile.start);
   start_up.advance(profile.start.cuda);
-  EXPECT_EQ(engine::place(scaling, situation, profile, start_up).choice.device, Device::cpu);
+  EXPECT_EQ(engine::place(scaling, situation, profile, start_up, ledger).choice.device, Device::cpu);
   start_up.advance(profile.start.fft);
-  EXPECT_EQ(engine::place(scaling, situation, profile, start_up).choice.device, Device::gpu);
+  EXPECT_EQ(engine::place(scaling, situation, profile, start_up, ledger).choice.device, Device::gpu);
 }
 
 TEST(Cards, HaveTheFloat64RatesOfTheirDataSheets) {
@@ -93,7 +95,8 @@ engine::Situation cold_product(double n) {
 engine::Decision first_decision(const Work& work, const engine::Situation& situation,
                                 const backend::Card& card = h100) {
   engine::StartUp start_up;
-  return engine::place(work, situation, engine::estimate_profile(16, card), start_up);
+  engine::Ledger ledger;
+  return engine::place(work, situation, engine::estimate_profile(16, card), start_up, ledger);
 }
 
 TEST(CostRule, CountsCopiesAndStartUp) {
@@ -127,8 +130,9 @@ TEST(CostRule, AShortTransformBetweenQueuedStepsDoesNotStartItsLibrary) {
   engine::Situation situation = {.download_bytes = 8e3, .needs = engine::needs_of(transform.kind)};
   situation.is_queued = true;
   engine::StartUp start_up;
+  engine::Ledger ledger;
   start_up.note_ready(engine::needs_of(Work::Kind::elementwise));
-  engine::place(transform, situation, profile, start_up);
+  engine::place(transform, situation, profile, start_up, ledger);
   EXPECT_FALSE(start_up.has_begun(Component::fft));
 }
 
@@ -137,11 +141,12 @@ TEST(CostRule, TheCpuWorksThroughTheStartAndThenTheGpuTakesOver) {
   const double each = engine::forecast(product(2000), cold_product(2000), profile).cpu.total();
   const double start = profile.start.cuda + profile.start.blas;
   engine::StartUp start_up;
+  engine::Ledger ledger;
   int beginnings = 0;
   int jobs = 0;
   for (; jobs < 1000; ++jobs) {
     const auto [choice, overlaps_start, to_begin] =
-        engine::place(product(2000), cold_product(2000), profile, start_up);
+        engine::place(product(2000), cold_product(2000), profile, start_up, ledger);
     beginnings += to_begin.has(Component::cuda) ? 1 : 0;
     if (choice.device == Device::gpu) break;
   }

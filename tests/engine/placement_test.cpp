@@ -112,6 +112,55 @@ TEST_F(Placement, ALoopThatWaitsForEachSmallStepComesHome) {
   }
 }
 
+/// A turn of a loop whose first step would be somewhat faster on the GPU, and whose reads would wait for it.
+void step_and_read(Array& grid, int reads) {
+  engine::stored(grid = grid * 0.5 + 1);
+  for (int i = 0; i < reads; ++i) ASSERT_GE(grid(i, i).item<double>(), 1);
+}
+
+TEST_F(Placement, ALoopWhoseReadsCostMoreThanItsStepsGainKeepsToTheCpu) {
+  const FakeGpu gpu;
+  Array grid = grid_on_gpu(200);
+  constexpr int turns = 5000;
+  for (int turn = 0; turn < turns; ++turn) step_and_read(grid, 3);
+  EXPECT_LT(counters().downloads, turns / 10);
+}
+
+TEST_F(Placement, ALoopReturnsToTheGpuOnceItStopsReading) {
+  const FakeGpu gpu;
+  Array grid = grid_on_gpu(200);
+  for (int turn = 0; turn < 5000; ++turn) step_and_read(grid, 3);
+  counters() = {};
+  for (int turn = 0; turn < 5000; ++turn) step_and_read(grid, 0);
+  EXPECT_GT(counters().gpu_calls, 3 * counters().cpu_calls);
+}
+
+TEST_F(Placement, SmallWritesThatOutweighTheStepBetweenThemBringItsDataHome) {
+  const FakeGpu gpu;
+  const Array source = grid_on_gpu(64);
+  Array grid = grid_on_gpu(64);
+  const auto turn = [&] {
+    engine::stored(grid = grid * 0.5 + source);
+    for (int edge = 0; edge < 4; ++edge) copy_row(grid);
+  };
+  {
+    const Use use(Device::gpu);
+    turn();
+  }
+  for (int step = 0; step < 1000; ++step) turn();
+  EXPECT_EQ(grid.device(), Device::cpu);
+}
+
+TEST_F(Placement, LossesOnLightWorkDoNotKeepHeavyWorkFromTheGpu) {
+  const FakeGpu gpu;
+  Array grid = grid_on_gpu(200);
+  const Array a = random_array({800, 800}, DType::float64, 1);
+  eval(matmul(a, a));
+  for (int turn = 0; turn < 5000 && !engine::runtime().history.ledger.bars(0); ++turn) step_and_read(grid, 3);
+  ASSERT_TRUE(engine::runtime().history.ledger.bars(0));
+  EXPECT_EQ(matmul(a, a).device(), Device::gpu);
+}
+
 TEST_F(Placement, AColumnCostsACacheLineForEachElement) {
   const Array matrix = random_array({20'000, 16}, DType::float64, 1);
   const auto predicted = [](const Array& x) { return *explain(x + 1).steps.back().cpu_seconds; };

@@ -68,7 +68,12 @@ Forecast forecast(const Work& work, const Situation& situation, const Profile& p
            seconds_on_gpu(work, profile.gpu, situation.is_queued && queue_counts)}};
 }
 
-Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up) {
+double download_latency(int downloads, const Profile& profile) {
+  return downloads > 0 ? downloads * profile.download(0) + stall_seconds : 0;
+}
+
+Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up,
+               Ledger& ledger) {
   const Forecast costs = forecast(work, situation, profile);
   const double wait = start_up.wait_for(situation.needs, profile.start);
   Decision decision = {stay_or_move(costs, situation.forgone_seconds)};
@@ -81,7 +86,10 @@ Decision place(const Work& work, const Situation& situation, const Profile& prof
   const double net_gain = gain - (copies > 0 ? std::max(copies - situation.forgone_seconds, 0.0) : copies);
   const bool may_borrow = gain > least_borrowing_gain && gain * most_turns_to_repay > copies &&
                           net_gain <= delay && !situation.is_final;
-  if (may_borrow && start_up.spend(delay - net_gain)) {
+  if (ledger.bars(gain + costs.cpu.moving)) {
+    decision.choice = {Device::cpu, 0};
+    ledger.forgo(gain);
+  } else if (may_borrow && ledger.borrow(delay - net_gain)) {
     decision = {{Device::gpu, 0}, false, start_up.begin(situation.needs, profile.start)};
   } else if (delay > 0) {
     const double saving = decision.choice.device == Device::gpu ? net_gain : 0;
@@ -95,8 +103,12 @@ Decision place(const Work& work, const Situation& situation, const Profile& prof
         (is_heading_there && start_up.repays_start(std::max(saving, 0.0))))
       decision.to_begin = start_up.begin(situation.needs, profile.start);
   }
-  if (decision.choice.device == Device::gpu && !may_borrow)
-    start_up.earn(std::max(gain - std::max(copies, 0.0), 0.0));
+  // The bytes of a copy are no loss, since an account has paid for them, but its latency is.
+  if (decision.choice.device == Device::cpu) {
+    ledger.enter(-download_latency(situation.downloads, profile));
+  } else if (!may_borrow) {
+    ledger.enter(std::min(gain - situation.uploads * profile.upload(0), std::max(gain - copies, 0.0)));
+  }
   decision.overlaps_start = decision.choice.device == Device::cpu && start_up.time_left() > 0;
   start_up.advance(decision.choice.device == Device::gpu ? wait + costs.gpu.total() : costs.cpu.total());
   return decision;

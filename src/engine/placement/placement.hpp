@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ambidex/device.hpp"
+#include "engine/placement/ledger.hpp"
 #include "engine/placement/start_up.hpp"
 
 namespace ambidex::engine {
@@ -51,7 +52,11 @@ struct Decision {
 
 /// Work uses the GPU only if what it saves there covers the wait for its needs. Until then it runs on the
 /// CPU, and the saving that it gives up may justify beginning them. The start-up's clock moves on by the
-/// work's time.
-Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up);
+/// work's time, and what it saves or loses goes into the ledger.
+Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up,
+               Ledger& ledger);
+
+/// What so many downloads cost the program, however little they carry.
+double download_latency(int downloads, const Profile& profile);
 
 }  // namespace ambidex::engine

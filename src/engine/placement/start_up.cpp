@@ -13,8 +13,6 @@ constexpr double inquiry_seconds = 0.03;
 // Starting takes a core away for a while and delays the exit, so a short program should not pay for it. A
 // long one loses twice this beside a pin, which is a small part of the start itself.
 constexpr double justifying_seconds = 0.02;
-// The most that a program can lose by moves on credit, until the GPU saves it time again.
-constexpr double most_credit_seconds = 0.05;
 
 }  // namespace
 
@@ -41,16 +39,6 @@ StartUp::Inquiry StartUp::inquire_about_card(double cpu_seconds) {
 bool StartUp::repays_start(double saved_seconds) {
   forgone_seconds_ += saved_seconds;
   return has_begun(Component::cuda) || forgone_seconds_ >= justifying_seconds;
-}
-
-void StartUp::earn(double seconds) {
-  credit_seconds_ = std::min(credit_seconds_ + seconds, most_credit_seconds);
-}
-
-bool StartUp::spend(double seconds) {
-  if (seconds > credit_seconds_) return false;
-  credit_seconds_ -= seconds;
-  return true;
 }
 
 double StartUp::time_left() const { return std::max(std::ranges::max(ready_at_).value_or(0) - now_, 0.0); }

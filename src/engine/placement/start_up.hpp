@@ -59,11 +59,6 @@ class StartUp {
   /// Begins the needs that have not begun, and returns those.
   Needs begin(const Needs& needs, const StartCosts& costs);
 
-  /// A program that has gained from the GPU will probably do so again. So a limited part of its gains is
-  /// credit, with which new data may move before its own account has paid for that.
-  void earn(double seconds);
-  bool spend(double seconds);
-
   /// Notes needs that the program has waited for.
   void note_ready(const Needs& needs);
 
@@ -76,7 +71,6 @@ class StartUp {
   double seconds_before_card_ = 0;
   bool knows_card_ = false;
   double forgone_seconds_ = 0;
-  double credit_seconds_ = 0;
   Times ready_at_;
   std::unordered_map<std::uint64_t, double> compiled_at_;
   double compiler_free_at_ = 0;

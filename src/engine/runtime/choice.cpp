@@ -96,7 +96,7 @@ bool is_gpu_in_view(Runtime& runtime, const Job& job, GpuHistory& history) {
 
 Decision decide(Runtime& runtime, const Job& job, const Situation& situation, GpuHistory& history) {
   catch_up(history.start_up, runtime.gpu(), situation.needs);
-  return place(job.work, situation, runtime.profile(), history.start_up);
+  return place(job.work, situation, runtime.profile(), history.start_up, history.ledger);
 }
 
 const Buffer* exposed_target(const Job& job) {

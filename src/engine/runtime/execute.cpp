@@ -166,7 +166,10 @@ void bring(std::string_view operation, const Array& array, Device side) {
   const bool travels = !buffer.is_on(side) && !buffer.is_blank();
   Span span(runtime(), side == Device::gpu ? "upload" : "download", &array);
   check(operation, bring_to(runtime(), buffer, side));
-  if (travels) span.finish(side);
+  if (!travels) return;
+  if (side == Device::cpu && current_device() == Device::automatic)
+    runtime().history.ledger.enter(-download_latency(1, runtime().profile()));
+  span.finish(side);
 }
 
 void wait_for_gpu(std::string_view operation) {

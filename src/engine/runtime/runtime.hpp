@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/placement/ledger.hpp"
 #include "engine/placement/start_up.hpp"
 #include "engine/runtime/counters.hpp"
 #include "engine/runtime/gpu.hpp"
@@ -19,6 +20,7 @@ namespace ambidex::engine {
 /// What the GPU has done so far, as far as placement goes.
 struct GpuHistory {
   StartUp start_up;
+  Ledger ledger;
   std::bitset<component_count> confirmed;       ///< Libraries that have been waited for, and are there.
   std::bitset<Work::kind_count> kinds_refused;  ///< Work that needs a library that is missing.
   bool was_chosen = false;                      ///< Whether work has gone to the GPU unasked.
