@@ -35,15 +35,25 @@ Curve on_card(double latency, double rate, double per_column = 0, double per_cub
 
 // The latencies and shares of the peak below follow profiles of an H100 beside 16 Xeon cores.
 
+/// Data that fits a core's own cache passes twice as fast.
+Curve estimate_cpu_memory(double latency, double cores) {
+  constexpr double cache_bytes = 1 << 20;
+  constexpr double core_rate = 25e9;
+  const Curve memory = on_cores(latency, core_rate, std::min(15e9 * cores, 60e9 + 4e9 * cores), 1e6);
+  return sampled(
+      [&](double bytes) { return bytes <= cache_bytes ? latency + bytes / (2 * core_rate) : memory(bytes); });
+}
+
 DeviceCosts estimate_cpu(double cores) {
-  DeviceCosts costs = {on_cores(1.5e-6, 25e9, std::min(15e9 * cores, 60e9 + 4e9 * cores), 1e6), {}};
+  constexpr double elementwise_latency = 0.5e-6;
+  DeviceCosts costs = {estimate_cpu_memory(elementwise_latency, cores), {}};
   for (const std::size_t precision : {0, 1}) {
     const double width = precision == 0 ? 1 : 0.5;
     const auto set = [&](Work::Kind kind, double latency, double core_rate, double grain) {
       costs.operations[static_cast<std::size_t>(kind)][precision] =
           on_cores(latency, core_rate, core_rate * cores, grain);
     };
-    set(Work::Kind::elementwise, 2e-6, 25e9 * width, 1e6);
+    set(Work::Kind::elementwise, elementwise_latency, 25e9 * width, 1e6);
     set(Work::Kind::product, 1e-6, 65e9 * width, 2e6);
     set(Work::Kind::inverse, 100e-6, 25e9 * width, 1e8);
     set(Work::Kind::small_matrices, 1.5e-6, 3e9, 1e5);
