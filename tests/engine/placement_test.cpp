@@ -151,14 +151,50 @@ TEST_F(Placement, SmallWritesThatOutweighTheStepBetweenThemBringItsDataHome) {
   EXPECT_EQ(grid.device(), Device::cpu);
 }
 
+void run_into_debt() {
+  const engine::Ledger& ledger = engine::runtime().history.ledger;
+  Array grid = grid_on_gpu(200);
+  for (int turn = 0; turn < 5000 && !ledger.bars(0); ++turn) step_and_read(grid, 3);
+  ASSERT_TRUE(ledger.bars(0));
+}
+
 TEST_F(Placement, LossesOnLightWorkDoNotKeepHeavyWorkFromTheGpu) {
   const FakeGpu gpu;
-  Array grid = grid_on_gpu(200);
   const Array a = random_array({800, 800}, DType::float64, 1);
   eval(matmul(a, a));
-  for (int turn = 0; turn < 5000 && !engine::runtime().history.ledger.bars(0); ++turn) step_and_read(grid, 3);
-  ASSERT_TRUE(engine::runtime().history.ledger.bars(0));
+  run_into_debt();
   EXPECT_EQ(matmul(a, a).device(), Device::gpu);
+}
+
+TEST_F(Placement, LossesOnLightWorkDoNotFetchEveryResultOfPinnedWork) {
+  const FakeGpu gpu;
+  run_into_debt();
+  counters() = {};
+  for (int turn = 0; turn < 1000; ++turn) engine::stored(grid_on_gpu(200) * 0.5 + 1);
+  EXPECT_LT(counters().downloads, 100);
+}
+
+TEST_F(Placement, AnArrayThatCollectsManySmallResultsJoinsThemOnTheGpu) {
+  const FakeGpu gpu;
+  const Array source = grid_on_gpu(1500);
+  Array rows = random_array({1000, 1500}, DType::float64, 1);
+  const auto collect = [&](Array& target, std::int64_t i) {
+    const Array row = [&] {
+      const Use use(Device::gpu);
+      return engine::stored(source[i] * 2);
+    }();
+    target.set({i}, row);
+    engine::stored(target);
+  };
+  {
+    const Use use(Device::gpu);
+    Array other = grid_on_gpu(1500);
+    collect(other, 0);  // Its kernels are compiled now.
+  }
+  for (std::int64_t i = 0; i < 1000; ++i) collect(rows, i);
+  EXPECT_LT(counters().downloads, 100);
+  EXPECT_EQ(counters().uploads, 1);
+  EXPECT_TRUE(same(rows, full({1000, 1500}, 2.0)));
 }
 
 TEST_F(Placement, AColumnCostsACacheLineForEachElement) {

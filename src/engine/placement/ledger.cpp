@@ -28,9 +28,11 @@ bool Ledger::borrow(double seconds) {
   return true;
 }
 
-bool Ledger::bars(double sacrifice) const { return is_in_debt_ && sacrifice < most_debt_seconds; }
+bool Ledger::bars(double downloading) const { return is_in_debt_ && downloading < most_debt_seconds; }
 
-void Ledger::forgo(double gain) { add_to_balance(std::max(gain, 0.0) * repaying_share); }
+void Ledger::forgo(double gain, double downloading) {
+  add_to_balance(std::max(gain, 0.0) * repaying_share + downloading);
+}
 
 void Ledger::add_to_balance(double seconds) {
   balance_seconds_ = std::clamp(balance_seconds_ + seconds, -most_debt_seconds, highest_balance_seconds);

@@ -15,13 +15,14 @@ class Ledger {
   /// credit, with which new data may move before its own account has paid for that.
   bool borrow(double seconds);
 
-  /// Whether a step must use the CPU, although that costs it `sacrifice` seconds. Once the losses have
-  /// outgrown the gains, every step with little at stake must, until that debt is repaid.
-  bool bars(double sacrifice) const;
+  /// Once the losses have outgrown the gains, light steps must use the CPU until that debt is repaid. A step
+  /// whose downloads would take longer than the whole debt is exempt.
+  bool bars(double downloading) const;
 
-  /// Counts the gain that a barred step gives up. A small share of it repays the debt, so that the GPU is
-  /// tried again in the end, and such trials cost no more than that share.
-  void forgo(double gain);
+  /// Counts what a barred step gives up. A small share of its gain repays the debt, so that the GPU is tried
+  /// again in the end, and such trials cost no more than that share. Its downloads repay it in full, since
+  /// data that keeps arriving on the GPU would otherwise be fetched for ever.
+  void forgo(double gain, double downloading);
 
  private:
   void add_to_balance(double seconds);

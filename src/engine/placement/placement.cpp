@@ -13,10 +13,10 @@ constexpr double serial_step_seconds = 2e-6;
 constexpr double launch_seconds = 4e-6;
 // A download empties the GPU's queue, which then takes a few launches to fill again.
 constexpr double stall_seconds = 20e-6;
-// Data moves on credit only for work that would repay the move within so many turns of a loop, and that
-// gains enough to outweigh the launches and waits of the smaller work that will follow it there.
+// A heavy step gains enough to outweigh the launches and waits of the light ones that follow it to the GPU.
+constexpr double least_heavy_gain = 100e-6;
+// Data moves on credit only for a heavy step that would repay the move within so many turns of a loop.
 constexpr double most_turns_to_repay = 12;
-constexpr double least_borrowing_gain = 100e-6;
 
 double running_seconds(const Work& work, const DeviceCosts& costs) {
   const std::size_t precision = itemsize(real_type(work.dtype)) == sizeof(double) ? 1 : 0;
@@ -49,47 +49,28 @@ Choice stay_or_move(const Forecast& costs, double forgone_seconds) {
   const bool gpu_is_nearer = costs.gpu.moving < costs.cpu.moving;
   const Cost& nearer = gpu_is_nearer ? costs.gpu : costs.cpu;
   const Cost& other = gpu_is_nearer ? costs.cpu : costs.gpu;
-  const double saving = nearer.running - other.running;
+  // A loop that feeds each step with a small result from the other side pays that latency in every turn.
+  const double saving = nearer.running + nearer.latency - other.running;
   const double account = std::max(forgone_seconds + saving, 0.0);
-  const bool moves = saving > 0 && account > other.moving - nearer.moving;
+  const bool moves = saving > 0 && account > other.moving - (nearer.moving - nearer.latency);
   return {gpu_is_nearer != moves ? Device::gpu : Device::cpu, moves ? 0 : account};
 }
 
-}  // namespace
-
-Forecast forecast(const Work& work, const Situation& situation, const Profile& profile) {
-  // Keeping the queue full is no reason to use cuFFT, which may take a tenth of a second over each new size.
-  const bool queue_counts = work.kind != Work::Kind::transform;
-  const double stall = situation.download_bytes > 0 && queue_counts ? stall_seconds : 0;
-  return {{transfer_seconds(profile.download, situation.download_bytes, situation.downloads) + stall,
-           seconds_on_cpu(work, profile.cpu)},
-          {transfer_seconds(profile.upload, situation.upload_bytes, situation.uploads) +
-               transfer_seconds(profile.download, situation.return_bytes, 1),
-           seconds_on_gpu(work, profile.gpu, situation.is_queued && queue_counts)}};
-}
-
-double download_latency(int downloads, const Profile& profile) {
-  return downloads > 0 ? downloads * profile.download(0) + stall_seconds : 0;
-}
-
-Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up,
-               Ledger& ledger) {
-  const Forecast costs = forecast(work, situation, profile);
-  const double wait = start_up.wait_for(situation.needs, profile.start);
+/// The decision for a step that is free to use the GPU. What it saves or loses there goes into the ledger.
+Decision weigh(const Work& work, const Situation& situation, const Forecast& costs, const Profile& profile,
+               StartUp& start_up, Ledger& ledger) {
   Decision decision = {stay_or_move(costs, situation.forgone_seconds)};
   // Host data would only come back for the work whose library is still starting.
   const bool is_on_host = situation.upload_bytes > 0 && situation.download_bytes == 0;
-  const double delay = std::max(wait, is_on_host ? start_up.time_left() : 0);
+  const double delay =
+      std::max(start_up.wait_for(situation.needs, profile.start), is_on_host ? start_up.time_left() : 0);
   const double copies = costs.gpu.moving - costs.cpu.moving;
-  const double gain = costs.cpu.running - costs.gpu.running;
+  const double gain = costs.gain();
   // The data's account pays for copies. It does not pay for waiting, since the CPU can work meanwhile.
   const double net_gain = gain - (copies > 0 ? std::max(copies - situation.forgone_seconds, 0.0) : copies);
-  const bool may_borrow = gain > least_borrowing_gain && gain * most_turns_to_repay > copies &&
+  const bool may_borrow = gain > least_heavy_gain && gain * most_turns_to_repay > copies &&
                           net_gain <= delay && !situation.is_final;
-  if (ledger.bars(gain + costs.cpu.moving)) {
-    decision.choice = {Device::cpu, 0};
-    ledger.forgo(gain);
-  } else if (may_borrow && ledger.borrow(delay - net_gain)) {
+  if (may_borrow && ledger.borrow(delay - net_gain)) {
     decision = {{Device::gpu, 0}, false, start_up.begin(situation.needs, profile.start)};
   } else if (delay > 0) {
     const double saving = decision.choice.device == Device::gpu ? net_gain : 0;
@@ -105,12 +86,46 @@ Decision place(const Work& work, const Situation& situation, const Profile& prof
   }
   // The bytes of a copy are no loss, since an account has paid for them, but its latency is.
   if (decision.choice.device == Device::cpu) {
-    ledger.enter(-download_latency(situation.downloads, profile));
+    ledger.enter(-costs.cpu.latency);
   } else if (!may_borrow) {
-    ledger.enter(std::min(gain - situation.uploads * profile.upload(0), std::max(gain - copies, 0.0)));
+    ledger.enter(std::min(gain - costs.gpu.latency, std::max(gain - copies, 0.0)));
+  }
+  return decision;
+}
+
+}  // namespace
+
+Forecast forecast(const Work& work, const Situation& situation, const Profile& profile) {
+  // Keeping the queue full is no reason to use cuFFT, which may take a tenth of a second over each new size.
+  const bool queue_counts = work.kind != Work::Kind::transform;
+  const double stall = situation.download_bytes > 0 && queue_counts ? stall_seconds : 0;
+  const auto latency = [](const Curve& curve, double bytes, int count) {
+    return bytes > 0 ? count * curve(0) : 0;
+  };
+  return {{transfer_seconds(profile.download, situation.download_bytes, situation.downloads) + stall,
+           latency(profile.download, situation.download_bytes, situation.downloads) + stall,
+           seconds_on_cpu(work, profile.cpu)},
+          {transfer_seconds(profile.upload, situation.upload_bytes, situation.uploads) +
+               transfer_seconds(profile.download, situation.return_bytes, 1),
+           latency(profile.upload, situation.upload_bytes, situation.uploads),
+           seconds_on_gpu(work, profile.gpu, situation.is_queued && queue_counts)}};
+}
+
+double read_latency(const Profile& profile) { return profile.download(0) + stall_seconds; }
+
+Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up,
+               Ledger& ledger) {
+  const Forecast costs = forecast(work, situation, profile);
+  Decision decision = {{Device::cpu, 0}};
+  if (costs.gain() <= least_heavy_gain && ledger.bars(costs.cpu.moving)) {
+    ledger.forgo(costs.gain(), costs.cpu.moving);
+  } else {
+    decision = weigh(work, situation, costs, profile, start_up, ledger);
   }
   decision.overlaps_start = decision.choice.device == Device::cpu && start_up.time_left() > 0;
-  start_up.advance(decision.choice.device == Device::gpu ? wait + costs.gpu.total() : costs.cpu.total());
+  start_up.advance(decision.choice.device == Device::gpu
+                       ? start_up.wait_for(situation.needs, profile.start) + costs.gpu.total()
+                       : costs.cpu.total());
   return decision;
 }
 

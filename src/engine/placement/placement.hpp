@@ -23,7 +23,8 @@ struct Situation {
 
 /// Predicted seconds on one device.
 struct Cost {
-  double moving;  ///< Copies.
+  double moving;   ///< Copies.
+  double latency;  ///< The part of `moving` that its inputs would take, however small they were.
   double running;
 
   double total() const { return moving + running; }
@@ -32,6 +33,9 @@ struct Cost {
 struct Forecast {
   Cost cpu;
   Cost gpu;
+
+  /// What the GPU saves, apart from copies.
+  double gain() const { return cpu.running - gpu.running; }
 };
 
 /// For a GPU that is ready.
@@ -56,7 +60,7 @@ struct Decision {
 Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up,
                Ledger& ledger);
 
-/// What so many downloads cost the program, however little they carry.
-double download_latency(int downloads, const Profile& profile);
+/// What a read from the GPU costs the program, however little it carries.
+double read_latency(const Profile& profile);
 
 }  // namespace ambidex::engine

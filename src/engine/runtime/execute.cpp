@@ -168,7 +168,7 @@ void bring(std::string_view operation, const Array& array, Device side) {
   check(operation, bring_to(runtime(), buffer, side));
   if (!travels) return;
   if (side == Device::cpu && current_device() == Device::automatic)
-    runtime().history.ledger.enter(-download_latency(1, runtime().profile()));
+    runtime().history.ledger.enter(-read_latency(runtime().profile()));
   span.finish(side);
 }
 
