@@ -178,22 +178,21 @@ TEST_F(Placement, AnArrayThatCollectsManySmallResultsJoinsThemOnTheGpu) {
   const FakeGpu gpu;
   const Array source = grid_on_gpu(1500);
   Array rows = random_array({1000, 1500}, DType::float64, 1);
-  const auto collect = [&](Array& target, std::int64_t i) {
-    const Array row = [&] {
-      const Use use(Device::gpu);
-      return engine::stored(source[i] * 2);
-    }();
-    target.set({i}, row);
-    engine::stored(target);
+  const auto collect = [&] {
+    for (std::int64_t i = 0; i < 1000; ++i) {
+      const Array row = [&] {
+        const Use use(Device::gpu);
+        return engine::stored(source[i] * 2);
+      }();
+      rows.set({i}, row);
+      engine::stored(rows);
+    }
   };
-  {
-    const Use use(Device::gpu);
-    Array other = grid_on_gpu(1500);
-    collect(other, 0);  // Its kernels are compiled now.
-  }
-  for (std::int64_t i = 0; i < 1000; ++i) collect(rows, i);
-  EXPECT_LT(counters().downloads, 100);
+  for (int round = 0; round < 4; ++round) collect();  // Long enough for its kernel to be compiled.
   EXPECT_EQ(counters().uploads, 1);
+  counters() = {};
+  collect();
+  EXPECT_EQ(counters().downloads, 0);
   EXPECT_TRUE(same(rows, full({1000, 1500}, 2.0)));
 }
 

@@ -46,7 +46,7 @@ double transfer_seconds(const Curve& curve, double bytes, int count) {
 }
 
 Choice stay_or_move(const Forecast& costs, double forgone_seconds) {
-  const bool gpu_is_nearer = costs.gpu.moving < costs.cpu.moving;
+  const bool gpu_is_nearer = costs.is_gpu_nearer();
   const Cost& nearer = gpu_is_nearer ? costs.gpu : costs.cpu;
   const Cost& other = gpu_is_nearer ? costs.cpu : costs.gpu;
   // A loop that feeds each step with a small result from the other side pays that latency in every turn.
@@ -116,9 +116,10 @@ double read_latency(const Profile& profile) { return profile.download(0) + stall
 Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up,
                Ledger& ledger) {
   const Forecast costs = forecast(work, situation, profile);
-  Decision decision = {{Device::cpu, 0}};
+  Decision decision = {};
   if (costs.gain() <= least_heavy_gain && ledger.bars(costs.cpu.moving)) {
     ledger.forgo(costs.gain(), costs.cpu.moving);
+    decision.choice = {Device::cpu, costs.is_gpu_nearer() ? 0 : situation.forgone_seconds};
   } else {
     decision = weigh(work, situation, costs, profile, start_up, ledger);
   }

@@ -34,6 +34,7 @@ struct Forecast {
   Cost cpu;
   Cost gpu;
 
+  bool is_gpu_nearer() const { return gpu.moving < cpu.moving; }
   /// What the GPU saves, apart from copies.
   double gain() const { return cpu.running - gpu.running; }
 };
