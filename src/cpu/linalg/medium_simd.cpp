@@ -32,6 +32,9 @@ constexpr int probe_count = scalar::condition_probes<Real<T>>;
 template <class T>
 constexpr double probe_margin = scalar::condition_margin<Real<T>>;
 
+// For so few, packing the factors takes getrs longer than its arithmetic.
+constexpr int most_substituted_columns = 4;
+
 /// The sum of |re| + |im|, which is NaN if any element is.
 template <class T>
 Real<T> total_size(const T* elements, std::int64_t count) {
@@ -126,8 +129,12 @@ class MediumSystem {
     }
     std::copy(sides, solutions, solutions);
     write_probes(probes, n_);
-    getrs(LAPACK_COL_MAJOR, 'N', n_, blas_int(std::int64_t{count} + probe_count<T>), factors_, n_,
-          pivots_.data(), solutions, n_);
+    const int all_columns = blas_int(std::int64_t{count} + probe_count<T>);
+    if (all_columns <= most_substituted_columns) {
+      substitute(solutions, all_columns);
+    } else {
+      getrs(LAPACK_COL_MAJOR, 'N', n_, all_columns, factors_, n_, pivots_.data(), solutions, n_);
+    }
     if (!is_plainly_well_conditioned(n_, norm_, probes)) return false;
 
     // One mixture of the columns is probed, in which each counts about alike.
@@ -189,6 +196,28 @@ class MediumSystem {
     std::copy(scaled_, factors_, factors_);
     return moderate_ && std::isfinite(norm_) &&
            getrf(LAPACK_COL_MAJOR, n_, n_, factors_, n_, pivots_.data()) == 0;
+  }
+
+  /// Does the work of getrs. The columns take turns, so that none waits for its own last store.
+  void substitute(T* columns, int count) const {
+    T* const end = columns + count * n_;
+    for (T* x = columns; x != end; x += n_) {
+      for (int j = 0; j < n_; ++j) std::swap(x[j], x[pivots_[j] - 1]);
+    }
+    const auto eliminate = [&](T* x, int j, int first, int last) {
+      const T* const column = factors_ + j * n_;
+      const T weight = x[j];
+      for (int i = first; i < last; ++i) x[i] -= plain_product(column[i], weight);
+    };
+    for (int j = 0; j < n_; ++j) {
+      for (T* x = columns; x != end; x += n_) eliminate(x, j, j + 1, n_);
+    }
+    for (int j = n_; j-- > 0;) {
+      for (T* x = columns; x != end; x += n_) {
+        x[j] /= factors_[j * n_ + j];
+        eliminate(x, j, 0, j);
+      }
+    }
   }
 
   void subtract_product(T* total, const T* matrix, const T* vector) const {
