@@ -57,13 +57,12 @@ Choice stay_or_move(const Forecast& costs, double forgone_seconds) {
 }
 
 /// The decision for a step that is free to use the GPU. What it saves or loses there goes into the ledger.
-Decision weigh(const Work& work, const Situation& situation, const Forecast& costs, const Profile& profile,
-               StartUp& start_up, Ledger& ledger) {
+Decision weigh(const Work& work, const Situation& situation, const Forecast& costs, double wait,
+               const Profile& profile, StartUp& start_up, Ledger& ledger) {
   Decision decision = {stay_or_move(costs, situation.forgone_seconds)};
   // Host data would only come back for the work whose library is still starting.
   const bool is_on_host = situation.upload_bytes > 0 && situation.download_bytes == 0;
-  const double delay =
-      std::max(start_up.wait_for(situation.needs, profile.start), is_on_host ? start_up.time_left() : 0);
+  const double delay = std::max(wait, is_on_host ? start_up.time_left() : 0);
   const double copies = costs.gpu.moving - costs.cpu.moving;
   const double gain = costs.gain();
   // The data's account pays for copies. It does not pay for waiting, since the CPU can work meanwhile.
@@ -116,17 +115,16 @@ double read_latency(const Profile& profile) { return profile.download(0) + stall
 Decision place(const Work& work, const Situation& situation, const Profile& profile, StartUp& start_up,
                Ledger& ledger) {
   const Forecast costs = forecast(work, situation, profile);
+  const double wait = start_up.wait_for(situation.needs, profile.start);
   Decision decision = {};
   if (costs.gain() <= least_heavy_gain && ledger.bars(costs.cpu.moving)) {
     ledger.forgo(costs.gain(), costs.cpu.moving);
     decision.choice = {Device::cpu, costs.is_gpu_nearer() ? 0 : situation.forgone_seconds};
   } else {
-    decision = weigh(work, situation, costs, profile, start_up, ledger);
+    decision = weigh(work, situation, costs, wait, profile, start_up, ledger);
   }
   decision.overlaps_start = decision.choice.device == Device::cpu && start_up.time_left() > 0;
-  start_up.advance(decision.choice.device == Device::gpu
-                       ? start_up.wait_for(situation.needs, profile.start) + costs.gpu.total()
-                       : costs.cpu.total());
+  start_up.advance(decision.choice.device == Device::gpu ? wait + costs.gpu.total() : costs.cpu.total());
   return decision;
 }
 
